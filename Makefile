@@ -1,0 +1,41 @@
+# make             builds build/launchtax, and installs nothing
+# make bench       installs what is missing, builds, measures, and draws the charts (bench-full: the wide sweeps)
+# make test        installs what is missing, builds, and runs the tests
+# make overhead    measures what the harness and the collector add to bare baselines
+# make lint        runs the linters
+#
+# docs/building.md lists the variables: CUDA_ARCH_LIST, CUDA_HOME, NO_INSTALL, ARGS, V and others.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-print-directory
+Q := $(if $(V),,@)
+say = @printf '  %-6s %s\n' $(1) $(2)
+
+# These run set-up first and then start make afresh, so that it finds what was installed.
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+export NO_INSTALL CUDA_HOME NVCC CUDA_ARCH_LIST TORCH_CUDA_ARCH_LIST
+
+.PHONY: all bench bench-full test overhead lint clean
+bench bench-full:
+	$(Q)scripts/setup bench
+	$(Q)$(MAKE) $(JOBS) all
+	$(Q)$(BUILD)/launchtax run $(if $(filter bench-full,$@),--full) --charts --reference results/reference/h100.h5 $(ARGS)
+
+test:
+	$(Q)scripts/setup test
+	$(Q)$(MAKE) $(JOBS) all test-programs
+	$(Q)$(MAKE) run-tests
+
+clean:
+	$(Q)rm -rf $(BUILD)
+
+ifneq ($(filter-out bench bench-full test clean,$(or $(MAKECMDGOALS),all)),)
+include make/toolchain.mk
+include make/programs.mk
+include make/tests.mk
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+endif

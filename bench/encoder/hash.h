@@ -1,0 +1,10 @@
+/* BLAKE3 of a whole message, on the host. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { HASH_BYTES = 32, HASH_HEX_BYTES = 2 * HASH_BYTES + 1 };
+
+void hash_bytes(const void *message, size_t length, void *digest);
+void hash_to_hex(const void *message, size_t length, char hex[HASH_HEX_BYTES]);

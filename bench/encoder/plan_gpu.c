@@ -1,0 +1,67 @@
+/* A lane for each record: copy it in, encode it, copy it out. */
+#include "encoder/extension.h"
+#include "encoder/launches.h"
+#include "encoder/plans.h"
+#include "encoder/test_records.h"
+
+static const Field *upload_twiddles(lt_job *job, int lg_record) {
+    Field *storage = lt_state(job, TWIDDLE_BYTES(lg_record));
+    if (storage)
+        twiddles_compute(lg_record, storage);
+    return lt_device_input(job, storage, TWIDDLE_BYTES(lg_record));
+}
+
+static EncoderLane allocate_lane(lt_job *job, int k, Twiddles twiddles) {
+    int lg_record = twiddles.lg_record;
+    size_t buckets = (size_t)STORED_TABLES * BUCKET_COUNT(k);
+    size_t count_bytes = buckets * COUNT_STRIDE * sizeof(uint32_t), candidate_bytes = 2 * sizeof(uint64_t) << lg_record;
+    size_t answered_bytes = (RECORD_BITMAP_BYTES(lg_record) + 31) / 32 * 32; /* keeps the output aligned */
+    EncoderLane lane = {.twiddles = twiddles, .tables.k = k};
+    lane.input = lt_device_output(job, RECORD_INPUT_BYTES(lg_record));
+    lane.parity = lt_device_output(job, sizeof(Field) << lg_record);
+    lane.tables.entries = lt_device_output(job, buckets * SLOTS * sizeof(Entry));
+    if (meta_spills(k, 4))
+        lane.tables.spill = lt_device_output(job, buckets * SLOTS);
+    char *block = lt_device_output(job, count_bytes + candidate_bytes + answered_bytes + RECORD_OUTPUT_BYTES(lg_record));
+    if (block) {
+        lane.counts = (void *)block;
+        lane.candidates = (void *)(block + count_bytes);
+        lane.answered = (void *)(block + count_bytes + candidate_bytes);
+        lane.output = (void *)(block + count_bytes + candidate_bytes + answered_bytes);
+    }
+    return lane;
+}
+
+static void add_split_stages(lt_job *job, const EncoderLane *lane) {
+    lt_add_fill(job, lane->counts, 0, (size_t)((char *)lane->output->chunks - (char *)lane->counts));
+    lt_kernel launches[MAX_SPLIT_LAUNCHES];
+    int count = encoder_split_launches(lane->tables.k, lane->twiddles.lg_record, launches);
+    for (int i = 0; i < count; i++)
+        lt_add_kernel(job, launches[i], lane, sizeof *lane);
+}
+
+static void add_fused_stages(lt_job *job, const EncoderLane *lane) {
+    lt_add_kernel(job, encoder_fused_launch(lane->tables.k, lane->twiddles.lg_record), lane, sizeof *lane);
+}
+
+static void build(lt_job *job, void (*add_stages)(lt_job *job, const EncoderLane *lane)) {
+    const TestRecords *records = test_records_create(job);
+    const Field *twiddles = records ? upload_twiddles(job, records->lg_record) : NULL;
+    for (long i = 0; twiddles && i < records->count; i++) {
+        EncoderLane lane = allocate_lane(job, records->k, twiddles_in(twiddles, records->lg_record));
+        if (!lt_ok(job))
+            return;
+        lt_begin_lane(job);
+        lt_add_copy(job, (void *)lane.input, records->inputs[i], RECORD_INPUT_BYTES(records->lg_record));
+        add_stages(job, &lane);
+        lt_add_copy(job, records->outputs[i], lane.output, RECORD_OUTPUT_BYTES(records->lg_record));
+    }
+}
+
+void encoder_build_split(lt_job *job) {
+    build(job, add_split_stages);
+}
+
+void encoder_build_fused(lt_job *job) {
+    build(job, add_fused_stages);
+}

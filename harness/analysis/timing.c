@@ -1,0 +1,75 @@
+#include "analysis/timing.h"
+
+#include <math.h>
+
+static bool is_sample_of(const Results *results, const SummaryRow *row, long case_row) {
+    return row->case_row == case_row && row->median_ns > 0 && !process_traced(results, row->process);
+}
+
+static Estimate take_estimate(Numbers *logarithms) {
+    Estimate estimate = estimate_exp(estimate_centre(logarithms));
+    free(logarithms->items);
+    return estimate;
+}
+
+Estimate round_time(const Results *results, long case_row) {
+    Numbers logarithms = {0};
+    FOR_EACH (row, results->summary)
+        if (is_sample_of(results, row, case_row))
+            PUSH(logarithms, log((double)row->median_ns));
+    return take_estimate(&logarithms);
+}
+
+Estimate item_time(const Results *results, long case_row) {
+    Estimate round = round_time(results, case_row);
+    double items = (double)results->cases.items[case_row].items;
+    return (Estimate){round.centre / items, round.low / items, round.high / items};
+}
+
+size_t untraced_processes(const Results *results, long case_row) {
+    size_t count = 0;
+    FOR_EACH (row, results->summary)
+        count += is_sample_of(results, row, case_row);
+    return count;
+}
+
+Estimate speedup(const Results *results, long baseline, long case_row) {
+    Numbers logarithms = {0};
+    const ProcessRow *processes = results->processes.items;
+    FOR_EACH (slow, results->summary) {
+        if (!is_sample_of(results, slow, baseline))
+            continue;
+        FOR_EACH (fast, results->summary)
+            if (is_sample_of(results, fast, case_row) && processes[fast->process].pair == processes[slow->process].pair)
+                PUSH(logarithms, log((double)slow->median_ns / (double)fast->median_ns));
+    }
+    return take_estimate(&logarithms);
+}
+
+double sample_median(const Results *results, long case_row, const char *metric) {
+    Numbers values = {0};
+    FOR_EACH (sample, results->samples)
+        if (sample->case_row == case_row && text_equal(sample->metric, metric) && !process_traced(results, sample->process))
+            PUSH(values, sample->value);
+    double median = quantile(&values, 0.5);
+    free(values.items);
+    return median;
+}
+
+double graph_setup_ns(const Results *results, long case_row) {
+    double excess_ns = sample_median(results, case_row, "graph_first_launch") - round_time(results, case_row).centre;
+    return sample_median(results, case_row, "graph_capture") + sample_median(results, case_row, "graph_instantiate") +
+           sample_median(results, case_row, "graph_upload") + fmax(excess_ns, 0);
+}
+
+double break_even_replays(const Results *results, long graph_case, long stream_case) {
+    double saved_ns = round_time(results, stream_case).centre - round_time(results, graph_case).centre;
+    return saved_ns <= 0 ? INFINITY : ceil(graph_setup_ns(results, graph_case) / saved_ns);
+}
+
+const SummaryRow *traced_summary(const Results *results, long case_row) {
+    FOR_EACH (row, results->summary)
+        if (row->case_row == case_row && process_traced(results, row->process))
+            return row;
+    return NULL;
+}

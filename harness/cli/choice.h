@@ -1,0 +1,25 @@
+/* The options by which commands choose a worker and its cases. */
+#pragma once
+
+#include "cli/options.h"
+#include "run/selection.h"
+
+typedef struct {
+    Worker worker;
+    Selection selection;
+    bool quick, full;
+    char *own_worker;
+} Choice;
+
+#define WORKER_OPTION(choice) \
+    { "worker", 0, "PATH", "use this worker in place of the built-in one", .text = &(choice).worker.path }
+
+#define CHOICE_OPTIONS(choice)                                                                                        \
+    {"quick", 0, NULL, "a few cases of each workload", .flag = &(choice).quick},                                      \
+        {"full", 0, NULL, "the wide sweeps", .flag = &(choice).full},                                                 \
+        {"set", 0, "NAME=VALUE,...", "replace a parameter's values", .texts = &(choice).selection.overrides},         \
+        WORKER_OPTION(choice)
+
+Choice choice_create(void);
+json_t *choice_resolve(Choice *choice, Error *error); /* as selection_resolve */
+void choice_free(Choice *choice);

@@ -1,0 +1,134 @@
+#include "cli/choice.h"
+#include "cli/commands.h"
+#include "report/format.h"
+#include "report/gnuplot.h"
+#include "run/run.h"
+
+static const Help help = {
+    "doctor", "",
+    "Checks the driver, toolkit, built targets, each GPU, CUPTI and gnuplot, and says what to do about each mismatch.\n"
+    "It runs and traces one case to do so. The exit status is 3 if something would make `run` fail.",
+    "  launchtax doctor\n",
+};
+
+typedef enum { FINE, WARNING, PROBLEM } Finding;
+
+__attribute__((format(printf, 4, 5))) static void report(Status *status, Finding finding, const char *topic,
+                                                         const char *format, ...) {
+    static const char *const labels[] = {[FINE] = "ok", [WARNING] = "warning", [PROBLEM] = "PROBLEM"};
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_formatv(format, arguments);
+    va_end(arguments);
+    print_line(stdout, "%-8s %-12s %s", labels[finding], topic, text);
+    free(text);
+    if (finding == PROBLEM)
+        *status = STATUS_UNMEASURED;
+}
+
+static void examine_software(const Machine *machine, Status *status) {
+    const char *toolkit = facts_get(&machine->facts, "toolkit"), *driver = facts_get(&machine->facts, "driver_cuda");
+    if (text_equal(toolkit, "none")) {
+        report(status, WARNING, "toolkit", "built without CUDA; put nvcc on PATH or set CUDA_HOME, then run `make`");
+        return;
+    }
+    report(status, FINE, "toolkit", "CUDA %s", toolkit);
+    report(status, FINE, "targets", "%s", facts_get(&machine->facts, "built_architectures"));
+    if (text_equal(driver, "none"))
+        report(status, WARNING, "driver", "none; install NVIDIA's, or in a container pass --gpus all");
+    else if (strverscmp(driver, toolkit) < 0)
+        report(status, WARNING, "driver", "supports CUDA %s, less than the toolkit; update it, or build with CUDA %s",
+               driver, driver);
+    else
+        report(status, FINE, "driver", "supports CUDA %s", driver);
+}
+
+/* The catalog with only its first GPU case. */
+static json_t *first_gpu_case(const json_t *catalog) {
+    json_t *one = json_array();
+    for (size_t i = 0; i < json_array_size(catalog) && !json_array_size(one); i++)
+        if (json_is_true(json_object_get(json_array_get(catalog, i), "needs_gpu")))
+            json_array_append(one, json_array_get(catalog, i));
+    return one;
+}
+
+static void try_gpu(const Worker *worker, const json_t *catalog, const Machine *machine, int gpu, Status *status) {
+    RunSettings settings = {.worker = *worker, .processes = 1, .case_ms = 1, .trace = true, .quiet = true, .command = ""};
+    json_t *one = first_gpu_case(catalog);
+    Results results;
+    Error error = {0};
+    Status outcome = run_cases(&settings, one, machine, gpu, &results, &error);
+    const CaseRow *tried = results.cases.count ? results.cases.items : NULL;
+    if (error.status != STATUS_OK)
+        report(status, PROBLEM, "launch", "%s", error.message);
+    else if (tried && !case_ok(tried))
+        report(status, outcome ? PROBLEM : WARNING, "launch", "%s: %s", tried->key, tried->reason);
+    else if (tried)
+        report(status, FINE, "launch", "%s gives the right result", tried->key);
+    FOR_EACH (row, results.summary)
+        if (row->planned > 0 && row->found == row->planned)
+            report(status, FINE, "CUPTI", "version %s recorded all %lld launches", facts_get(&results.machine, "cupti"),
+                   (long long)row->found);
+    FOR_EACH (note, results.notes) {
+        bool known = strings_find(&machine->warnings, *note) >= 0 || strings_find(&machine->gpus.items[gpu].warnings, *note) >= 0;
+        if (!known)
+            report(status, outcome ? PROBLEM : WARNING, outcome ? "CUPTI" : "launch", "%s", *note);
+    }
+    results_free(&results);
+    json_decref(one);
+}
+
+static void examine_gpus(const Worker *worker, const json_t *catalog, const Machine *machine, Status *status) {
+    if (machine->state != GPUS_READY)
+        report(status, machine->state == GPUS_ABSENT ? WARNING : PROBLEM, "GPU", "%s%s", machine->reason,
+               machine->state == GPUS_ABSENT ? ", so only the CPU cases can run" : "");
+    for (size_t i = 0; i < machine->gpus.count; i++) {
+        const MachineGpu *gpu = &machine->gpus.items[i];
+        char *topic = text_format("GPU %zu", i);
+        const char *driver = facts_get(&gpu->facts, "driver");
+        if (*gpu->problem)
+            report(status, PROBLEM, topic, "%s", gpu->problem);
+        else
+            report(status, FINE, topic, "%s, compute capability %s, %s SMs, %s MiB, driver %s", facts_get(&gpu->facts, "gpu"),
+                   facts_get(&gpu->facts, "compute_capability"), facts_get(&gpu->facts, "sm_count"),
+                   facts_get(&gpu->facts, "gpu_memory_mib"), *driver ? driver : "unknown");
+        FOR_EACH (warning, gpu->warnings)
+            report(status, WARNING, topic, "%s", *warning);
+        if (!*gpu->problem)
+            try_gpu(worker, catalog, machine, (int)i, status);
+        free(topic);
+    }
+}
+
+static void examine(Choice *choice, Status *status, Error *error) {
+    Machine machine = {0};
+    json_t *catalog = choice_resolve(choice, error);
+    if (catalog && machine_inspect(&choice->worker, &machine, error)) {
+        Error problem = {0};
+        if (!environment_is_sound(&problem))
+            report(status, PROBLEM, "environment", "%s", problem.message);
+        FOR_EACH (warning, machine.warnings)
+            report(status, WARNING, "environment", "%s", *warning);
+        examine_software(&machine, status);
+        examine_gpus(&choice->worker, catalog, &machine, status);
+        problem = (Error){0};
+        char *version = gnuplot_run("--version", NULL, &problem);
+        report(status, version ? FINE : WARNING, "charts", "%s", version ? version : problem.message);
+        free(version);
+    }
+    machine_free(&machine);
+    json_decref(catalog);
+}
+
+Status command_doctor(int argc, char **argv, Error *error) {
+    Choice choice = choice_create();
+    const Option options[] = {WORKER_OPTION(choice), {0}};
+    Strings operands = {0};
+    Status status = STATUS_OK;
+    if (options_parse(argc, argv, options, &help, &operands, error) &&
+        (!operands.count || fail(error, STATUS_USAGE, "doctor takes no argument, and '%s' is one", operands.items[0])))
+        examine(&choice, &status, error);
+    strings_free(&operands);
+    choice_free(&choice);
+    return status;
+}

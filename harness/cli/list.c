@@ -1,0 +1,64 @@
+#include "cli/choice.h"
+#include "cli/commands.h"
+#include "report/format.h"
+#include "report/grid.h"
+
+static const Help help = {
+    "list", "[PATTERN...]",
+    "Prints the key of each case that `run` would measure with the same arguments.",
+    "  launchtax list --workloads\n"
+    "  launchtax list encoder '*/graph/*'\n"
+    "  launchtax list --full --set type=bf16\n",
+};
+
+static void add_described(Grid *grid, const char *kind, const json_t *item) {
+    char *range = text_format("%s%s%s", event_string(item, "name"), json_object_get(item, "range") ? "=" : "",
+                              event_string(item, "range"));
+    grid_row(grid);
+    grid_text(grid, kind);
+    grid_text(grid, range);
+    grid_text(grid, event_string(item, "description"));
+    free(range);
+}
+
+static void print_workloads(const json_t *catalog) {
+    Grid strategies = {0};
+    size_t index = 0, inner = 0;
+    json_t *event = NULL, *item = NULL;
+    json_array_foreach (catalog, index, event) {
+        if (event_is(event, "strategy"))
+            add_described(&strategies, "strategy", event);
+        if (!event_is(event, "workload"))
+            continue;
+        print_line(stdout, "%s: %s", event_string(event, "name"), event_string(event, "description"));
+        Grid grid = {0};
+        json_array_foreach (json_object_get(event, "variants"), inner, item)
+            add_described(&grid, "variant", item);
+        json_array_foreach (json_object_get(event, "parameters"), inner, item)
+            add_described(&grid, "parameter", item);
+        grid_print(&grid, stdout, 2);
+        putchar('\n');
+    }
+    grid_print(&strategies, stdout, 0);
+}
+
+Status command_list(int argc, char **argv, Error *error) {
+    Choice choice = choice_create();
+    bool workloads = false;
+    const Option options[] = {
+        {"workloads", 0, NULL, "describe the workloads, parameters and strategies instead", .flag = &workloads},
+        CHOICE_OPTIONS(choice),
+        {0},
+    };
+    json_t *catalog = NULL;
+    if (options_parse(argc, argv, options, &help, &choice.selection.patterns, error))
+        catalog = choice_resolve(&choice, error);
+    if (workloads)
+        print_workloads(catalog);
+    for (size_t i = 0; !workloads && i < json_array_size(catalog); i++)
+        if (event_is(json_array_get(catalog, i), "case"))
+            print_line(stdout, "%s", event_string(json_array_get(catalog, i), "key"));
+    json_decref(catalog);
+    choice_free(&choice);
+    return error->status;
+}

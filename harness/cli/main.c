@@ -1,0 +1,66 @@
+#include "build_config.h"
+#include "cli/commands.h"
+#include "report/format.h"
+
+#include <errno.h>
+
+static const struct {
+    const char *name, *summary;
+    Status (*run)(int argc, char **argv, Error *error);
+} commands[] = {
+    {"list", "show the cases, or the workloads and their parameters", command_list},
+    {"run", "check and measure cases, and write a result file", command_run},
+    {"report", "print the table of a result file, and draw its charts", command_report},
+    {"doctor", "check the GPU, driver, toolkit, CUPTI and built targets", command_doctor},
+};
+
+static void print_help(FILE *out) {
+    fputs("launchtax measures what it costs to start work on a GPU, and which cure pays.\n\n"
+          "usage: launchtax COMMAND [OPTION...]\n\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nExamples:\n"
+          "  launchtax run --quick --charts\n"
+          "  launchtax run matmul-chain --set n=48 -o n48.h5\n"
+          "  launchtax report n48.h5 --cases\n\n"
+          "`launchtax COMMAND --help` lists a command's options.\n"
+          "Exit status: 0 fine, 1 a regression or a wrong result, 2 bad usage or input, 3 could not measure.\n",
+          out);
+}
+
+static Status dispatch(int argc, char **argv, Error *error) {
+    if (argc < 2) {
+        print_help(stderr);
+        return STATUS_USAGE;
+    }
+    if (text_equal(argv[1], "--version")) {
+        printf("launchtax %s, built for %s, result format %d\n", BUILD_COMMIT, BUILD_TARGETS, FORMAT_VERSION);
+        return STATUS_OK;
+    }
+    bool wants_help = text_equal(argv[1], "--help") || text_equal(argv[1], "-h") || text_equal(argv[1], "help");
+    if (wants_help && argc == 2) {
+        print_help(stdout);
+        return STATUS_OK;
+    }
+    Strings names = {0};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        strings_add(&names, commands[i].name);
+    long found = strings_choose(&names, argv[wants_help ? 2 : 1], "command", error);
+    strings_free(&names);
+    if (found < 0)
+        return STATUS_USAGE;
+    char help[] = "--help";
+    return wants_help ? commands[found].run(2, (char *[]){argv[2], help, NULL}, error)
+                      : commands[found].run(argc - 1, argv + 1, error);
+}
+
+int main(int argc, char **argv) {
+    Error error = {0};
+    Status status = dispatch(argc, argv, &error);
+    if (fflush(stdout) != 0 && errno != EPIPE)
+        error_set(&error, STATUS_UNMEASURED, "cannot write the output: %s", strerror(errno));
+    if (error.status != STATUS_OK)
+        print_line(stderr, "launchtax: %s", error.message);
+    return (int)(status != STATUS_OK ? status : error.status);
+}

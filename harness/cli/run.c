@@ -1,0 +1,124 @@
+#include "run/run.h"
+#include "analysis/statistics.h"
+#include "cli/choice.h"
+#include "cli/commands.h"
+#include "cli/present.h"
+#include "cli/targets.h"
+#include "common/files.h"
+#include "report/format.h"
+#include "run/interrupt.h"
+
+#include <unistd.h>
+
+static const Help help = {
+    "run", "[PATTERN...]",
+    "Checks and times the cases in fresh processes, traces them in one more, writes an HDF5 file and prints a table.\n"
+    "A pattern is a glob over case keys, or their leading parts. A whole key runs even if no suite has it.",
+    "  launchtax run --quick --charts\n"
+    "  launchtax run empty 'encoder/*/graph/*' -o graphs.h5\n"
+    "  launchtax run matmul-chain --set n=48,96 --set type=bf16\n"
+    "  launchtax run --cuda-gpus 0,1,3 --require-gpu\n",
+};
+
+typedef struct {
+    Choice choice;
+    RunSettings settings;
+    const char *output, *gpus, *reference;
+    bool require_gpu, no_trace, charts;
+} Request;
+
+/* The record of a run leaves out where the program lies. */
+static char *command_line(int argc, char **argv) {
+    char *line = text_copy("launchtax");
+    for (int i = 0; i < argc; i++)
+        text_replace(&line, text_format("%s %s", line, argv[i]));
+    return line;
+}
+
+static void show(const Request *request, const Target *target, Error *error) {
+    char *folder = request->charts && !interrupted() ? chart_folder_for(target->path) : NULL;
+    present_file(target->path, &(Presentation){.chart_folder = folder}, error);
+    print_line(stdout, "Results: %s", target->path);
+    if (target->gpu < 0 && request->reference && error->status == STATUS_OK && !interrupted()) {
+        char *stem = path_without_extension(target->path);
+        if (folder)
+            text_replace(&folder, text_format("%s-reference-charts", stem));
+        putchar('\n');
+        present_file(request->reference, &(Presentation){.chart_folder = folder, .borrowed = true}, error);
+        free(stem);
+    }
+    free(folder);
+}
+
+static Status run_target(const Request *request, const json_t *catalog, const Machine *machine, const Target *target) {
+    RunSettings settings = request->settings;
+    settings.path = target->path;
+    Results results;
+    Error error = {0}, showing = {0};
+    Status status = run_cases(&settings, catalog, machine, target->gpu, &results, &error);
+    bool started = results.processes.count || error.status == STATUS_OK;
+    results_free(&results);
+    if (started && !settings.quiet)
+        show(request, target, &showing);
+    fflush(stdout);
+    if (error.status != STATUS_OK || showing.status != STATUS_OK)
+        print_line(stderr, "launchtax: %s", error.status != STATUS_OK ? error.message : showing.message);
+    return status != STATUS_OK ? status : showing.status;
+}
+
+static Status run_request(Request *request, Error *error) {
+    request->settings.worker = request->choice.worker;
+    request->settings.trace = !request->no_trace;
+    if (!request->settings.case_ms)
+        request->settings.case_ms = request->choice.quick ? QUICK_CASE_MS : DEFAULT_CASE_MS;
+    json_t *catalog = choice_resolve(&request->choice, error);
+    Machine machine = {0};
+    Targets targets = {0};
+    Status status = STATUS_OK;
+    if (catalog && environment_is_sound(error) && machine_inspect(&request->choice.worker, &machine, error) &&
+        targets_choose(&machine, request->gpus, request->require_gpu, request->output, &targets, error)) {
+        if (machine.state == GPUS_ABSENT)
+            print_line(stderr, "No GPU: %s. Only the CPU cases are measured.", machine.reason);
+        interrupt_install();
+        for (size_t i = 0; i < targets.count && !interrupted(); i++) {
+            if (i > 0 && !request->settings.quiet)
+                putchar('\n');
+            Status outcome = run_target(request, catalog, &machine, &targets.items[i]);
+            status = status == STATUS_WRONG || outcome == STATUS_OK ? status : outcome;
+        }
+        if (interrupted() && status == STATUS_OK)
+            error_set(error, STATUS_UNMEASURED, "interrupted");
+    }
+    targets_free(&targets);
+    machine_free(&machine);
+    json_decref(catalog);
+    return status;
+}
+
+Status command_run(int argc, char **argv, Error *error) {
+    char *command = command_line(argc, argv);
+    Request request = {.choice = choice_create(), .settings = {.processes = DEFAULT_PROCESSES, .command = command}};
+    const Option options[] = {
+        {"output", 'o', "FILE", "a new file, or a folder, for the results (default: results/)", .text = &request.output},
+        CHOICE_OPTIONS(request.choice),
+        {"cuda-gpus", 0, "LIST", "measure each of these GPUs in turn, as 0,1,3 or all (default: 0)", .text = &request.gpus},
+        {"require-gpu", 0, NULL, "fail where there is no GPU", .flag = &request.require_gpu},
+        {"processes", 0, "N", "untraced processes for each case (default: 10; intervals take 6)",
+         .number = &request.settings.processes, .min = 1, .max = MAX_SAMPLES},
+        {"case-ms", 0, "MS", "time to spend on each case in each process (default: 24)",
+         .number = &request.settings.case_ms, .min = 1, .max = 10000},
+        {"no-trace", 0, NULL, "leave out the traced process", .flag = &request.no_trace},
+        {"timeout", 0, "SECONDS", "kill a worker that is silent for this long (default: 120)",
+         .number = &request.choice.worker.timeout_s, .min = 1, .max = 86400},
+        {"charts", 0, NULL, "draw the charts beside the file", .flag = &request.charts},
+        {"reference", 0, "FILE", "with no GPU, show this recorded run too", .text = &request.reference},
+        {"quiet", 'q', NULL, "print no progress and no table", .flag = &request.settings.quiet},
+        {0},
+    };
+    Status status = STATUS_OK;
+    if (options_parse(argc, argv, options, &help, &request.choice.selection.patterns, error))
+        status = run_request(&request, error);
+    choice_free(&request.choice);
+    free(command);
+    return status;
+}

@@ -1,0 +1,100 @@
+#include "cli/targets.h"
+
+#include "common/files.h"
+
+#include <strings.h>
+#include <sys/stat.h>
+#include <time.h>
+
+static bool add_gpu(const Machine *machine, long ordinal, Targets *targets, Error *error) {
+    if ((size_t)ordinal >= machine->gpus.count)
+        return fail(error, STATUS_USAGE, "--cuda-gpus: there is no GPU %ld; CUDA sees %zu, numbered from 0", ordinal,
+                    machine->gpus.count);
+    if (*machine->gpus.items[ordinal].problem)
+        return fail(error, STATUS_UNMEASURED, "GPU %ld cannot be used: %s", ordinal, machine->gpus.items[ordinal].problem);
+    FOR_EACH (target, *targets)
+        if (target->gpu == ordinal)
+            return true;
+    PUSH(*targets, (Target){.gpu = (int)ordinal});
+    return true;
+}
+
+static bool add_listed(const Machine *machine, const char *item, Targets *targets, Error *error) {
+    char *end = NULL;
+    long first = strtol(item, &end, 10), last = first;
+    if (strcasecmp(item, "all") == 0)
+        last = (long)machine->gpus.count - 1;
+    else if (end == item || first < 0 || (*end && (*end != '-' || !text_to_long(end + 1, &last) || last < first)))
+        return fail(error, STATUS_USAGE, "--cuda-gpus takes numbers, as in 0,1,3 or 0-3, or all; not '%s'", item);
+    for (long ordinal = first; ordinal <= last; ordinal++)
+        if (!add_gpu(machine, ordinal, targets, error))
+            return false;
+    return true;
+}
+
+static bool choose_gpus(const Machine *machine, const char *gpus, bool require_gpu, Targets *targets, Error *error) {
+    if (machine->state == GPUS_UNUSABLE)
+        return fail(error, STATUS_UNMEASURED, "the GPU cannot be used: %s", machine->reason);
+    if (machine->state == GPUS_ABSENT) {
+        PUSH(*targets, (Target){.gpu = -1});
+        return (!require_gpu && !gpus) || fail(error, STATUS_UNMEASURED, "%s was given, and there is no GPU: %s",
+                                               gpus ? "--cuda-gpus" : "--require-gpu", machine->reason);
+    }
+    Strings items = strings_split(gpus ? gpus : "0", ",; \t\"'");
+    bool ok = items.count || fail(error, STATUS_USAGE, "--cuda-gpus names no GPU");
+    FOR_EACH (item, items)
+        ok = ok && add_listed(machine, *item, targets, error);
+    strings_free(&items);
+    return ok;
+}
+
+static bool exists(const char *path) {
+    return lstat(path, &(struct stat){0}) == 0;
+}
+
+static char *dated_path(const char *folder, const Machine *machine, int gpu) {
+    char date[32];
+    time_t now = time(NULL);
+    strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime_r(&now, &(struct tm){0}));
+    char *device = gpu < 0 ? text_copy("cpu") : text_format("gpu%d", gpu);
+    char *stem = text_format("%s%s%s-%s-%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", date,
+                             facts_get(&machine->facts, "host"), device);
+    char *path = text_format("%s.h5", stem);
+    for (int copy = 2; exists(path); copy++)
+        text_replace(&path, text_format("%s-%d.h5", stem, copy));
+    free(stem);
+    free(device);
+    return path;
+}
+
+static char *choose_path(const char *output, const Machine *machine, int gpu, bool several) {
+    struct stat info;
+    if (output[strlen(output) - 1] == '/' || (stat(output, &info) == 0 && S_ISDIR(info.st_mode)))
+        return dated_path(output, machine, gpu);
+    if (!several)
+        return text_copy(output);
+    char *path = path_without_extension(output);
+    text_replace(&path, text_format("%s-gpu%d%s", path, gpu, output + strlen(path)));
+    return path;
+}
+
+bool targets_choose(const Machine *machine, const char *gpus, bool require_gpu, const char *output, Targets *targets,
+                    Error *error) {
+    bool ok = choose_gpus(machine, gpus, require_gpu, targets, error);
+    for (size_t i = 0; ok && i < targets->count; i++) {
+        Target *target = &targets->items[i];
+        target->path = choose_path(output ? output : "results/", machine, target->gpu, targets->count > 1);
+        char *folder = path_parent(target->path);
+        ok = exists(target->path)
+                 ? fail(error, STATUS_USAGE, "%s exists, and results are never overwritten; choose another name", target->path)
+                 : folder_create(folder, error);
+        free(folder);
+    }
+    return ok;
+}
+
+void targets_free(Targets *targets) {
+    FOR_EACH (target, *targets)
+        free(target->path);
+    free(targets->items);
+}

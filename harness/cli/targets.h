@@ -1,0 +1,16 @@
+/* The GPUs that a run measures, and the file for each. */
+#pragma once
+
+#include "run/machine.h"
+
+typedef struct {
+    int gpu; /* -1 where there is none */
+    char *path;
+} Target;
+
+typedef ARRAY(Target) Targets;
+
+/* `gpus` and `output` are as the user gave them, or NULL. Creates the files' folder, and refuses a file that exists. */
+bool targets_choose(const Machine *machine, const char *gpus, bool require_gpu, const char *output, Targets *targets,
+                    Error *error);
+void targets_free(Targets *targets);

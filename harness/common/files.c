@@ -1,0 +1,116 @@
+#include "common/files.h"
+
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *file_first_line(const char *path) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char *line = NULL;
+    size_t capacity = 0;
+    if (getline(&line, &capacity, file) < 0)
+        text_replace(&line, NULL);
+    else
+        line[strcspn(line, "\n")] = '\0';
+    fclose(file);
+    return line;
+}
+
+static bool write_whole(const char *path, const void *bytes, size_t size, bool durable) {
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return false;
+    bool written = fwrite(bytes, 1, size, file) == size && fflush(file) == 0 && (!durable || fsync(fileno(file)) == 0);
+    int cause = errno;
+    if (fclose(file) != 0)
+        return false;
+    errno = cause;
+    return written;
+}
+
+static bool rename_if_absent(const char *from, const char *to) {
+    /* NFS has hard links but no RENAME_NOREPLACE; FAT has the reverse. */
+    return link(from, to) == 0 || (errno != EEXIST && renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0);
+}
+
+bool file_publish(const char *path, const void *bytes, size_t size, FileMode mode, Error *error) {
+    char *partial = text_format("%s.%d.partial", path, (int)getpid());
+    bool ok = write_whole(partial, bytes, size, mode != FILE_SCRATCH) &&
+              (mode == FILE_NEW ? rename_if_absent(partial, path) : rename(partial, path) == 0);
+    if (!ok)
+        error_set(error, STATUS_UNMEASURED, "cannot write %s: %s", path, strerror(errno));
+    unlink(partial);
+    free(partial);
+    return ok;
+}
+
+bool folder_create(const char *path, Error *error) {
+    char *prefix = text_format("%s/", path);
+    bool ok = true;
+    for (char *slash = strchr(prefix + 1, '/'); ok && slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        struct stat info;
+        if (mkdir(prefix, 0777) != 0) {
+            int cause = errno == EEXIST ? ENOTDIR : errno;
+            if (stat(prefix, &info) != 0 || !S_ISDIR(info.st_mode))
+                ok = fail(error, STATUS_USAGE, "cannot create the folder %s: %s", prefix, strerror(cause));
+        }
+        *slash = '/';
+    }
+    free(prefix);
+    return ok;
+}
+
+const char *temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+char *folder_create_private(Error *error) {
+    char *path = text_format("%s/launchtax-XXXXXX", temporary_folder());
+    if (mkdtemp(path))
+        return path;
+    error_set(error, STATUS_UNMEASURED, "cannot create a folder in %s: %s; set TMPDIR to a writable one",
+              temporary_folder(), strerror(errno));
+    free(path);
+    return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *position) {
+    (void)info, (void)type, (void)position;
+    return remove(path);
+}
+
+void folder_remove(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+char *path_parent(const char *path) {
+    char *copy = text_copy(path);
+    text_replace(&copy, text_copy(dirname(copy)));
+    return copy;
+}
+
+char *path_without_extension(const char *path) {
+    char *stem = text_copy(path), *slash = strrchr(stem, '/');
+    char *name = slash ? slash + 1 : stem, *dot = strrchr(name, '.');
+    if (dot && dot != name)
+        *dot = '\0';
+    return stem;
+}
+
+char *path_beside_program(const char *name) {
+    char *program = realpath("/proc/self/exe", NULL);
+    char *path = path_parent(program ? program : ".");
+    free(program);
+    text_replace(&path, text_format("%s/%s", path, name));
+    return path;
+}

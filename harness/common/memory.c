@@ -1,0 +1,24 @@
+#include "common/memory.h"
+
+#include "common/error.h"
+
+#include <stdio.h>
+
+void *allocated(void *pointer) {
+    if (!pointer) {
+        fputs("launchtax: out of memory\n", stderr);
+        _Exit(STATUS_UNMEASURED);
+    }
+    return pointer;
+}
+
+void *allocate(size_t count, size_t size) {
+    return allocated(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *array_reserve(void *items, size_t count, size_t *capacity, size_t size) {
+    if (items && count < *capacity)
+        return items;
+    *capacity = count ? 2 * count : 8;
+    return allocated(reallocarray(items, *capacity, size));
+}

@@ -1,0 +1,39 @@
+/* Allocation that ends the program when memory runs out, and growable arrays. */
+#pragma once
+
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+__attribute__((returns_nonnull)) void *allocated(void *pointer);
+__attribute__((returns_nonnull)) void *allocate(size_t count, size_t size); /* zeroed */
+__attribute__((returns_nonnull)) void *array_reserve(void *items, size_t count, size_t *capacity, size_t size);
+
+/* Starts zeroed. Release with free(array.items). */
+#define ARRAY(Type)             \
+    struct {                    \
+        Type *items;            \
+        size_t count, capacity; \
+    }
+
+#define PUSH(array, ...)                                                                                          \
+    do {                                                                                                          \
+        (array).items = array_reserve((array).items, (array).count, &(array).capacity, sizeof(*(array).items));   \
+        (array).items[(array).count] = (__VA_ARGS__);                                                             \
+        (array).count++;                                                                                          \
+    } while (0)
+
+#define LAST(array) (&(array).items[(array).count - 1])
+
+#define FOR_EACH(item, array) \
+    for (__typeof__(*(array).items) *item = (array).items; (item) && (item) < (array).items + (array).count; (item)++)
+
+#define SORT(array, compare)                                                     \
+    do {                                                                         \
+        if ((array).count > 1)                                                   \
+            qsort((array).items, (array).count, sizeof(*(array).items), compare); \
+    } while (0)
+
+/* The result of a qsort comparison. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

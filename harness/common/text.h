@@ -1,0 +1,30 @@
+/* Strings and lists of them. Whatever is returned through a non-const pointer is the caller's to free. */
+#pragma once
+
+#include "common/error.h"
+#include "common/memory.h"
+
+#include <stdbool.h>
+
+typedef ARRAY(char *) Strings;
+
+__attribute__((returns_nonnull)) char *text_copy(const char *text);
+__attribute__((returns_nonnull, format(printf, 1, 2))) char *text_format(const char *format, ...);
+__attribute__((returns_nonnull, format(printf, 1, 0))) char *text_formatv(const char *format, va_list arguments);
+void text_replace(char **slot, char *text); /* frees the old text and takes the new */
+bool text_equal(const char *a, const char *b);
+bool text_to_long(const char *text, long *value); /* a whole decimal number, with any spaces around it */
+
+void strings_add(Strings *strings, const char *text);
+size_t strings_intern(Strings *strings, const char *text); /* its position, after adding it if it is new */
+long strings_find(const Strings *strings, const char *text); /* its position, or -1 */
+Strings strings_split(const char *text, const char *separators); /* leaves out empty parts */
+char *strings_join(const Strings *strings, const char *separator);
+void strings_free(Strings *strings);
+
+/* The candidate that `typed` is most likely a misspelling of, or NULL. */
+const char *strings_closest(const Strings *candidates, const char *typed);
+
+/* The position of `typed` among the candidates, in any letter case. Else -1, and a usage error that calls it an
+ * unknown `what` and says what was probably meant. */
+long strings_choose(const Strings *candidates, const char *typed, const char *what, Error *error);

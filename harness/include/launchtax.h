@@ -1,0 +1,158 @@
+/* The interface between a workload and the harness.
+ *
+ * A workload describes its work once, as a plan: independent lanes, each an ordered list of steps. It names no stream.
+ * The harness runs that plan under every strategy, checks the result and times it.
+ *
+ * A job keeps its first error. After one, allocations return NULL and added steps are ignored, so a builder need only
+ * test the pointers that it reads or writes itself. The job owns all memory allocated through it. */
+#ifndef LAUNCHTAX_H
+#define LAUNCHTAX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define LT_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+typedef struct lt_job lt_job;          /* one variant of a workload, at one set of parameter values */
+typedef struct lt_stamp lt_stamp;      /* where a kernel may note the GPU clock; null when nobody watches */
+typedef struct CUstream_st *lt_stream; /* a cudaStream_t */
+
+/* Declaring a workload. Each array ends with a zeroed element. */
+
+typedef struct {
+    const char *name;
+    const char *description;
+    long initial, min, max;
+    const char *choices; /* "fp32,bf16": the value is then a position in this list, and min and max are unused */
+    bool optional;       /* appears in a key only when off its initial value, so that older keys stay as they are */
+} lt_parameter;
+
+enum {
+    LT_HOST = 1 << 0,     /* runs on the CPU: its plan holds only calls, and its one strategy is `direct` */
+    LT_PDL = 1 << 1,      /* has consecutive kernels that declare LT_KERNEL_WAITS, so the PDL strategies apply */
+    LT_ONE_LANE = 1 << 2, /* has one lane whatever the parameters say, so `streams` never applies */
+};
+
+typedef struct {
+    const char *name;
+    const char *description;
+    unsigned traits;
+    void (*build)(lt_job *job);
+} lt_variant;
+
+/* Names a builder that is compiled only where there is a CUDA toolkit. */
+#ifdef LT_WITHOUT_CUDA
+#define LT_IF_CUDA(builder) NULL
+#else
+#define LT_IF_CUDA(builder) (builder)
+#endif
+
+/* Each suite includes those before it. */
+typedef enum { LT_QUICK, LT_DEFAULT, LT_FULL } lt_suite;
+
+/* Every combination of these lists is a case, unless the strategy cannot apply to it. */
+typedef struct {
+    lt_suite suite;
+    const char *variants;   /* "cublas,split" */
+    const char *strategies; /* "stream,graph", or NULL for all */
+    const char *values;     /* "n=16,32 type=bf16"; a parameter left out keeps its initial value */
+} lt_sweep;
+
+typedef struct {
+    const char *name;
+    const char *description;
+    const char *item;            /* what times are quoted for: "layer" */
+    const char *baseline;        /* the variant that speed-ups are quoted against, under `stream` */
+    const char *size_parameter;  /* the x axis of the size chart */
+    const char *lanes_parameter; /* how many lanes the plan has, or NULL for one */
+    const lt_parameter *parameters;
+    const lt_variant *variants;
+    const lt_sweep *sweeps;
+} lt_workload;
+
+void lt_register(const lt_workload *workload);
+
+/* Adds a workload to the worker that this file is linked into. */
+#define LT_REGISTER(workload)                                            \
+    __attribute__((constructor)) static void register_##workload(void) { \
+        lt_register(&(workload));                                        \
+    }
+
+/* The job's state. */
+
+long lt_value(lt_job *job, const char *parameter);
+bool lt_ok(const lt_job *job);
+void lt_fail(lt_job *job, const char *format, ...) LT_PRINTF(2);  /* it could not be measured */
+void lt_skip(lt_job *job, const char *format, ...) LT_PRINTF(2);  /* this machine lacks something; no failure */
+void lt_wrong(lt_job *job, const char *format, ...) LT_PRINTF(2); /* from a check: the result is wrong */
+
+/* Skips the job on a GPU below this compute capability (80 for 8.0), naming the feature that needs it. */
+void lt_require_architecture(lt_job *job, int architecture, const char *feature);
+
+/* Memory. Outputs are filled with 0xff bytes before each checked run. Host memory is pinned in GPU variants.
+ * A job that does not fit the GPU's free memory is skipped. */
+
+void *lt_state(lt_job *job, size_t bytes); /* zeroed, for the workload's own use */
+void *lt_host_input(lt_job *job, size_t bytes);
+void *lt_host_output(lt_job *job, size_t bytes);
+void *lt_device_input(lt_job *job, const void *contents, size_t bytes);
+void *lt_device_output(lt_job *job, size_t bytes); /* scratch memory too */
+bool lt_download(lt_job *job, void *host, const void *device, size_t bytes);
+
+/* Calls release(resource) when the job ends, latest first. */
+void lt_defer(lt_job *job, void (*release)(void *resource), void *resource);
+
+/* Fills `out` by compute(out, context) the first time that a run asks for `name`, and from a file after that. For slow
+ * inputs and references. The name must spell out everything that the bytes depend on. */
+void lt_once_per_run(lt_job *job, const char *name, void *out, size_t bytes,
+                     void (*compute)(lt_job *job, void *out, const void *context), const void *context);
+
+/* The plan. Steps join the latest lane. */
+
+enum {
+    /* Waits for its predecessor (cudaGridDependencySynchronize) before touching what that writes or reads. */
+    LT_KERNEL_WAITS = 1 << 0,
+    /* Synchronises its grid. `blocks` is then a limit, which the harness lowers to the lane's share of the GPU. */
+    LT_KERNEL_COOPERATIVE = 1 << 1,
+};
+
+/* The launch of a `__global__ void kernel(lt_stamp *stamp)` or `kernel(lt_stamp *stamp, Argument argument)`. */
+typedef struct {
+    const void *function;
+    unsigned blocks, threads;
+    size_t shared_bytes;
+    unsigned flags;
+    int min_architecture; /* 80 if it needs compute capability 8.0; the job is skipped where it is built for less */
+} lt_kernel;
+
+/* Queues work in `stream` without waiting or allocating. Returns NULL, or the name of the error. */
+typedef const char *(*lt_call)(void *context, lt_stream stream);
+
+void lt_begin_lane(lt_job *job);
+void lt_add_kernel(lt_job *job, lt_kernel kernel, const void *argument, size_t argument_bytes); /* copies it */
+void lt_add_copy(lt_job *job, void *to, const void *from, size_t bytes);
+void lt_add_fill(lt_job *job, void *device, uint8_t value, size_t bytes);
+void lt_add_call(lt_job *job, lt_call call, void *context);
+
+/* How many of the workload's items one round of the plan does. */
+void lt_set_items(lt_job *job, long items);
+
+/* Every job needs a check. It runs after the plan has finished, and calls lt_wrong on a wrong result. */
+void lt_set_check(lt_job *job, void (*check)(lt_job *job, void *context), void *context);
+
+/* From a check: stores a figure, such as the numerical error, beside the case's times. */
+void lt_sample(lt_job *job, const char *metric, double value, const char *unit);
+
+/* Nanoseconds that one call takes inside a graph, or a negative number if it fails. For choosing among a library's
+ * algorithms by trial. */
+double lt_time_call(lt_job *job, lt_call call, void *context);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,62 @@
+#include "analysis/groups.h"
+#include "analysis/timing.h"
+#include "report/format.h"
+#include "report/grid.h"
+#include "report/tables.h"
+
+#include <math.h>
+
+static char *format_break_even(const Results *results, const Group *group, long case_row) {
+    long stream = group_find(results, group, results->cases.items[case_row].variant, "stream");
+    if (stream < 0 || isnan(graph_setup_ns(results, case_row)))
+        return text_copy("-");
+    double replays = break_even_replays(results, case_row, stream);
+    return isinf(replays) ? text_copy("never") : text_format("%.0f", replays);
+}
+
+static void add_case(Grid *grid, const Results *results, const WorkloadRow *workload, const Group *group, long case_row) {
+    Estimate time = item_time(results, case_row);
+    long baseline = group_find(results, group, workload->baseline, "stream");
+    const SummaryRow *traced = traced_summary(results, case_row);
+    grid_row(grid);
+    grid_text(grid, results->cases.items[case_row].key);
+    grid_number(grid, format_figure(time.centre / 1000));
+    grid_number(grid, format_figure(time.low / 1000));
+    grid_number(grid, format_figure(time.high / 1000));
+    grid_number(grid, format_ratio(baseline < 0 ? (Estimate){NAN, NAN, NAN} : speedup(results, baseline, case_row)));
+    grid_number(grid, format_duration(graph_setup_ns(results, case_row)));
+    grid_number(grid, format_break_even(results, group, case_row));
+    grid_number(grid, format_ratio((Estimate){traced ? traced->slowdown : NAN, NAN, NAN}));
+    grid_number(grid, traced && traced->planned >= 0
+                          ? text_format("%lld/%lld", (long long)(traced->found - traced->unfinished), (long long)traced->planned)
+                          : text_copy("-"));
+}
+
+void print_cases(const Results *results, FILE *out) {
+    Strings titles = strings_split("us/item,low,high,speed-up [95%],graph set-up,break-even,traced,recorded", ",");
+    FOR_EACH (workload, results->workloads) {
+        Groups groups = groups_of(results, workload);
+        Grid grid = {0};
+        if (groups.count) {
+            fputc('\n', out);
+            grid_row(&grid);
+            grid_text(&grid, "case");
+            FOR_EACH (title, titles)
+                grid_number(&grid, text_copy(*title));
+        }
+        FOR_EACH (group, groups)
+            FOR_EACH (case_row, group->cases)
+                add_case(&grid, results, workload, group, *case_row);
+        grid_print(&grid, out, 0);
+        groups_free(&groups);
+    }
+    strings_free(&titles);
+    const char *gap = "\n";
+    FOR_EACH (row, results->cases) {
+        if (case_ok(row))
+            continue;
+        fputs(gap, out);
+        gap = "";
+        print_line(out, "%s %s: %s", row->key, row->status, row->reason);
+    }
+}

@@ -1,0 +1,57 @@
+#include "report/format.h"
+
+#include <math.h>
+
+char *format_figure(double value) {
+    if (isnan(value))
+        return text_copy("-");
+    double size = fabs(value);
+    return text_format("%.*f", size >= 99.95 ? 0 : size >= 9.995 ? 1 : size >= 0.9995 || size == 0 ? 2 : 3, value);
+}
+
+char *format_duration(double ns) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; fabs(ns) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        ns /= 1000;
+    char *text = format_figure(ns);
+    if (!isnan(ns))
+        text_replace(&text, text_format("%s %s", text, units[unit]));
+    return text;
+}
+
+char *format_ratio(Estimate ratio) {
+    char *text = format_figure(ratio.centre), *low = format_figure(ratio.low), *high = format_figure(ratio.high);
+    if (!isnan(ratio.centre))
+        text_replace(&text, isnan(ratio.low) ? text_format("%sx", text) : text_format("%sx [%s, %s]", text, low, high));
+    free(low);
+    free(high);
+    return text;
+}
+
+char *format_origin(const Results *results) {
+    const Facts *machine = &results->machine;
+    const char *started = facts_get(&results->run, "started"), *driver = facts_get(machine, "driver");
+    if (text_equal(facts_get(machine, "gpu"), "none"))
+        return text_format("no GPU, %s, %.10s", facts_get(machine, "cpu"), started);
+    return text_format("%s, driver %s, CUDA %s, %.10s", facts_get(machine, "gpu"), *driver ? driver : "unknown",
+                       facts_get(machine, "toolkit"), started);
+}
+
+char *printable(const char *text) {
+    char *copy = text_copy(text);
+    for (char *c = copy; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == 0x7f)
+            *c = ' ';
+    return copy;
+}
+
+void print_line(FILE *out, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = text_formatv(format, arguments);
+    va_end(arguments);
+    text_replace(&line, printable(line));
+    fprintf(out, "%s\n", line);
+    free(line);
+}

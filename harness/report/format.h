@@ -1,0 +1,18 @@
+/* Figures and outside text as reports show them. What is returned is the caller's to free. */
+#pragma once
+
+#include "analysis/statistics.h"
+#include "store/results.h"
+
+#include <stdio.h>
+
+char *format_figure(double value);         /* to three significant digits, or "-" for NaN */
+char *format_duration(double ns);          /* "3.91 us" */
+char *format_ratio(Estimate ratio);        /* "4.88x [4.80, 4.95]" */
+char *format_origin(const Results *results); /* the GPU, software and date */
+
+/* With control characters, which could steer a terminal or end a line of a script, turned into spaces. */
+char *printable(const char *text);
+
+/* printf, then a newline, with the whole line made printable. */
+void print_line(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,135 @@
+#include "report/gnuplot.h"
+
+#include "build_config.h"
+#include "common/files.h"
+#include "report/format.h"
+#include "run/child.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+enum { GNUPLOT_LIMIT_S = 60 };
+
+#define EMBED(symbol, path)                                                                    \
+    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+    extern const char symbol[] /* NOLINT */
+
+EMBED(plot_style, "plots/style.gp");
+EMBED(plot_strategies, "plots/strategies.gp");
+EMBED(plot_size, "plots/size.gp");
+EMBED(plot_latency, "plots/latency.gp");
+
+static const char *const scripts[] = {
+    [PLOT_STRATEGIES] = plot_strategies, [PLOT_SIZE] = plot_size, [PLOT_LATENCY] = plot_latency};
+
+/* Between single quotes gnuplot expands nothing, and a quote is doubled. */
+static void write_quoted(FILE *out, const char *text) {
+    char *line = printable(text);
+    fputc('\'', out);
+    for (const char *c = line; *c; c++)
+        fprintf(out, *c == '\'' ? "%c'" : "%c", *c);
+    fputs("'\n", out);
+    free(line);
+}
+
+void plot_text(Plot *plot, const char *variable, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_formatv(format, arguments);
+    va_end(arguments);
+    fprintf(plot->settings, "%s = ", variable);
+    write_quoted(plot->settings, text);
+    free(text);
+}
+
+void plot_texts(Plot *plot, const char *array, Strings *texts) {
+    fprintf(plot->settings, "array %s[%zu]\n", array, texts->count);
+    for (size_t i = 0; i < texts->count; i++) {
+        fprintf(plot->settings, "%s[%zu] = ", array, i + 1);
+        write_quoted(plot->settings, texts->items[i]);
+    }
+    strings_free(texts);
+}
+
+static char *file_name_from(const char *text) {
+    char *name = allocate(strlen(text) + 1, 1), *end = name;
+    for (; *text; text++) {
+        if (isalnum((unsigned char)*text) || *text == '_')
+            *end++ = *text;
+        else if (*text != '=' && end > name && end[-1] != '-')
+            *end++ = '-';
+    }
+    if (end > name && end[-1] == '-')
+        end[-1] = '\0';
+    text_replace(&name, text_format("%.200s", *name ? name : "chart"));
+    return name;
+}
+
+void plot_begin(Plot *plot, Canvas *canvas, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    *plot = (Plot){.canvas = canvas, .name = text_formatv(format, arguments)};
+    va_end(arguments);
+    text_replace(&plot->name, file_name_from(plot->name));
+    plot->data = allocated(open_memstream(&plot->data_text, &plot->data_bytes));
+    plot->settings = allocated(open_memstream(&plot->settings_text, &plot->settings_bytes));
+    fprintf(plot->settings, "# Redraw with: gnuplot %s.gp\n", plot->name);
+    plot_text(plot, "data", "%s.dat", plot->name);
+    plot_text(plot, "picture", "%s.svg", plot->name);
+    plot_text(plot, "origin", "%s", canvas->origin);
+}
+
+static bool write_beside(const Plot *plot, const char *extension, const char *text) {
+    char *path = text_format("%s/%s.%s", plot->canvas->folder, plot->name, extension);
+    bool ok = file_publish(path, text, strlen(text), FILE_SCRATCH, plot->canvas->error);
+    free(path);
+    return ok;
+}
+
+static void keep_last_line(char *line, void *last) {
+    if (*line)
+        text_replace(last, text_copy(line));
+}
+
+char *gnuplot_run(const char *argument, const char *folder, Error *error) {
+    static const char installed[] = BUILD_TOOLS_FOLDER "/gnuplot";
+    Strings arguments = {0};
+    strings_add(&arguments, *BUILD_TOOLS_FOLDER && access(installed, X_OK) == 0 ? installed : "gnuplot");
+    strings_add(&arguments, "--default-settings");
+    strings_add(&arguments, argument);
+    char *last_line = text_copy("");
+    ChildResult result = child_run(&(Child){.arguments = &arguments,
+                                            .folder = folder,
+                                            .merge_errors = true,
+                                            .silence_limit_s = GNUPLOT_LIMIT_S,
+                                            .on_line = keep_last_line,
+                                            .context = &last_line});
+    strings_free(&arguments);
+    if (child_succeeded(&result))
+        return last_line;
+    error_set(error, STATUS_UNMEASURED, "gnuplot %s; %s", result.description,
+              result.end == CHILD_NOT_STARTED ? "`make bench` installs it" : last_line);
+    free(last_line);
+    return NULL;
+}
+
+static void run_script(const Plot *plot) {
+    char *script = text_format("%s.gp", plot->name);
+    char *said = gnuplot_run(script, plot->canvas->folder, plot->canvas->error);
+    if (said)
+        PUSH(plot->canvas->drawn, text_format("%s.svg", plot->name));
+    free(said);
+    free(script);
+}
+
+void plot_draw(Plot *plot, PlotScript script) {
+    fprintf(plot->settings, "\n%s\n%s", plot_style, scripts[script]);
+    fclose(plot->settings);
+    fclose(plot->data);
+    if (plot->canvas->error->status == STATUS_OK && folder_create(plot->canvas->folder, plot->canvas->error) &&
+        write_beside(plot, "dat", plot->data_text) && write_beside(plot, "gp", plot->settings_text))
+        run_script(plot);
+    free(plot->settings_text);
+    free(plot->data_text);
+    free(plot->name);
+}

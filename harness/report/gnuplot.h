@@ -1,0 +1,35 @@
+/* Writes a chart's data and script side by side, and has gnuplot draw it. */
+#pragma once
+
+#include "common/text.h"
+
+#include <stdio.h>
+
+typedef enum { PLOT_STRATEGIES, PLOT_SIZE, PLOT_LATENCY } PlotScript;
+
+typedef struct {
+    const char *folder;
+    const char *origin; /* printed on every chart */
+    Strings drawn;      /* the charts' file names */
+    Error *error;       /* the first failure; nothing more is drawn after one */
+} Canvas;
+
+typedef struct {
+    Canvas *canvas;
+    char *name;
+    FILE *data, *settings; /* in memory until plot_draw */
+    char *data_text, *settings_text;
+    size_t data_bytes, settings_bytes;
+} Plot;
+
+/* The name is made fit for a file. */
+void plot_begin(Plot *plot, Canvas *canvas, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* Text reaches gnuplot only through these, which quote it. */
+void plot_text(Plot *plot, const char *variable, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void plot_texts(Plot *plot, const char *array, Strings *texts); /* frees them; there must be at least one */
+
+void plot_draw(Plot *plot, PlotScript script);
+
+/* Runs gnuplot with one argument, in `folder` unless that is NULL. Returns the last line that it printed, or NULL. */
+char *gnuplot_run(const char *argument, const char *folder, Error *error);

@@ -1,0 +1,59 @@
+#include "report/grid.h"
+
+#include "report/format.h"
+
+void grid_row(Grid *grid) {
+    PUSH(*grid, (GridRow){0});
+}
+
+void grid_text(Grid *grid, const char *text) {
+    GridRow *row = LAST(*grid);
+    PUSH(*row, (Cell){printable(text), false});
+}
+
+void grid_number(Grid *grid, char *text) {
+    GridRow *row = LAST(*grid);
+    PUSH(*row, (Cell){printable(text), true});
+    free(text);
+}
+
+static int width_of(const char *text) {
+    int width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+static void print_row(const GridRow *row, const int *widths, FILE *out, int indent) {
+    int owed = indent; /* spaces are printed only ahead of text, so that no line ends in them */
+    for (size_t i = 0; i < row->count; i++) {
+        const Cell *cell = &row->items[i];
+        int padding = widths[i] - width_of(cell->text);
+        owed += cell->right ? padding : 0;
+        if (*cell->text) {
+            fprintf(out, "%*s%s", owed, "", cell->text);
+            owed = 0;
+        }
+        owed += 2 + (cell->right ? 0 : padding);
+    }
+    fputc('\n', out);
+}
+
+void grid_print(Grid *grid, FILE *out, int indent) {
+    size_t columns = 0;
+    FOR_EACH (row, *grid)
+        columns = row->count > columns ? row->count : columns;
+    int *widths = allocate(columns, sizeof *widths);
+    FOR_EACH (row, *grid)
+        for (size_t i = 0; i < row->count; i++)
+            widths[i] = width_of(row->items[i].text) > widths[i] ? width_of(row->items[i].text) : widths[i];
+    FOR_EACH (row, *grid) {
+        print_row(row, widths, out, indent);
+        FOR_EACH (cell, *row)
+            free(cell->text);
+        free(row->items);
+    }
+    free(widths);
+    free(grid->items);
+    *grid = (Grid){0};
+}

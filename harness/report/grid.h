@@ -1,0 +1,21 @@
+/* A table of text in aligned columns. */
+#pragma once
+
+#include "common/text.h"
+
+#include <stdio.h>
+
+typedef struct {
+    char *text;
+    bool right; /* aligned to the right, as numbers are */
+} Cell;
+
+typedef ARRAY(Cell) GridRow;
+typedef ARRAY(GridRow) Grid;
+
+void grid_row(Grid *grid);
+void grid_text(Grid *grid, const char *text);
+void grid_number(Grid *grid, char *text); /* takes the text */
+
+/* Prints it with each line indented, and frees it. */
+void grid_print(Grid *grid, FILE *out, int indent);

@@ -1,0 +1,102 @@
+#include "analysis/groups.h"
+#include "analysis/timing.h"
+#include "report/format.h"
+#include "report/grid.h"
+#include "report/tables.h"
+
+#include <math.h>
+
+static const char *const baseline_strategies[] = {"sync", "stream", "streams", "graph"};
+
+/* Parameters that vary get a column each, and the rest are named once in `fixed`. */
+static Strings varying_parameters(const Groups *groups, Strings *fixed) {
+    Strings varying = {0};
+    FOR_EACH (group, *groups)
+        FOR_EACH (value, group->values)
+            if (!groups_agree_on(groups, value->name))
+                strings_intern(&varying, value->name);
+    FOR_EACH (value, groups->items[0].values)
+        if (strings_find(&varying, value->name) < 0)
+            PUSH(*fixed, text_format("%s=%s", value->name, value->value));
+    return varying;
+}
+
+static void add_time(Grid *grid, const Results *results, long case_row) {
+    grid_number(grid, format_figure(case_row < 0 ? NAN : item_time(results, case_row).centre / 1000));
+}
+
+static void add_winner(Grid *grid, const Results *results, const Group *group, long baseline) {
+    long winner = group_fastest(results, group, NULL, -1), runner_up = group_fastest(results, group, NULL, winner);
+    bool clear = runner_up < 0 || speedup(results, runner_up, winner).low > 1;
+    const CaseRow *row = &results->cases.items[winner];
+    add_time(grid, results, winner);
+    grid_number(grid, format_ratio(baseline < 0 ? (Estimate){NAN, NAN, NAN} : speedup(results, baseline, winner)));
+    char *name = text_format("%s/%s%s", row->variant, row->strategy, clear ? "" : " ~");
+    grid_text(grid, name);
+    free(name);
+}
+
+static void print_groups(const Results *results, const WorkloadRow *workload, const Groups *groups, FILE *out) {
+    Strings fixed = {0}, varying = varying_parameters(groups, &fixed);
+    char *fixed_text = strings_join(&fixed, " ");
+    print_line(out, "%s%s%s: microseconds per %s; sync to graph are the variant %s", workload->name,
+               fixed.count ? " " : "", fixed_text, workload->item, workload->baseline);
+    Grid grid = {0};
+    grid_row(&grid);
+    FOR_EACH (name, varying)
+        grid_number(&grid, text_copy(*name));
+    Strings titles = strings_split("sync,stream,streams,graph,fused,best,speed-up [95%]", ",");
+    FOR_EACH (title, titles)
+        grid_number(&grid, text_copy(*title));
+    grid_text(&grid, "winner");
+    FOR_EACH (group, *groups) {
+        grid_row(&grid);
+        FOR_EACH (name, varying)
+            grid_number(&grid, text_copy(facts_get(&group->values, *name)));
+        for (size_t i = 0; i < COUNT_OF(baseline_strategies); i++)
+            add_time(&grid, results, group_find(results, group, workload->baseline, baseline_strategies[i]));
+        add_time(&grid, results, group_fastest(results, group, "fused", -1));
+        add_winner(&grid, results, group, group_find(results, group, workload->baseline, "stream"));
+    }
+    grid_print(&grid, out, 2);
+    strings_free(&titles);
+    strings_free(&varying);
+    strings_free(&fixed);
+    free(fixed_text);
+}
+
+static void print_host_cases(const Results *results, const WorkloadRow *workload, FILE *out) {
+    for (long i = 0; i < (long)results->cases.count; i++) {
+        const CaseRow *row = &results->cases.items[i];
+        if (!text_equal(row->workload, workload->name) || !case_on_host(row) || !case_measured(results, i))
+            continue;
+        Estimate time = item_time(results, i);
+        char *centre = format_duration(time.centre), *low = format_duration(time.low), *high = format_duration(time.high);
+        print_line(out, "  %s: %s per %s [%s, %s]", row->key, centre, workload->item, low, high);
+        free(centre);
+        free(low);
+        free(high);
+    }
+}
+
+void print_headline(const Results *results, FILE *out) {
+    char *origin = format_origin(results);
+    size_t processes = 0;
+    for (long i = 0; i < (long)results->cases.count; i++)
+        processes = untraced_processes(results, i) > processes ? untraced_processes(results, i) : processes;
+    print_line(out, "%s; %zu untraced process%s", origin, processes, processes == 1 ? "" : "es");
+    free(origin);
+    bool any_groups = false;
+    FOR_EACH (workload, results->workloads) {
+        Groups groups = groups_of(results, workload);
+        if (groups.count) {
+            fputc('\n', out);
+            print_groups(results, workload, &groups, out);
+            any_groups = true;
+        }
+        print_host_cases(results, workload, out);
+        groups_free(&groups);
+    }
+    if (any_groups)
+        fputs("\nsync and stream are the naive forms. Speed-up: best against stream. ~: too close to the next to call.\n", out);
+}

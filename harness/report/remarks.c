@@ -1,0 +1,70 @@
+#include "report/format.h"
+#include "report/tables.h"
+
+#include <math.h>
+
+enum { MOST_LINES = 8 };
+
+static bool same_fate(const CaseRow *a, const CaseRow *b) {
+    return text_equal(a->status, b->status) && text_equal(a->reason, b->reason);
+}
+
+/* A line for each reason, which names the case if there is one, and counts them by workload if there are more. */
+static void print_fate(const Results *results, const CaseRow *first, FILE *out) {
+    Strings counts = {0};
+    size_t total = 0;
+    FOR_EACH (workload, results->workloads) {
+        size_t count = 0;
+        FOR_EACH (row, results->cases)
+            count += same_fate(row, first) && text_equal(row->workload, workload->name);
+        if (count)
+            PUSH(counts, text_format("%zu %s", count, workload->name));
+        total += count;
+    }
+    char *list = strings_join(&counts, ", ");
+    const char *label = case_ok(first) ? "PARTIAL" : text_equal(first->status, "skipped") ? "skipped" : "FAILED";
+    if (total > 1)
+        print_line(out, "%s %zu cases (%s): %s", label, total, list, first->reason);
+    else
+        print_line(out, "%s %s: %s", label, first->key, first->reason);
+    free(list);
+    strings_free(&counts);
+}
+
+static void print_fates(const Results *results, FILE *out) {
+    FOR_EACH (row, results->cases) {
+        const CaseRow *first = results->cases.items;
+        while (!same_fate(first, row))
+            first++;
+        if (first == row && (!case_ok(row) || *row->reason))
+            print_fate(results, row, out);
+    }
+}
+
+static void print_accounting(const Results *results, FILE *out) {
+    int64_t planned = 0, recorded = 0;
+    double least = INFINITY, most = 0;
+    FOR_EACH (row, results->summary) {
+        if (row->planned <= 0)
+            continue;
+        planned += row->planned;
+        recorded += row->found - row->unfinished;
+        least = fmin(least, row->slowdown);
+        most = fmax(most, row->slowdown);
+    }
+    if (planned)
+        print_line(out, "Traced apart: %lld of %lld launches recorded; the tracer made cases %.2f to %.2f times as slow.",
+                   (long long)recorded, (long long)planned, least, most);
+}
+
+void print_remarks(const Results *results, FILE *out) {
+    print_accounting(results, out);
+    print_fates(results, out);
+    for (size_t i = 0; i < results->notes.count && i < MOST_LINES; i++)
+        print_line(out, "note: %s", results->notes.items[i]);
+    if (results->notes.count > MOST_LINES)
+        print_line(out, "note: %zu more are in the file's /notes", results->notes.count - MOST_LINES);
+    const char *outcome = facts_get(&results->run, "outcome");
+    if (!text_equal(outcome, "complete"))
+        print_line(out, "INCOMPLETE: this run is marked %s.", outcome);
+}

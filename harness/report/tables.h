@@ -1,0 +1,15 @@
+/* Results as text. */
+#pragma once
+
+#include "store/results.h"
+
+#include <stdio.h>
+
+/* One screen: for each workload and size the main strategies, the speed-up and the winner. */
+void print_headline(const Results *results, FILE *out);
+
+/* A line for each case, with graph set-up and what tracing found. */
+void print_cases(const Results *results, FILE *out);
+
+/* What was skipped or failed, how the launches were accounted for, and what makes the run doubtful. */
+void print_remarks(const Results *results, FILE *out);

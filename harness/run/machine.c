@@ -1,0 +1,147 @@
+#include "run/machine.h"
+
+#include "build_config.h"
+#include "common/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+bool environment_is_sound(Error *error) {
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+    if (blocking && *blocking && !text_equal(blocking, "0"))
+        return fail(error, STATUS_UNMEASURED,
+                    "CUDA_LAUNCH_BLOCKING=%s makes every launch wait, so all strategies would measure the same; unset it",
+                    blocking);
+    return true;
+}
+
+static void clear_injections(Strings *warnings) {
+    static const char *const names[] = {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        if (value && *value)
+            PUSH(*warnings, text_format("%s was set, and was cleared for the workers", names[i]));
+        unsetenv(names[i]);
+    }
+}
+
+static void add_cpu_model(Facts *facts) {
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    char line[256], model[256] = "unknown";
+    while (file && fgets(line, sizeof line, file) && sscanf(line, "model name : %255[^\n]", model) != 1)
+        continue;
+    if (file)
+        fclose(file);
+    facts_set(facts, "cpu", model);
+}
+
+/* The variables that steer CUDA at run time. Others that start alike may be a CI system's secrets. */
+static void add_cuda_variables(Facts *facts) {
+    static const char *const secret_words[] = {"TOKEN", "SECRET", "PASSWORD", "KEY"};
+    for (char **variable = environ; *variable; variable++) {
+        char *copy = text_copy(*variable), *value = copy, *name = strsep(&value, "=");
+        bool wanted = value && (strncmp(name, "CUDA_", 5) == 0 || strncmp(name, "CUBLAS", 6) == 0) &&
+                      !strstr(name, "_HOME") && !strstr(name, "_PATH") && !text_equal(name, "CUDA_ARCH_LIST");
+        for (size_t i = 0; i < COUNT_OF(secret_words); i++)
+            wanted = wanted && !strstr(name, secret_words[i]);
+        if (wanted)
+            facts_set(facts, name, value);
+        free(copy);
+    }
+}
+
+static void add_host_facts(Facts *facts) {
+    struct utsname system;
+    if (uname(&system) == 0) {
+        facts_set(facts, "host", system.nodename);
+        facts_set(facts, "kernel", system.release);
+    }
+    add_cpu_model(facts);
+    char *text = file_first_line("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
+    facts_set(facts, "governor", text ? text : "unknown");
+    text_replace(&text, text_format("%ld", sysconf(_SC_NPROCESSORS_ONLN)));
+    facts_set(facts, "cpu_count", text);
+    const char *pipes = getenv("CUDA_MPS_PIPE_DIRECTORY");
+    text_replace(&text, text_format("%s/control", pipes ? pipes : "/tmp/nvidia-mps"));
+    facts_set(facts, "mps", access(text, F_OK) == 0 ? "on" : "off");
+    free(text);
+    facts_set(facts, "commit", BUILD_COMMIT);
+    add_cuda_variables(facts);
+}
+
+static void add_event_facts(Facts *facts, const json_t *event) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (json_object_get(event, "facts"), name, value)
+        if (json_is_string(value))
+            facts_set(facts, name, json_string_value(value));
+}
+
+static void add_gpu(Machine *machine, const json_t *event) {
+    MachineGpu gpu = {.problem = text_copy(event_string(event, "problem"))};
+    add_event_facts(&gpu.facts, event);
+    const json_t *warnings = json_object_get(event, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (json_is_string(json_array_get(warnings, i)))
+            strings_add(&gpu.warnings, json_string_value(json_array_get(warnings, i)));
+    PUSH(machine->gpus, gpu);
+}
+
+bool machine_inspect(const Worker *worker, Machine *machine, Error *error) {
+    *machine = (Machine){.state = GPUS_UNUSABLE, .reason = text_copy("the worker did not say")};
+    clear_injections(&machine->warnings);
+    add_host_facts(&machine->facts);
+    Strings arguments = strings_split("inspect", " ");
+    json_t *events = worker_ask(worker, &arguments, error);
+    strings_free(&arguments);
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *event = json_array_get(events, i);
+        if (event_is(event, "gpu"))
+            add_gpu(machine, event);
+        if (!event_is(event, "machine"))
+            continue;
+        const char *state = event_string(event, "state");
+        machine->state = text_equal(state, "ready") ? GPUS_READY : text_equal(state, "absent") ? GPUS_ABSENT : GPUS_UNUSABLE;
+        text_replace(&machine->reason, text_copy(event_string(event, "reason")));
+        add_event_facts(&machine->facts, event);
+    }
+    json_decref(events);
+    return events != NULL;
+}
+
+void machine_free(Machine *machine) {
+    FOR_EACH (gpu, machine->gpus) {
+        facts_free(&gpu->facts);
+        strings_free(&gpu->warnings);
+        free(gpu->problem);
+    }
+    free(machine->gpus.items);
+    free(machine->reason);
+    facts_free(&machine->facts);
+    strings_free(&machine->warnings);
+}
+
+int gpu_claim(const MachineGpu *gpu, Error *error) {
+    /* Not under TMPDIR, which differs between the users and jobs that this is meant to keep apart. */
+    char *path = text_format("/tmp/launchtax-%s.lock", facts_get(&gpu->facts, "gpu_uuid"));
+    /* Linux may refuse O_CREAT on another user's file in /tmp. */
+    int lock = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (lock < 0 && (lock = open(path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0444)) >= 0)
+        fchmod(lock, 0444);
+    if (lock < 0) {
+        error_set(error, STATUS_UNMEASURED, "cannot open the lock %s: %s", path, strerror(errno));
+    } else if (flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        error_set(error, STATUS_UNMEASURED,
+                  "another launchtax run is measuring the %s; wait for it, or choose another with --cuda-gpus",
+                  facts_get(&gpu->facts, "gpu"));
+        close(lock);
+        lock = -1;
+    }
+    free(path);
+    return lock;
+}

@@ -1,0 +1,32 @@
+/* What is known about this machine before anything is measured. */
+#pragma once
+
+#include "run/worker.h"
+#include "store/results.h"
+
+typedef struct {
+    Facts facts;
+    Strings warnings;
+    char *problem; /* why it cannot be used, or "" */
+} MachineGpu;
+
+typedef enum { GPUS_READY, GPUS_ABSENT, GPUS_UNUSABLE } GpuState;
+
+typedef struct {
+    GpuState state;
+    char *reason; /* unless the GPUs are ready */
+    Facts facts;
+    Strings warnings;
+    ARRAY(MachineGpu) gpus; /* by CUDA ordinal */
+} Machine;
+
+/* Also clears inherited injections from the environment, so that untraced workers really are. Free the machine after
+ * a failure too. */
+bool machine_inspect(const Worker *worker, Machine *machine, Error *error);
+void machine_free(Machine *machine);
+
+/* Refuses an environment that would make every result meaningless. */
+bool environment_is_sound(Error *error);
+
+/* Keeps other runs off the GPU until the returned descriptor is closed. -1 if one has it already. */
+int gpu_claim(const MachineGpu *gpu, Error *error);

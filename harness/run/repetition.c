@@ -1,0 +1,210 @@
+/* Starts the workers of one repetition, and turns their events into rows. */
+#include "analysis/summary.h"
+#include "run/interrupt.h"
+#include "run/run_state.h"
+#include "run/trace_join.h"
+#include "run/tracing.h"
+
+#include <unistd.h>
+
+/* One worker process. */
+typedef struct {
+    Run *run;
+    bool traced;
+    int32_t process;
+    ARRAY(TracedCase) cases; /* in the order of its arguments */
+    bool *pending;           /* for each row of /cases: not yet heard of in this repetition */
+    size_t reported;
+    const TracedCase *current; /* the one that it was last seen at */
+} Attempt;
+
+static long element(const json_t *pair, size_t index) {
+    return (long)json_integer_value(json_array_get(pair, index));
+}
+
+static void store_result(Attempt *attempt, TracedCase *c, const json_t *event) {
+    Results *results = attempt->run->results;
+    CaseRow *row = &results->cases.items[c->case_row];
+    row->steps = event_number(event, "steps");
+    row->items = event_number(event, "items");
+    row->launches = event_number(event, "launches");
+
+    size_t index = 0;
+    json_t *item = NULL;
+    c->first_round = results->rounds.count;
+    json_array_foreach (json_object_get(event, "rounds"), index, item)
+        PUSH(results->rounds, (RoundRow){c->case_row, attempt->process, (int32_t)index, element(item, 0), element(item, 1)});
+    if (results->rounds.count == c->first_round)
+        return;
+    c->summary_row = (long)results->summary.count;
+    PUSH(results->summary, summarise_rounds(&results->rounds.items[c->first_round], results->rounds.count - c->first_round));
+    attempt->run->states[c->case_row].processes += !attempt->traced;
+
+    json_array_foreach (json_object_get(event, "samples"), index, item) {
+        const char *metric = NULL, *unit = NULL;
+        double value = 0;
+        if (json_unpack(item, "[sFs]", &metric, &value, &unit) == 0)
+            PUSH(results->samples, (SampleRow){c->case_row, attempt->process, text_copy(metric), value, text_copy(unit)});
+    }
+    json_array_foreach (json_object_get(event, "operations"), index, item)
+        PUSH(c->planned, (PlannedLaunch){(int32_t)element(item, 0), (int32_t)element(item, 1)});
+}
+
+static void mark_reported(Attempt *attempt, const TracedCase *c) {
+    attempt->pending[c->case_row] = false;
+    attempt->reported++;
+}
+
+/* A case that fails only under the tracer keeps its untraced times, unless its result was wrong. */
+static void store_failure(Attempt *attempt, const TracedCase *c, Status status, const char *reason) {
+    Run *run = attempt->run;
+    mark_reported(attempt, c);
+    run_raise_status(run, status);
+    if (attempt->traced && status != STATUS_WRONG && run->states[c->case_row].processes > 0) {
+        PUSH(run->results->notes,
+             text_format("%s was not traced: %s", run->results->cases.items[c->case_row].key, reason));
+        return;
+    }
+    char *text = text_format("%s%s", status == STATUS_WRONG ? "wrong result: " : "", reason);
+    run_settle_case(run, (size_t)c->case_row, status == STATUS_SKIPPED ? "skipped" : "failed", text);
+    free(text);
+}
+
+static void on_event(const char *name, json_t *event, void *context) {
+    Attempt *attempt = context;
+    Results *results = attempt->run->results;
+    if (text_equal(name, "process"))
+        results->processes.items[attempt->process].core = (int32_t)event_number(event, "core");
+    if (text_equal(name, "note"))
+        strings_intern(&results->notes, event_string(event, "text"));
+    size_t index = (size_t)event_number(event, "case");
+    if (!json_object_get(event, "case") || index >= attempt->cases.count)
+        return;
+    TracedCase *c = &attempt->cases.items[index];
+    if (!attempt->pending[c->case_row])
+        return;
+    if (text_equal(name, "at")) {
+        attempt->current = c;
+        progress_update(&attempt->run->progress, (double)attempt->reported / (double)attempt->cases.count,
+                        results->cases.items[c->case_row].key);
+    } else if (text_equal(name, "result")) {
+        mark_reported(attempt, c);
+        store_result(attempt, c, event);
+    } else {
+        Status status = text_equal(name, "skipped") ? STATUS_SKIPPED : text_equal(name, "wrong") ? STATUS_WRONG : STATUS_UNMEASURED;
+        store_failure(attempt, c, status, event_string(event, "reason"));
+    }
+}
+
+static ChildResult start_worker(Attempt *attempt, long repetition, Error *error) {
+    const Run *run = attempt->run;
+    char *fixed = text_format("measure --gpu=%d --case-ms=%ld --repetition=%ld %s --cache", run->gpu,
+                              run->settings->case_ms, repetition, attempt->traced ? "--traced" : "");
+    Strings arguments = strings_split(fixed, " "), environment = {0};
+    free(fixed);
+    strings_add(&arguments, run->scratch);
+    strings_add(&arguments, "--");
+    FOR_EACH (c, attempt->cases)
+        strings_add(&arguments, run->results->cases.items[c->case_row].key);
+    if (attempt->traced) {
+        char *collector = collector_path();
+        environment = tracing_environment(collector, run->scratch);
+        free(collector);
+    }
+    ChildResult result = worker_run(&run->settings->worker, &arguments, &environment, on_event, attempt, error);
+    strings_free(&environment);
+    strings_free(&arguments);
+    return result;
+}
+
+/* A death costs the case that the worker was at. If it got nowhere, a new one would not either. */
+static void assign_blame(Attempt *attempt, const ChildResult *result, const Error *error) {
+    char *reason = error->status ? text_copy(error->message) : text_format("the worker %s", result->description);
+    if (attempt->current && attempt->pending[attempt->current->case_row])
+        store_failure(attempt, attempt->current, STATUS_UNMEASURED, reason);
+    else if (attempt->reported == 0)
+        FOR_EACH (c, attempt->cases)
+            store_failure(attempt, c, STATUS_UNMEASURED, reason);
+    free(reason);
+}
+
+static void flag_shortfall(const Attempt *attempt, const Spool *spool) {
+    Results *results = attempt->run->results;
+    int64_t planned = 0, found = 0, unfinished = 0;
+    bool mismatch = false;
+    FOR_EACH (row, results->summary) {
+        if (row->process != attempt->process)
+            continue;
+        planned += row->planned;
+        found += row->found;
+        unfinished += row->unfinished;
+        mismatch = mismatch || row->found != row->planned;
+    }
+    if (planned > 0 && found == 0)
+        run_raise_status(attempt->run, STATUS_UNMEASURED);
+    if (mismatch || unfinished || spool->dropped)
+        PUSH(results->notes,
+             text_format("the trace has %lld records for %lld launches, %lld of them unfinished, and CUPTI dropped %llu%s",
+                         (long long)found, (long long)planned, (long long)unfinished, (unsigned long long)spool->dropped,
+                         spool->complete ? "" : "; it was cut short by the worker's death or a full disk"));
+}
+
+static void collect_trace(const Attempt *attempt, int pid) {
+    Results *results = attempt->run->results;
+    char *text = text_format(SPOOL_PATH_FORMAT, attempt->run->scratch, pid);
+    Spool spool;
+    Error error = {0};
+    bool ok = spool_read(text, &spool, &error);
+    unlink(text);
+    text_replace(&text, text_format("%u", spool.cupti_version));
+    if (spool.cupti_version)
+        facts_set(&results->machine, "cupti", text);
+    if (ok) {
+        trace_join(&spool, attempt->cases.items, attempt->cases.count, attempt->process, results);
+        flag_shortfall(attempt, &spool);
+    } else {
+        text_replace(&text, text_format("tracing failed (--no-trace goes without): %s", error.message));
+        strings_intern(&results->notes, text);
+        run_raise_status(attempt->run, STATUS_UNMEASURED);
+    }
+    spool_free(&spool);
+    free(text);
+}
+
+static void run_attempt(Attempt *attempt, long repetition) {
+    Results *results = attempt->run->results;
+    attempt->process = (int32_t)results->processes.count;
+    PUSH(results->processes, (ProcessRow){text_copy(attempt->traced ? "cupti" : "none"), (int32_t)repetition, ABSENT,
+                                          ABSENT, ABSENT, text_copy("ok")});
+    Error error = {0};
+    ChildResult result = start_worker(attempt, repetition, &error);
+    /* A worker that has reported a wrong or failed case exits with that status, having done nothing wrong itself. */
+    if (result.end != CHILD_EXITED || error.status || (result.exit_status && !attempt->run->status))
+        text_replace(&results->processes.items[attempt->process].outcome, text_copy(result.description));
+    if (result.end == CHILD_INTERRUPTED)
+        return;
+    if (attempt->reported < attempt->cases.count)
+        assign_blame(attempt, &result, &error);
+    if (attempt->traced)
+        collect_trace(attempt, result.pid);
+}
+
+void run_repetition(Run *run, long repetition, bool traced) {
+    size_t count = run->results->cases.count;
+    bool *pending = allocate(count, sizeof *pending);
+    for (size_t i = 0; i < count; i++)
+        pending[i] = !run->states[i].settled && (!traced || run->states[i].needs_gpu);
+    for (bool more = true; more && !interrupted();) {
+        Attempt attempt = {.run = run, .traced = traced, .pending = pending};
+        for (size_t i = 0; i < count; i++)
+            if (pending[i])
+                PUSH(attempt.cases, (TracedCase){.case_row = (int32_t)i, .summary_row = -1});
+        more = attempt.cases.count > 0;
+        if (more)
+            run_attempt(&attempt, repetition);
+        FOR_EACH (c, attempt.cases)
+            free(c->planned.items);
+        free(attempt.cases.items);
+    }
+    free(pending);
+}

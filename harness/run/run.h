@@ -1,0 +1,22 @@
+/* One run on one GPU: a fresh worker for each repetition and observer, gathered into Results. */
+#pragma once
+
+#include "run/machine.h"
+#include "run/progress.h"
+
+enum { DEFAULT_PROCESSES = 10, DEFAULT_CASE_MS = 24, QUICK_CASE_MS = 8 };
+
+typedef struct {
+    Worker worker;
+    long processes; /* untraced ones */
+    long case_ms;
+    bool trace;
+    bool quiet;
+    const char *command; /* as the user typed it, for the record */
+    const char *path;    /* a new file that is brought up to date after each process, or NULL */
+} RunSettings;
+
+/* `catalog` is from selection_resolve, and `gpu` is a CUDA ordinal or -1 for none. Returns the exit status that the
+ * cases call for. `error` is set if the run itself was cut short; `results` holds what was measured either way. */
+Status run_cases(const RunSettings *settings, const json_t *catalog, const Machine *machine, int gpu, Results *results,
+                 Error *error);

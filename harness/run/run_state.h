@@ -1,0 +1,28 @@
+/* What run.c and repetition.c share. */
+#pragma once
+
+#include "run/run.h"
+
+typedef struct {
+    bool needs_gpu;
+    bool settled;   /* skipped or failed, and so left out of later processes */
+    long processes; /* untraced ones that measured it */
+} CaseState;
+
+typedef struct {
+    const RunSettings *settings;
+    int gpu;
+    char *scratch; /* a private folder for the workers' cache and spools */
+    Results *results;
+    CaseState *states; /* for each row of /cases */
+    Progress progress;
+    Status status;
+} Run;
+
+void run_raise_status(Run *run, Status status);
+
+/* Gives the case its final status, "skipped" or "failed". */
+void run_settle_case(Run *run, size_t case_row, const char *status, const char *reason);
+
+/* Measures every case that is not settled once, starting another worker whenever one dies. */
+void run_repetition(Run *run, long repetition, bool traced);

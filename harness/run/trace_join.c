@@ -1,0 +1,147 @@
+#include "run/trace_join.h"
+
+#include "analysis/summary.h"
+
+#include <stdio.h>
+
+/* A range encloses its round closely, so a large difference means that the tracer's wall clock was set meanwhile. */
+enum { CLOCK_STEP_NS = 100000000 };
+
+typedef struct {
+    const Spool *spool;
+    Results *results;
+    int32_t process;
+    uint64_t epoch_ns;
+    int32_t *name_rows; /* for each of the spool's names, or -1 until it is used */
+} Join;
+
+typedef struct {
+    const SpoolRecord *operation, *call;
+} Match;
+
+static int compare_starts(const void *a, const void *b) {
+    const SpoolRecord *x = a, *y = b;
+    return x->start_ns != y->start_ns ? ORDER(x->start_ns, y->start_ns) : ORDER(y->end_ns, x->end_ns);
+}
+
+/* The order of issue. Nodes of a graph share a correlation ID, and are numbered as they were captured. */
+static int compare_issue_order(const void *a, const void *b) {
+    const SpoolRecord *x = a, *y = b;
+    if (x->correlation != y->correlation)
+        return ORDER(x->correlation, y->correlation);
+    return x->id != y->id ? ORDER(x->id, y->id) : compare_starts(a, b);
+}
+
+static int compare_matches(const void *a, const void *b) {
+    return ORDER(((const Match *)a)->operation, ((const Match *)b)->operation);
+}
+
+static int compare_rounds(const void *a, const void *b) {
+    const RoundRange *x = a, *y = b;
+    return x->case_index != y->case_index ? ORDER(x->case_index, y->case_index) : ORDER(x->round, y->round);
+}
+
+/* The first of the sorted records that does not come before `key`. */
+static size_t lower_bound(const SpoolRecords *records, SpoolRecord key, int (*compare)(const void *, const void *)) {
+    size_t low = 0, high = records->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (compare(&records->items[middle], &key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int32_t name_row(const Join *join, const SpoolRecord *record) {
+    int32_t *row = &join->name_rows[record->name];
+    if (*row < 0)
+        *row = (int32_t)strings_intern(&join->results->names, join->spool->names.items[record->name]);
+    return *row;
+}
+
+static int64_t since_epoch(const Join *join, uint64_t ns) {
+    return (int64_t)(ns - join->epoch_ns);
+}
+
+static void add_launch(const Join *join, LaunchRow row, Match match) {
+    const SpoolRecord *operation = match.operation;
+    bool finished = operation->start_ns >= join->epoch_ns && operation->end_ns >= operation->start_ns;
+    snprintf(row.kind, sizeof row.kind, "%s",
+             operation->kind == SPOOL_KERNEL ? "kernel" : operation->kind == SPOOL_COPY ? "copy" : "fill");
+    row.name = name_row(join, operation);
+    row.stream = operation->place;
+    row.correlation = operation->correlation;
+    row.start_ns = finished ? since_epoch(join, operation->start_ns) : ABSENT;
+    row.end_ns = finished ? since_epoch(join, operation->end_ns) : ABSENT;
+    row.api_start_ns = since_epoch(join, match.call->start_ns);
+    row.api_end_ns = since_epoch(join, match.call->end_ns);
+    PUSH(join->results->launches, row);
+}
+
+static void join_round(const Join *join, const RoundRange *range, const TracedCase *traced) {
+    const SpoolRecords *calls = &join->spool->calls, *operations = &join->spool->operations;
+    ARRAY(Match) matches = {0};
+    size_t first = lower_bound(calls, (SpoolRecord){.start_ns = range->start_ns, .end_ns = UINT64_MAX}, compare_starts);
+    for (size_t i = first; i < calls->count && calls->items[i].start_ns <= range->end_ns; i++) {
+        const SpoolRecord *call = &calls->items[i];
+        if (i > first && call->correlation == call[-1].correlation)
+            continue; /* the driver call inside a runtime call */
+        PUSH(join->results->calls,
+             (CallRow){traced->case_row, join->process, (int32_t)range->round, name_row(join, call), call->place,
+                       call->correlation, since_epoch(join, call->start_ns), since_epoch(join, call->end_ns)});
+        SpoolRecord key = {.correlation = call->correlation, .end_ns = UINT64_MAX};
+        for (size_t at = lower_bound(operations, key, compare_issue_order);
+             at < operations->count && operations->items[at].correlation == call->correlation; at++)
+            PUSH(matches, (Match){&operations->items[at], call});
+    }
+    SORT(matches, compare_matches);
+    /* With a record missing, which step the others belong to is unknown. */
+    bool whole = matches.count == traced->planned.count;
+    for (size_t i = 0; i < matches.count; i++) {
+        PlannedLaunch planned = whole ? traced->planned.items[i] : (PlannedLaunch){ABSENT, ABSENT};
+        add_launch(join, (LaunchRow){traced->case_row, join->process, (int32_t)range->round, planned.step, planned.lane},
+                   matches.items[i]);
+    }
+    free(matches.items);
+}
+
+static void check_clock(const Join *join, const RoundRange *range, const TracedCase *traced) {
+    int64_t round_ns = join->results->rounds.items[traced->first_round + range->round].total_ns;
+    int64_t range_ns = (int64_t)(range->end_ns - range->start_ns);
+    if (range_ns < round_ns - round_ns / 100 || range_ns > round_ns + CLOCK_STEP_NS)
+        strings_intern(&join->results->notes, "the tracer's clock stepped during a round, so per-launch times may be wrong");
+}
+
+static void join_case(const Join *join, size_t index, const TracedCase *traced) {
+    Results *results = join->results;
+    SummaryRow *summary = &results->summary.items[traced->summary_row];
+    size_t first_launch = results->launches.count;
+    FOR_EACH (range, join->spool->rounds) {
+        if (range->case_index == index && range->round < (size_t)summary->rounds && range->end_ns) {
+            check_clock(join, range, traced);
+            join_round(join, range, traced);
+        }
+    }
+    size_t count = results->launches.count - first_launch;
+    summarise_launches(summary, count ? results->launches.items + first_launch : NULL, count, (int64_t)traced->planned.count);
+}
+
+void trace_join(Spool *spool, const TracedCase *cases, size_t case_count, int32_t process, Results *results) {
+    SORT(spool->calls, compare_starts);
+    SORT(spool->operations, compare_issue_order);
+    SORT(spool->rounds, compare_rounds);
+    Join join = {spool, results, process, UINT64_MAX, allocate(spool->names.count, sizeof(int32_t))};
+    memset(join.name_rows, -1, spool->names.count * sizeof(int32_t));
+    /* A second early, so that a GPU time mapped to just before its call is kept and still not negative. */
+    FOR_EACH (range, spool->rounds)
+        join.epoch_ns = range->start_ns < join.epoch_ns ? range->start_ns : join.epoch_ns;
+    join.epoch_ns = spool->rounds.count && join.epoch_ns > 1000000000 ? join.epoch_ns - 1000000000 : 1;
+    for (size_t i = 0; i < case_count; i++)
+        if (cases[i].summary_row >= 0)
+            join_case(&join, i, &cases[i]);
+    results->processes.items[process].epoch_ns = (int64_t)join.epoch_ns;
+    results->processes.items[process].dropped = spool->complete ? (int64_t)spool->dropped : ABSENT;
+    free(join.name_rows);
+}

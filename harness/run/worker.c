@@ -1,0 +1,66 @@
+#include "run/worker.h"
+
+const char *event_string(const json_t *event, const char *field) {
+    const char *text = json_string_value(json_object_get(event, field));
+    return text ? text : "";
+}
+
+long event_number(const json_t *event, const char *field) {
+    return (long)json_integer_value(json_object_get(event, field));
+}
+
+bool event_is(const json_t *event, const char *name) {
+    return text_equal(event_string(event, "event"), name);
+}
+
+typedef struct {
+    EventHandler handler;
+    void *context;
+    Error *error;
+} Listener;
+
+static void dispatch(char *line, void *context) {
+    const Listener *listener = context;
+    json_t *event = json_loads(line, 0, NULL);
+    if (event_is(event, "error"))
+        error_set(listener->error, event_number(event, "status") == STATUS_USAGE ? STATUS_USAGE : STATUS_UNMEASURED, "%s",
+                  event_string(event, "reason"));
+    else if (event)
+        listener->handler(event_string(event, "event"), event, listener->context);
+    json_decref(event);
+}
+
+ChildResult worker_run(const Worker *worker, const Strings *arguments, const Strings *environment, EventHandler handler,
+                       void *context, Error *error) {
+    Strings command = {0};
+    PUSH(command, text_format("%s%s", strchr(worker->path, '/') ? "" : "./", worker->path));
+    FOR_EACH (argument, *arguments)
+        strings_add(&command, *argument);
+    Listener listener = {handler, context, error};
+    ChildResult result = child_run(&(Child){.arguments = &command,
+                                            .environment = environment,
+                                            .silence_limit_s = worker->timeout_s,
+                                            .on_line = dispatch,
+                                            .context = &listener});
+    strings_free(&command);
+    return result;
+}
+
+static void collect(const char *name, json_t *event, void *events) {
+    (void)name;
+    json_array_append(events, event);
+}
+
+json_t *worker_ask(const Worker *worker, const Strings *arguments, Error *error) {
+    json_t *events = json_array();
+    ChildResult result = worker_run(worker, arguments, NULL, collect, events, error);
+    if (!child_succeeded(&result))
+        error_set(error, result.end == CHILD_NOT_STARTED ? STATUS_USAGE : STATUS_UNMEASURED, "the worker %s %s",
+                  worker->path, result.description);
+    else if (json_array_size(events) == 0)
+        error_set(error, STATUS_USAGE, "%s is no launchtax worker: it gave no answer", worker->path);
+    if (error->status == STATUS_OK)
+        return events;
+    json_decref(events);
+    return NULL;
+}

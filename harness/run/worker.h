@@ -1,0 +1,26 @@
+/* Starts a worker and receives its events. */
+#pragma once
+
+#include "run/child.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const char *path;
+    long timeout_s;
+} Worker;
+
+enum { DEFAULT_TIMEOUT_S = 120 };
+
+typedef void (*EventHandler)(const char *name, json_t *event, void *context);
+
+/* The worker's own "error" event goes to `error`, and all others to the handler. */
+ChildResult worker_run(const Worker *worker, const Strings *arguments, const Strings *environment, EventHandler handler,
+                       void *context, Error *error);
+
+/* Runs a command that must succeed. Returns its events, or NULL. */
+json_t *worker_ask(const Worker *worker, const Strings *arguments, Error *error);
+
+const char *event_string(const json_t *event, const char *field); /* "" if it is not there */
+long event_number(const json_t *event, const char *field);
+bool event_is(const json_t *event, const char *name);

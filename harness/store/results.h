@@ -1,0 +1,91 @@
+/* A run's results in memory, table for table as docs/file-format.md describes them. Times are nanoseconds, and ABSENT
+ * where unknown. Every `char *` is owned, and never NULL. */
+#pragma once
+
+#include "common/text.h"
+
+#include <stdint.h>
+
+enum { FORMAT_VERSION = 1, ABSENT = -1, TAG_BYTES = 8 };
+
+typedef struct {
+    char *name, *description, *item, *baseline, *size_parameter;
+} WorkloadRow;
+
+typedef struct {
+    char *key, *workload, *variant, *strategy, *status, *reason;
+    int64_t steps, items, launches;
+} CaseRow;
+
+typedef struct {
+    char *observer;
+    int32_t pair, core;
+    int64_t dropped, epoch_ns;
+    char *outcome;
+} ProcessRow;
+
+typedef struct {
+    int32_t case_row, process, round;
+    int64_t host_ns, total_ns;
+} RoundRow;
+
+typedef struct {
+    int32_t case_row, process;
+    char *metric;
+    double value;
+    char *unit;
+} SampleRow;
+
+typedef struct {
+    int32_t case_row, process, round, step, lane;
+    char kind[TAG_BYTES];
+    int32_t name;
+    int64_t stream, correlation, start_ns, end_ns, api_start_ns, api_end_ns;
+} LaunchRow;
+
+typedef struct {
+    int32_t case_row, process, round, name;
+    int64_t thread, correlation, start_ns, end_ns;
+} CallRow;
+
+/* One case in one process. */
+typedef struct {
+    int32_t case_row, process, rounds;
+    int64_t median_ns, low_ns, host_ns;
+    int64_t planned, found, unfinished;
+    int64_t call_ns, gap_ns, kernel_ns;
+    double slowdown;
+} SummaryRow;
+
+typedef struct {
+    char *name, *value;
+} Fact;
+
+typedef ARRAY(Fact) Facts;
+
+typedef struct {
+    Facts run, machine;
+    ARRAY(WorkloadRow) workloads;
+    ARRAY(CaseRow) cases;
+    ARRAY(ProcessRow) processes;
+    ARRAY(RoundRow) rounds;
+    ARRAY(SampleRow) samples;
+    ARRAY(LaunchRow) launches;
+    ARRAY(CallRow) calls;
+    ARRAY(SummaryRow) summary;
+    Strings names, notes;
+} Results;
+
+void results_free(Results *results);
+
+void facts_set(Facts *facts, const char *name, const char *value);
+const char *facts_get(const Facts *facts, const char *name); /* "" if it is not there */
+void facts_free(Facts *facts);
+
+static inline bool case_ok(const CaseRow *row) {
+    return text_equal(row->status, "ok");
+}
+
+static inline bool process_traced(const Results *results, int32_t process) {
+    return !text_equal(results->processes.items[process].observer, "none");
+}

@@ -1,0 +1,63 @@
+#include "store/schema.h"
+
+#define TYPE_OF(Row, field)                                                                              \
+    _Generic(&((Row *)0)->field, int32_t *: COLUMN_INT32, int64_t *: COLUMN_INT64, double *: COLUMN_DOUBLE, \
+             char **: COLUMN_TEXT, char(*)[TAG_BYTES]: COLUMN_TAG)
+#define COLUMN(Row, field) {#field, TYPE_OF(Row, field), offsetof(Row, field)}
+#define CASE_AND_PROCESS(Row)                                     \
+    {"case", COLUMN_ROW, offsetof(Row, case_row), TABLE_CASES}, { \
+        "process", COLUMN_ROW, offsetof(Row, process), TABLE_PROCESSES}
+#define NAME(Row) {"name", COLUMN_ROW, offsetof(Row, name), TABLE_NAMES}
+#define TABLE(field, Row, ...) {#field, sizeof(Row), offsetof(Results, field), {__VA_ARGS__}}
+
+const Table tables[TABLE_COUNT] = {
+    [TABLE_WORKLOADS] = TABLE(workloads, WorkloadRow, COLUMN(WorkloadRow, name), COLUMN(WorkloadRow, description),
+                              COLUMN(WorkloadRow, item), COLUMN(WorkloadRow, baseline),
+                              COLUMN(WorkloadRow, size_parameter)),
+    [TABLE_CASES] = TABLE(cases, CaseRow, COLUMN(CaseRow, key), COLUMN(CaseRow, workload), COLUMN(CaseRow, variant),
+                          COLUMN(CaseRow, strategy), COLUMN(CaseRow, status), COLUMN(CaseRow, reason),
+                          COLUMN(CaseRow, steps), COLUMN(CaseRow, items), COLUMN(CaseRow, launches)),
+    [TABLE_PROCESSES] = TABLE(processes, ProcessRow, COLUMN(ProcessRow, observer), COLUMN(ProcessRow, pair),
+                              COLUMN(ProcessRow, core), COLUMN(ProcessRow, dropped), COLUMN(ProcessRow, epoch_ns),
+                              COLUMN(ProcessRow, outcome)),
+    [TABLE_NAMES] = TABLE(names, char *, {"name", COLUMN_TEXT}),
+    [TABLE_NOTES] = TABLE(notes, char *, {"text", COLUMN_TEXT}),
+    [TABLE_SAMPLES] = TABLE(samples, SampleRow, CASE_AND_PROCESS(SampleRow), COLUMN(SampleRow, metric),
+                            COLUMN(SampleRow, value), COLUMN(SampleRow, unit)),
+    [TABLE_SUMMARY] = TABLE(summary, SummaryRow, CASE_AND_PROCESS(SummaryRow), COLUMN(SummaryRow, rounds),
+                            COLUMN(SummaryRow, median_ns), COLUMN(SummaryRow, low_ns), COLUMN(SummaryRow, host_ns),
+                            COLUMN(SummaryRow, planned), COLUMN(SummaryRow, found), COLUMN(SummaryRow, unfinished),
+                            COLUMN(SummaryRow, call_ns), COLUMN(SummaryRow, gap_ns), COLUMN(SummaryRow, kernel_ns),
+                            COLUMN(SummaryRow, slowdown)),
+    [TABLE_ROUNDS] = TABLE(rounds, RoundRow, CASE_AND_PROCESS(RoundRow), COLUMN(RoundRow, round),
+                           COLUMN(RoundRow, host_ns), COLUMN(RoundRow, total_ns)),
+    [TABLE_LAUNCHES] = TABLE(launches, LaunchRow, CASE_AND_PROCESS(LaunchRow), COLUMN(LaunchRow, round),
+                             COLUMN(LaunchRow, step), COLUMN(LaunchRow, lane), COLUMN(LaunchRow, kind), NAME(LaunchRow),
+                             COLUMN(LaunchRow, stream), COLUMN(LaunchRow, correlation), COLUMN(LaunchRow, start_ns),
+                             COLUMN(LaunchRow, end_ns), COLUMN(LaunchRow, api_start_ns), COLUMN(LaunchRow, api_end_ns)),
+    [TABLE_CALLS] = TABLE(calls, CallRow, CASE_AND_PROCESS(CallRow), COLUMN(CallRow, round), NAME(CallRow),
+                          COLUMN(CallRow, thread), COLUMN(CallRow, correlation), COLUMN(CallRow, start_ns),
+                          COLUMN(CallRow, end_ns)),
+};
+
+Rows table_rows(const Table *table, const Results *results) {
+    Rows rows;
+    memcpy(&rows, (const char *)results + table->offset_in_results, sizeof rows);
+    return rows;
+}
+
+void table_set_rows(const Table *table, Results *results, Rows rows) {
+    memcpy((char *)results + table->offset_in_results, &rows, sizeof rows);
+}
+
+char *row_text(const void *row, const Column *column) {
+    char *text = NULL;
+    memcpy(&text, (const char *)row + column->offset, sizeof text);
+    return text;
+}
+
+void rows_release_text(const Table *table, void *rows, size_t count) {
+    for (const Column *column = table->columns; column->name; column++)
+        for (size_t i = 0; column->type == COLUMN_TEXT && i < count; i++)
+            free(row_text((char *)rows + i * table->row_bytes, column));
+}

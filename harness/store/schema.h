@@ -1,0 +1,56 @@
+/* The tables of a result file as data, so that one writer and one reader serve them all. */
+#pragma once
+
+#include "store/results.h"
+
+#include <stddef.h>
+
+/* A table comes after those that it refers to. */
+typedef enum {
+    TABLE_WORKLOADS,
+    TABLE_CASES,
+    TABLE_PROCESSES,
+    TABLE_NAMES,
+    TABLE_NOTES,
+    TABLE_SAMPLES,
+    TABLE_SUMMARY,
+    TABLE_ROUNDS,
+    TABLE_LAUNCHES,
+    TABLE_CALLS,
+    TABLE_COUNT,
+} TableId;
+
+typedef enum {
+    COLUMN_INT32,
+    COLUMN_INT64,
+    COLUMN_DOUBLE,
+    COLUMN_TEXT, /* `char *` in memory; in the file, as wide as its longest value */
+    COLUMN_TAG,  /* char[TAG_BYTES] */
+    COLUMN_ROW,  /* an int32_t that is a row number of the table `target` */
+} ColumnType;
+
+typedef struct {
+    const char *name;
+    ColumnType type;
+    size_t offset;
+    TableId target;
+} Column;
+
+enum { MAX_COLUMNS = 15 };
+
+typedef struct {
+    const char *name;
+    size_t row_bytes, offset_in_results;
+    Column columns[MAX_COLUMNS + 1]; /* ends with a zeroed one */
+} Table;
+
+extern const Table tables[TABLE_COUNT];
+
+/* Any of the arrays in Results. */
+typedef ARRAY(char) Rows;
+
+Rows table_rows(const Table *table, const Results *results);
+void table_set_rows(const Table *table, Results *results, Rows rows);
+
+char *row_text(const void *row, const Column *column);
+void rows_release_text(const Table *table, void *rows, size_t count);

@@ -1,0 +1,152 @@
+#include "worker/case.h"
+
+static ARRAY(lt_workload) registry; /* filled before main(), and constant after that */
+
+void lt_register(const lt_workload *workload) {
+    PUSH(registry, *workload);
+}
+
+const lt_workload *workload_at(size_t index) {
+    return index < registry.count ? &registry.items[index] : NULL;
+}
+
+size_t workload_parameter_count(const lt_workload *workload) {
+    size_t count = 0;
+    while (workload->parameters && count < MAX_PARAMETERS && workload->parameters[count].name)
+        count++;
+    return count;
+}
+
+static long choose_and_free(Strings *names, const char *typed, const char *what, Error *error) {
+    long found = strings_choose(names, typed, what, error);
+    strings_free(names);
+    return found;
+}
+
+static const lt_workload *workload_find(const char *name, Error *error) {
+    Strings names = {0};
+    FOR_EACH (workload, registry)
+        strings_add(&names, workload->name);
+    long found = choose_and_free(&names, name, "workload", error);
+    return found < 0 ? NULL : &registry.items[found];
+}
+
+long workload_find_parameter(const lt_workload *workload, const char *name, Error *error) {
+    Strings names = {0};
+    for (size_t i = 0; i < workload_parameter_count(workload); i++)
+        strings_add(&names, workload->parameters[i].name);
+    return choose_and_free(&names, name, "parameter", error);
+}
+
+const lt_variant *workload_find_variant(const lt_workload *workload, const char *name, Error *error) {
+    Strings names = {0};
+    for (const lt_variant *variant = workload->variants; variant->name; variant++)
+        strings_add(&names, variant->name);
+    long found = choose_and_free(&names, name, "variant", error);
+    return found < 0 ? NULL : &workload->variants[found];
+}
+
+bool parameter_parse(const lt_parameter *parameter, const char *text, long *value, Error *error) {
+    if (parameter->choices) {
+        Strings choices = strings_split(parameter->choices, ",");
+        *value = choose_and_free(&choices, text, parameter->name, error);
+        return *value >= 0;
+    }
+    if (!text_to_long(text, value) || *value < parameter->min || *value > parameter->max)
+        return fail(error, STATUS_USAGE, "%s must be a whole number from %ld to %ld, not '%s'", parameter->name,
+                    parameter->min, parameter->max, text);
+    return true;
+}
+
+char *parameter_format(const lt_parameter *parameter, long value) {
+    if (!parameter->choices)
+        return text_format("%ld", value);
+    Strings choices = strings_split(parameter->choices, ",");
+    char *text = text_copy(choices.items[value]);
+    strings_free(&choices);
+    return text;
+}
+
+Case case_initial(const lt_workload *workload) {
+    Case c = {.workload = workload};
+    for (size_t i = 0; i < workload_parameter_count(workload); i++)
+        c.values[i] = workload->parameters[i].initial;
+    return c;
+}
+
+char *case_key(const Case *c) {
+    char *key = text_format("%s/%s/%s/", c->workload->name, c->variant->name, c->strategy->name);
+    const char *separator = "";
+    for (size_t i = 0; i < workload_parameter_count(c->workload); i++) {
+        const lt_parameter *parameter = &c->workload->parameters[i];
+        if (parameter->optional && c->values[i] == parameter->initial)
+            continue;
+        char *value = parameter_format(parameter, c->values[i]);
+        text_replace(&key, text_format("%s%s%s=%s", key, separator, parameter->name, value));
+        free(value);
+        separator = ",";
+    }
+    return key;
+}
+
+static bool parse_values(const char *text, Case *c, Error *error) {
+    Strings pairs = strings_split(text, ", ");
+    bool ok = true;
+    for (size_t i = 0; ok && i < pairs.count; i++) {
+        char *name = pairs.items[i], *equals = strchr(name, '=');
+        if (!equals) {
+            ok = fail(error, STATUS_USAGE, "expected NAME=VALUE in a key, not '%s'", name);
+            break;
+        }
+        *equals = '\0';
+        long index = workload_find_parameter(c->workload, name, error);
+        ok = index >= 0 && parameter_parse(&c->workload->parameters[index], equals + 1, &c->values[index], error);
+    }
+    strings_free(&pairs);
+    return ok;
+}
+
+static bool parse_parts(const Strings *parts, Case *c, Error *error) {
+    const lt_workload *workload = workload_find(parts->items[0], error);
+    if (!workload)
+        return false;
+    *c = case_initial(workload);
+    c->variant = workload_find_variant(workload, parts->items[1], error);
+    c->strategy = strategy_find(parts->items[2], error);
+    if (!c->variant || !c->strategy || (parts->count == 4 && !parse_values(parts->items[3], c, error)))
+        return false;
+    const char *obstacle = case_obstacle(c);
+    return !obstacle || fail(error, STATUS_USAGE, "%s/%s has no case under %s: %s", workload->name, c->variant->name,
+                             c->strategy->name, obstacle);
+}
+
+bool case_parse(const char *key, Case *c, Error *error) {
+    Strings parts = strings_split(key, "/");
+    bool ok = parts.count == 3 || parts.count == 4
+                  ? parse_parts(&parts, c, error)
+                  : fail(error, STATUS_USAGE, "'%s' is not of the form WORKLOAD/VARIANT/STRATEGY/PARAMETERS", key);
+    strings_free(&parts);
+    return ok;
+}
+
+static long lane_count(const Case *c) {
+    if (!c->workload->lanes_parameter || (c->variant->traits & LT_ONE_LANE))
+        return 1;
+    long index = workload_find_parameter(c->workload, c->workload->lanes_parameter, &(Error){0});
+    return index < 0 ? 1 : c->values[index];
+}
+
+const char *case_obstacle(const Case *c) {
+    bool on_host = c->variant->traits & LT_HOST;
+    if (on_host != c->strategy->on_host)
+        return on_host ? "it runs on the CPU, under direct" : "direct is for CPU variants";
+    if (c->strategy->pdl && !(c->variant->traits & LT_PDL))
+        return "it has no kernel that waits for another";
+    if (c->strategy->stream_per_lane && !c->strategy->captures && lane_count(c) == 1)
+        return "with one lane there is nothing to overlap";
+    return NULL;
+}
+
+bool cases_comparable(const Case *a, const Case *b) {
+    return a->workload == b->workload && memcmp(a->values, b->values, sizeof a->values) == 0;
+}

@@ -1,0 +1,36 @@
+/* Registered workloads, cases, and the keys that name them. */
+#pragma once
+
+#include "common/text.h"
+#include "launchtax.h"
+#include "worker/strategy.h"
+
+enum { MAX_PARAMETERS = 12 };
+
+typedef struct {
+    const lt_workload *workload;
+    const lt_variant *variant;
+    const Strategy *strategy;
+    long values[MAX_PARAMETERS];
+    bool in_suite, named; /* why it is listed */
+} Case;
+
+typedef ARRAY(Case) Cases;
+
+const lt_workload *workload_at(size_t index); /* NULL past the last */
+size_t workload_parameter_count(const lt_workload *workload);
+long workload_find_parameter(const lt_workload *workload, const char *name, Error *error); /* or -1 */
+const lt_variant *workload_find_variant(const lt_workload *workload, const char *name, Error *error);
+
+bool parameter_parse(const lt_parameter *parameter, const char *text, long *value, Error *error);
+char *parameter_format(const lt_parameter *parameter, long value);
+
+Case case_initial(const lt_workload *workload); /* its parameters at their initial values */
+char *case_key(const Case *c);
+bool case_parse(const char *key, Case *c, Error *error);
+
+/* Why the strategy cannot apply to this variant and these values on any GPU, or NULL if it can. */
+const char *case_obstacle(const Case *c);
+
+/* Whether the two do the same work, so that their times can be compared. */
+bool cases_comparable(const Case *a, const Case *b);

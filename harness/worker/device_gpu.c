@@ -1,0 +1,100 @@
+#include "worker/cuda_check.h"
+#include "worker/gpu.h"
+
+#include <stdio.h>
+
+enum { MIB = 1 << 20 };
+
+void gpu_versions(int *driver, int *toolkit) {
+    *toolkit = CUDART_VERSION;
+    if (cudaDriverGetVersion(driver) != cudaSuccess)
+        *driver = 0;
+}
+
+int gpu_count(Error *error) {
+    int count = 0, driver = 0, toolkit = 0;
+    gpu_versions(&driver, &toolkit);
+    cudaError_t result = cudaGetDeviceCount(&count);
+    if (result == cudaSuccess && count > 0)
+        return count;
+    if (driver == 0 || result == cudaErrorStubLibrary)
+        error_set(error, STATUS_SKIPPED, "no NVIDIA driver is loaded");
+    else if (result == cudaSuccess || result == cudaErrorNoDevice)
+        error_set(error, STATUS_SKIPPED, "CUDA sees no device");
+    else if (result == cudaErrorInsufficientDriver)
+        error_set(error, STATUS_UNMEASURED,
+                  "the driver supports CUDA %d.%d, but this build needs CUDA %d; update the driver, or rebuild with "
+                  "CUDA_HOME set to a CUDA %d toolkit",
+                  driver / 1000, driver % 1000 / 10, toolkit / 1000, driver / 1000);
+    else
+        cuda_succeeded(result, "cudaGetDeviceCount", error);
+    return 0;
+}
+
+bool gpu_describe(int ordinal, Gpu *gpu, Error *error) {
+    struct cudaDeviceProp properties;
+    if (!CUDA(error, cudaGetDeviceProperties, &properties, ordinal))
+        return false;
+    *gpu = (Gpu){.ordinal = ordinal,
+                 .architecture = properties.major * 10 + properties.minor,
+                 .sm_count = properties.multiProcessorCount,
+                 .memory_bytes = properties.totalGlobalMem,
+                 .cooperative = properties.cooperativeLaunch};
+    snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
+    snprintf(gpu->bus_id, sizeof gpu->bus_id, "%04x:%02x:%02x.0", (unsigned)properties.pciDomainID,
+             (unsigned)properties.pciBusID, (unsigned)properties.pciDeviceID);
+    int length = snprintf(gpu->uuid, sizeof gpu->uuid, "GPU");
+    for (int i = 0; i < 16; i++) {
+        bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        length += snprintf(gpu->uuid + length, sizeof gpu->uuid - (size_t)length, "%s%02x", starts_group ? "-" : "",
+                           (unsigned char)properties.uuid.bytes[i]);
+    }
+    return true;
+}
+
+bool gpu_open(const Gpu *gpu, Error *error) {
+    return CUDA(error, cudaSetDevice, gpu->ordinal);
+}
+
+bool gpu_healthy(void) {
+    cudaGetLastError();
+    return cudaDeviceSynchronize() == cudaSuccess;
+}
+
+void *gpu_allocate(size_t bytes, Error *error) {
+    void *device = NULL;
+    cudaError_t result = cudaMalloc(&device, bytes);
+    size_t available = 0, total = 0;
+    if (result == cudaErrorMemoryAllocation && cudaMemGetInfo(&available, &total) == cudaSuccess) {
+        cudaGetLastError();
+        error_set(error, STATUS_SKIPPED, "needs another %zu MiB of GPU memory, and %zu MiB are free",
+                  (bytes + MIB - 1) / MIB, available / MIB);
+    }
+    return cuda_succeeded(result, "cudaMalloc", error) ? device : NULL;
+}
+
+void *gpu_allocate_pinned(size_t bytes, Error *error) {
+    void *host = NULL;
+    return CUDA(error, cudaMallocHost, &host, bytes) ? host : NULL;
+}
+
+void gpu_free(void *device) {
+    cudaFree(device);
+}
+
+void gpu_free_pinned(void *host) {
+    cudaFreeHost(host);
+}
+
+/* The strategies' streams do not wait for the default one, which these two use. */
+static bool finish(Error *error) {
+    return cuda_succeeded(cudaDeviceSynchronize(), "cudaDeviceSynchronize", error);
+}
+
+bool gpu_copy(void *to, const void *from, size_t bytes, Error *error) {
+    return CUDA(error, cudaMemcpy, to, from, bytes, cudaMemcpyDefault) && finish(error);
+}
+
+bool gpu_fill(void *device, uint8_t value, size_t bytes, Error *error) {
+    return CUDA(error, cudaMemset, device, value, bytes) && finish(error);
+}

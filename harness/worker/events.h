@@ -1,0 +1,17 @@
+/* What a worker tells the command that started it: a JSON object a line, named by its "event".
+ * docs/architecture.md lists them. */
+#pragma once
+
+#include "common/error.h"
+
+#include <jansson.h>
+
+/* Keeps standard output for events, and sends whatever else is printed there to standard error. */
+void events_open(void);
+
+/* Takes the reference to `fields`. */
+void event_send(const char *name, json_t *fields);
+void event_send_note(const char *text);
+
+/* A JSON string of text from outside, which may be cut mid-character or not be UTF-8 at all. */
+json_t *event_text(const char *text);

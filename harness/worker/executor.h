@@ -1,0 +1,37 @@
+/* Runs any plan under any GPU strategy. */
+#pragma once
+
+#include "worker/gpu.h"
+#include "worker/plan.h"
+#include "worker/strategy.h"
+
+typedef struct Executor Executor;
+
+typedef struct {
+    int64_t host_ns;  /* until the last step was issued */
+    int64_t total_ns; /* until the last wait ended */
+} RoundTime;
+
+/* Zero under a strategy that makes no graph. */
+typedef struct {
+    int64_t capture_ns, instantiate_ns, upload_ns;
+} GraphSetup;
+
+/* A kernel, copy or fill on the GPU. A library call may make several. */
+typedef struct {
+    size_t step;  /* its position in the plan */
+    size_t queue; /* operations of one queue run in order: its lane, or 0 where all lanes share a stream */
+} Operation;
+
+typedef ARRAY(Operation) Operations;
+
+/* Prepares every launch, and proves that the strategy takes effect. A library call must have run once outside a graph
+ * before it is captured, so this runs the plan once. The plan must outlive the executor. */
+Executor *executor_open(const Plan *plan, const Strategy *strategy, const Gpu *gpu, Error *error);
+void executor_close(Executor *executor);
+
+/* One timed round. */
+bool executor_run(Executor *executor, RoundTime *time, Error *error);
+
+GraphSetup executor_setup(const Executor *executor);
+const Operations *executor_operations(const Executor *executor); /* of one round, in the order of issue */

@@ -1,0 +1,43 @@
+/* The device and its memory. device_gpu.c does this through CUDA, and without_cuda.c where there is no toolkit. */
+#pragma once
+
+#include "common/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    int ordinal;
+    char name[256], uuid[48], bus_id[32];
+    int architecture; /* 90 for compute capability 9.0 */
+    int sm_count;
+    size_t memory_bytes;
+    bool cooperative;
+} Gpu;
+
+static inline bool gpu_require(const Gpu *gpu, int architecture, const char *feature, Error *error) {
+    return gpu->architecture >= architecture ||
+           fail(error, STATUS_SKIPPED, "%s needs compute capability %d.%d, and the %s has %d.%d", feature,
+                architecture / 10, architecture % 10, gpu->name, gpu->architecture / 10, gpu->architecture % 10);
+}
+
+/* 13000 for 13.0, and 0 where there is none. */
+void gpu_versions(int *driver, int *toolkit);
+
+/* Zero, with STATUS_SKIPPED if CUDA sees no GPU or driver, and with STATUS_UNMEASURED if it fails otherwise. */
+int gpu_count(Error *error);
+
+bool gpu_describe(int ordinal, Gpu *gpu, Error *error);
+bool gpu_open(const Gpu *gpu, Error *error);
+
+/* Whether the context still works. A fault in a kernel spoils it for the rest of the process. */
+bool gpu_healthy(void);
+
+void *gpu_allocate(size_t bytes, Error *error); /* STATUS_SKIPPED if it does not fit */
+void *gpu_allocate_pinned(size_t bytes, Error *error);
+void gpu_free(void *device);
+void gpu_free_pinned(void *host);
+
+/* Both have finished when they return. */
+bool gpu_copy(void *to, const void *from, size_t bytes, Error *error);
+bool gpu_fill(void *device, uint8_t value, size_t bytes, Error *error);

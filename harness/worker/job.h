@@ -1,0 +1,41 @@
+/* What a variant's builder makes: memory, a plan and a check. All strategies of that variant share it. */
+#pragma once
+
+#include "worker/case.h"
+#include "worker/executor.h"
+
+typedef struct {
+    const char *metric, *unit;
+    double value;
+} Sample;
+
+typedef ARRAY(Sample) Samples;
+
+typedef struct {
+    void *resource;
+    void (*release)(void *resource);
+    size_t poison_bytes; /* non-zero for an output */
+    bool on_device;
+} Resource;
+
+struct lt_job {
+    Case subject;
+    const Gpu *gpu;           /* NULL in a CPU variant */
+    const char *cache_folder; /* shared by the processes of a run; may be NULL */
+    Error error;
+    ARRAY(Resource) resources;
+    Plan plan;
+    bool lane_open;
+    long items;
+    void (*check)(lt_job *job, void *context);
+    void *check_context;
+    Samples samples; /* from the latest check */
+};
+
+/* Always returns a job, whose `error` says whether it can run. */
+lt_job *job_build(const Case *subject, const Gpu *gpu, const char *cache_folder);
+void job_free(lt_job *job);
+
+bool job_poison(lt_job *job, Error *error);
+bool job_check(lt_job *job, Error *error);
+bool job_run_on_host(const lt_job *job, RoundTime *time, Error *error);

@@ -1,0 +1,126 @@
+/* The main() of every worker. launchtax starts it; run it by hand only to put cases under a debugger or sanitizer. */
+#include "worker/events.h"
+#include "worker/inspect.h"
+#include "worker/measure.h"
+#include "worker/sweep.h"
+
+#include <getopt.h>
+
+static const char usage[] =
+    "usage: WORKER list [--suite 0|1|2] [--set VALUES] [KEY...]\n"
+    "       WORKER inspect\n"
+    "       WORKER measure [--gpu N] [--case-ms N] [--repetition N] [--traced] [--cache FOLDER] KEY...\n"
+    "Without --case-ms, `measure` only checks each case.";
+
+static json_t *describe_parameters(const lt_workload *workload, const char *overrides) {
+    json_t *parameters = json_array();
+    for (size_t i = 0; i < workload_parameter_count(workload); i++) {
+        const lt_parameter *parameter = &workload->parameters[i];
+        json_t *range = parameter->choices ? json_string(parameter->choices)
+                                           : json_sprintf("%ld..%ld", parameter->min, parameter->max);
+        json_array_append_new(parameters, json_pack("{s:s, s:s?, s:o, s:b}", "name", parameter->name, "description",
+                                                    parameter->description, "range", range, "overridden", overrides_name(overrides, parameter->name)));
+    }
+    return parameters;
+}
+
+static void send_catalog(const char *overrides) {
+    for (size_t i = 0; workload_at(i); i++) {
+        const lt_workload *workload = workload_at(i);
+        json_t *variants = json_array();
+        for (const lt_variant *variant = workload->variants; variant->name; variant++)
+            json_array_append_new(variants,
+                                  json_pack("{s:s, s:s?}", "name", variant->name, "description", variant->description));
+        event_send("workload", json_pack("{s:s, s:s?, s:s?, s:s?, s:s?, s:o, s:o}", "name", workload->name,
+                                         "description", workload->description, "item", workload->item, "baseline",
+                                         workload->baseline, "size_parameter", workload->size_parameter, "variants",
+                                         variants, "parameters", describe_parameters(workload, overrides)));
+    }
+    for (size_t i = 0; i < STRATEGY_COUNT; i++)
+        event_send("strategy",
+                   json_pack("{s:s, s:s}", "name", strategies[i].name, "description", strategies[i].description));
+}
+
+/* The suite's cases and the named ones, in the order in which they are measured. */
+static bool list(lt_suite suite, const char *overrides, const Cases *named, Error *error) {
+    Cases cases = {0};
+    bool ok = sweep_expand(suite, overrides, &cases, error);
+    FOR_EACH (c, cases)
+        c->in_suite = true;
+    FOR_EACH (c, *named)
+        cases_insert(&cases, c)->named = true;
+    if (ok)
+        send_catalog(overrides);
+    for (size_t i = 0; ok && i < cases.count; i++) {
+        const Case *c = &cases.items[i];
+        char *key = case_key(c);
+        event_send("case", json_pack("{s:s, s:s, s:s, s:s, s:b, s:b, s:b}", "key", key, "workload", c->workload->name,
+                                     "variant", c->variant->name, "strategy", c->strategy->name, "needs_gpu",
+                                     !c->strategy->on_host, "in_suite", c->in_suite, "named", c->named));
+        free(key);
+    }
+    free(cases.items);
+    return ok;
+}
+
+typedef struct {
+    long suite;
+    const char *overrides;
+    MeasureOptions measure;
+    Cases cases;
+} Request;
+
+static bool parse_request(int argc, char **argv, Request *request, Error *error) {
+    static const struct option options[] = {
+        {"suite", required_argument, NULL, 'u'},      {"set", required_argument, NULL, 's'},
+        {"gpu", required_argument, NULL, 'g'},        {"case-ms", required_argument, NULL, 'm'},
+        {"repetition", required_argument, NULL, 'r'}, {"traced", no_argument, NULL, 't'},
+        {"cache", required_argument, NULL, 'c'},      {0}};
+    long gpu = 0;
+    bool ok = true;
+    for (int option; ok && (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        long *number = option == 'u'   ? &request->suite
+                       : option == 'g' ? &gpu
+                       : option == 'm' ? &request->measure.case_ms
+                       : option == 'r' ? &request->measure.repetition
+                                       : NULL;
+        if (option == 's')
+            request->overrides = optarg;
+        else if (option == 'c')
+            request->measure.cache = optarg;
+        else if (option == 't')
+            request->measure.traced = true;
+        else
+            ok = (number && text_to_long(optarg, number)) || fail(error, STATUS_USAGE, "%s", usage);
+    }
+    request->measure.gpu = (int)gpu;
+    for (int i = optind; ok && i < argc; i++) {
+        Case c;
+        ok = case_parse(argv[i], &c, error);
+        if (ok)
+            PUSH(request->cases, c);
+    }
+    return ok;
+}
+
+int main(int argc, char **argv) {
+    events_open();
+    Error error = {0};
+    Request request = {.suite = LT_DEFAULT, .overrides = ""};
+    Status status = STATUS_OK;
+    const char *command = argc > 1 && parse_request(argc - 1, argv + 1, &request, &error) ? argv[1] : "";
+    if (text_equal(command, "list"))
+        list((lt_suite)request.suite, request.overrides, &request.cases, &error);
+    else if (text_equal(command, "inspect"))
+        inspect_machine();
+    else if (text_equal(command, "measure"))
+        status = measure_cases(&request.cases, &request.measure, &error);
+    else
+        error_set(&error, STATUS_USAGE, "%s", usage);
+    free(request.cases.items);
+    if (error.status == STATUS_OK)
+        return (int)status;
+    status = error.status == STATUS_USAGE ? STATUS_USAGE : STATUS_UNMEASURED;
+    event_send("error", json_pack("{s:i, s:o}", "status", status, "reason", event_text(error.message)));
+    return (int)status;
+}

@@ -1,0 +1,16 @@
+/* Checks and times cases in this process, and sends an event for each. */
+#pragma once
+
+#include "worker/case.h"
+
+typedef struct {
+    int gpu;           /* its CUDA ordinal, or -1 to run CPU variants only */
+    long case_ms;      /* roughly how long to time each case; 0 only checks */
+    long repetition;   /* varies which case goes first */
+    bool traced;       /* marks each round for the collector, and keeps to a budget of launches */
+    const char *cache; /* a folder that the processes of a run share, or NULL */
+} MeasureOptions;
+
+/* Comparable cases must be next to each other. Returns the worst outcome, a skip counting as STATUS_OK. It stops
+ * early, leaving later cases unreported, if a case spoils the CUDA context. */
+Status measure_cases(const Cases *cases, const MeasureOptions *options, Error *error);

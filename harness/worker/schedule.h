@@ -1,0 +1,26 @@
+/* Turns a plan into the list that the issue loop walks, with every decision made beforehand. */
+#pragma once
+
+#include "worker/cuda_check.h"
+#include "worker/executor.h"
+
+typedef struct {
+    const Step *step;
+    size_t queue;
+    cudaLaunchConfig_t config; /* its stream serves every kind of step */
+    void *arguments[2];
+    lt_stamp *stamp;
+    cudaLaunchAttribute attribute;
+} Launch;
+
+typedef struct {
+    Launch *launches; /* in the order of issue */
+    size_t launch_count;
+    cudaStream_t *streams; /* one for each queue */
+    size_t queue_count;
+    size_t pdl_count; /* launches that carry the PDL attribute */
+} Schedule;
+
+/* Close it after a failure too. */
+bool schedule_open(Schedule *schedule, const Plan *plan, const Strategy *strategy, const Gpu *gpu, Error *error);
+void schedule_close(Schedule *schedule);

@@ -1,0 +1,108 @@
+#include "worker/schedule.h"
+
+enum { PDL_ARCHITECTURE = 90, DEFAULT_SHARED_BYTES = 48 << 10 };
+
+/* Deals out a step of each queue in turn, so that no stream idles while the host fills another. */
+static void order_launches(Schedule *schedule, const Plan *plan) {
+    size_t *next = allocate(schedule->queue_count, sizeof *next);
+    bool shared = schedule->queue_count == 1;
+    for (size_t i = plan->steps.count; i-- > 0;)
+        next[shared ? 0 : plan->steps.items[i].lane] = i;
+    while (schedule->launch_count < plan->steps.count) {
+        for (size_t queue = 0; queue < schedule->queue_count; queue++) {
+            if (next[queue] == plan->steps.count || (!shared && plan->steps.items[next[queue]].lane != queue))
+                continue;
+            schedule->launches[schedule->launch_count++] = (Launch){
+                .step = &plan->steps.items[next[queue]++], .queue = queue, .config.stream = schedule->streams[queue]};
+        }
+    }
+    free(next);
+}
+
+/* Blocks of a cooperative grid must all be resident, and so must those of the lanes that run beside it. */
+static bool make_cooperative(Launch *launch, size_t concurrent_lanes, const Gpu *gpu, Error *error) {
+    const lt_kernel *kernel = &launch->step->kernel;
+    if (!gpu->cooperative)
+        return fail(error, STATUS_SKIPPED, "the %s has no cooperative launch", gpu->name);
+    int per_sm = 0;
+    if (!CUDA(error, cudaOccupancyMaxActiveBlocksPerMultiprocessor, &per_sm, kernel->function, (int)kernel->threads,
+              kernel->shared_bytes))
+        return false;
+    if (per_sm == 0)
+        return fail(error, STATUS_SKIPPED, "a block of this kernel does not fit an SM of the %s", gpu->name);
+    size_t share = (size_t)per_sm * (size_t)gpu->sm_count / concurrent_lanes;
+    if (share < kernel->blocks)
+        launch->config.gridDim.x = share ? (unsigned)share : 1;
+    launch->attribute = (cudaLaunchAttribute){.id = cudaLaunchAttributeCooperative, .val.cooperative = 1};
+    launch->config.numAttrs = 1;
+    return true;
+}
+
+static bool wants_pdl(const Step *step, const Plan *plan) {
+    if (step == plan->steps.items || !(step->kernel.flags & LT_KERNEL_WAITS))
+        return false;
+    const Step *previous = step - 1;
+    return previous->lane == step->lane && previous->kind == STEP_KERNEL &&
+           !(previous->kernel.flags & LT_KERNEL_COOPERATIVE);
+}
+
+static bool prepare_kernel(Schedule *schedule, Launch *launch, bool pdl, const Gpu *gpu, Error *error) {
+    const lt_kernel *kernel = &launch->step->kernel;
+    struct cudaFuncAttributes compiled;
+    if (!CUDA(error, cudaFuncGetAttributes, &compiled, kernel->function))
+        return false;
+    /* Code built for an older target lacks the instructions, the PDL wait among them, even on a GPU that has them. */
+    int needed = pdl && kernel->min_architecture < PDL_ARCHITECTURE ? PDL_ARCHITECTURE : kernel->min_architecture;
+    const char *feature = needed == kernel->min_architecture ? "this kernel" : "PDL";
+    if (!gpu_require(gpu, needed, feature, error))
+        return false;
+    if (compiled.ptxVersion < needed)
+        return fail(error, STATUS_SKIPPED, "%s needs a build for %d.%d, not %d.%d; rebuild with CUDA_ARCH_LIST=%d.%d",
+                    feature, needed / 10, needed % 10, compiled.ptxVersion / 10, compiled.ptxVersion % 10,
+                    gpu->architecture / 10, gpu->architecture % 10);
+    if (kernel->shared_bytes > DEFAULT_SHARED_BYTES &&
+        kernel->shared_bytes > (size_t)compiled.maxDynamicSharedSizeBytes &&
+        !CUDA(error, cudaFuncSetAttribute, kernel->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+              (int)kernel->shared_bytes))
+        return false;
+
+    launch->config.gridDim = (dim3){kernel->blocks, 1, 1};
+    launch->config.blockDim = (dim3){kernel->threads, 1, 1};
+    launch->config.dynamicSmemBytes = kernel->shared_bytes;
+    launch->config.attrs = &launch->attribute;
+    launch->arguments[0] = &launch->stamp;
+    launch->arguments[1] = launch->step->argument;
+    if (kernel->flags & LT_KERNEL_COOPERATIVE)
+        return make_cooperative(launch, schedule->queue_count, gpu, error);
+    if (pdl) {
+        launch->attribute = (cudaLaunchAttribute){.id = cudaLaunchAttributeProgrammaticStreamSerialization,
+                                                  .val.programmaticStreamSerializationAllowed = 1};
+        launch->config.numAttrs = 1;
+        schedule->pdl_count++;
+    }
+    return true;
+}
+
+bool schedule_open(Schedule *schedule, const Plan *plan, const Strategy *strategy, const Gpu *gpu, Error *error) {
+    size_t queues = strategy->stream_per_lane ? plan->lane_count : 1;
+    *schedule = (Schedule){.launches = allocate(plan->steps.count, sizeof(Launch)),
+                           .streams = allocate(queues, sizeof(cudaStream_t))};
+    for (; schedule->queue_count < queues; schedule->queue_count++)
+        if (!CUDA(error, cudaStreamCreateWithFlags, &schedule->streams[schedule->queue_count], cudaStreamNonBlocking))
+            return false;
+    order_launches(schedule, plan);
+    for (Launch *launch = schedule->launches; launch < schedule->launches + schedule->launch_count; launch++)
+        if (launch->step->kind == STEP_KERNEL &&
+            !prepare_kernel(schedule, launch, strategy->pdl && wants_pdl(launch->step, plan), gpu, error))
+            return false;
+    if (strategy->pdl && schedule->pdl_count == 0)
+        return fail(error, STATUS_SKIPPED, "no kernel follows another in its lane, so PDL would have no effect");
+    return true;
+}
+
+void schedule_close(Schedule *schedule) {
+    for (size_t queue = 0; queue < schedule->queue_count; queue++)
+        cudaStreamDestroy(schedule->streams[queue]);
+    free(schedule->streams);
+    free(schedule->launches);
+}

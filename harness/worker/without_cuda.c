@@ -1,0 +1,74 @@
+/* Takes the place of the *_gpu.c files where there is no toolkit. No GPU can be opened, so only CPU variants run. */
+#include "worker/executor.h"
+#include "worker/range.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static bool refuse(Error *error) {
+    return fail(error, STATUS_SKIPPED, "this build has no CUDA, since nvcc was not found");
+}
+
+void gpu_versions(int *driver, int *toolkit) {
+    *driver = *toolkit = 0;
+}
+
+int gpu_count(Error *error) {
+    refuse(error);
+    return 0;
+}
+
+bool gpu_describe(int ordinal, Gpu *gpu, Error *error) {
+    return refuse(error);
+}
+
+bool gpu_open(const Gpu *gpu, Error *error) {
+    return refuse(error);
+}
+
+bool gpu_healthy(void) {
+    return false;
+}
+
+void *gpu_allocate(size_t bytes, Error *error) {
+    refuse(error);
+    return NULL;
+}
+
+void *gpu_allocate_pinned(size_t bytes, Error *error) {
+    return gpu_allocate(bytes, error);
+}
+
+void gpu_free(void *device) {}
+
+void gpu_free_pinned(void *host) {}
+
+bool gpu_copy(void *to, const void *from, size_t bytes, Error *error) {
+    return refuse(error);
+}
+
+bool gpu_fill(void *device, uint8_t value, size_t bytes, Error *error) {
+    return refuse(error);
+}
+
+Executor *executor_open(const Plan *plan, const Strategy *strategy, const Gpu *gpu, Error *error) {
+    refuse(error);
+    return NULL;
+}
+
+void executor_close(Executor *executor) {}
+
+bool executor_run(Executor *executor, RoundTime *time, Error *error) {
+    return refuse(error);
+}
+
+GraphSetup executor_setup(const Executor *executor) {
+    return (GraphSetup){0};
+}
+
+const Operations *executor_operations(const Executor *executor) {
+    return NULL;
+}
+
+void range_begin(size_t case_index, size_t round) {}
+
+void range_end(void) {}

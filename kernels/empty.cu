@@ -1,0 +1,20 @@
+#include "dependency.cuh"
+#include "empty.h"
+
+__global__ void empty_kernel(lt_stamp *) {
+    release_successor();
+    wait_for_predecessor();
+}
+
+__global__ void mark_kernel(lt_stamp *, unsigned *mark) {
+    wait_for_predecessor();
+    *mark = EMPTY_MARK;
+}
+
+lt_kernel empty_launch(void) {
+    return {(const void *)empty_kernel, 1, 1, 0, LT_KERNEL_WAITS, 0};
+}
+
+lt_kernel mark_launch(void) {
+    return {(const void *)mark_kernel, 1, 1, 0, LT_KERNEL_WAITS, 0};
+}

@@ -1,0 +1,45 @@
+/* For arithmetic that compiles both as C11 for the host and as CUDA C++ for the device. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Always inlined, so that sizes known at the call fold away and small arrays stay in registers. */
+#ifdef __CUDACC__
+#define SHARED __device__ __forceinline__ static
+#define UNROLL _Pragma("unroll")
+#else
+#define SHARED __attribute__((always_inline)) static inline
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+SHARED uint32_t swap_bytes(uint32_t word) {
+#ifdef __CUDACC__
+    return __byte_perm(word, 0, 0x0123);
+#else
+    return __builtin_bswap32(word);
+#endif
+}
+
+/* The 32 bits of high || low that end `shift` (0 to 31) bits before its end. */
+SHARED uint32_t funnel_right(uint32_t high, uint32_t low, int shift) {
+#ifdef __CUDACC__
+    return __funnelshift_r(low, high, shift);
+#else
+    return (uint32_t)((((uint64_t)high << 32) | low) >> shift);
+#endif
+}
+
+/* The 32 bits of high || low that start `shift` (0 to 31) bits after its start. */
+SHARED uint32_t funnel_left(uint32_t high, uint32_t low, int shift) {
+#ifdef __CUDACC__
+    return __funnelshift_l(low, high, shift);
+#else
+    return (uint32_t)(((((uint64_t)high << 32) | low) << shift) >> 32);
+#endif
+}
+
+SHARED uint32_t rotate_right(uint32_t word, int bits) {
+    return (word >> bits) | (word << (32 - bits));
+}

@@ -1,0 +1,72 @@
+# The command, the worker and the collector. Files named *_gpu.c need the CUDA toolkit.
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
+sources_in = $(sort $(wildcard $(addsuffix /*.c,$(1))))
+buildable = $(if $(NVCC),$(filter-out %/without_cuda.c,$(1)),$(filter-out %_gpu.c,$(1)))
+
+COMMON := $(call sources_in,harness/common)
+COMMAND := $(call sources_in,$(addprefix harness/,cli run store analysis report))
+LIBRARY := $(call buildable,$(call sources_in,harness/worker))
+WORKLOADS := $(call buildable,$(call sources_in,bench/*))
+KERNELS := $(if $(NVCC),$(sort $(wildcard kernels/*.cu kernels/*/*.cu)))
+COLLECTOR := harness/trace/collector.c harness/trace/spool_writer.c
+PLOTS := $(sort $(wildcard plots/*.gp))
+
+all: $(BUILD)/launchtax $(BUILD)/launchtax-worker $(if $(HAS_CUPTI),$(BUILD)/liblaunchtax-collector.so)
+
+define link
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(1) -lm
+endef
+
+define compile
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(HOST_FLAGS) $(INCLUDES) $(1) -MMD -MP -c -o $@ $<
+endef
+
+$(BUILD)/launchtax: $(call objects,$(COMMAND) $(COMMON))
+	$(call link,$(HDF5_LIBS) $(JANSSON_LIBS))
+
+$(BUILD)/liblaunchtax.a: $(call objects,$(LIBRARY) $(COMMON))
+	$(call say,AR,$@)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/launchtax-worker: $(call objects,$(KERNELS) $(WORKLOADS)) $(BUILD)/liblaunchtax.a
+	$(call link,$(JANSSON_LIBS) $(if $(NVCC),$(CUDA_LIBS) -lcublasLt) -ldl)
+
+$(BUILD)/liblaunchtax-collector.so: $(call objects,$(COLLECTOR))
+	$(call link,-shared $(CUDA_LDFLAGS) -lcupti -lpthread)
+
+INCLUDES = $(if $(filter bench/%,$<),$(BENCH_INCLUDES),$(HARNESS_INCLUDES))
+$(BUILD)/obj/bench/%: HOST_FLAGS += -O3
+$(BUILD)/obj/harness/trace/%: HOST_FLAGS += -fPIC -fvisibility=hidden
+
+$(BUILD)/obj/%.c.o: %.c $(BUILD)/generated/host.flags
+	$(call compile)
+
+$(BUILD)/obj/%.cu.o: %.cu $(BUILD)/generated/device.flags
+	$(call say,NVCC,$<)
+	@mkdir -p $(@D)
+	$(Q)"$(NVCC)" $(NVCC_FLAGS) -Xcompiler -fPIC -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
+
+# The assembler copies the gnuplot scripts into this object.
+$(call objects,harness/report/gnuplot.c): $(PLOTS)
+
+# The baselines that the harness and the collector are held against.
+$(BUILD)/overhead/bare-loop: $(call objects,tools/overhead/bare_loop.c kernels/empty.cu)
+	$(call link,$(CUDA_LIBS))
+
+$(BUILD)/overhead/minimal-client.so: $(call objects,tools/overhead/minimal_client.c)
+	$(call link,-shared $(CUDA_LDFLAGS) -lcupti)
+
+$(BUILD)/launchtax-overhead: $(call objects,tools/overhead/overhead.c $(filter-out harness/cli/%,$(COMMAND)) $(COMMON))
+	$(call link,$(HDF5_LIBS) $(JANSSON_LIBS))
+
+$(BUILD)/obj/tools/%: HOST_FLAGS += -fPIC -Ikernels
+OVERHEAD := $(BUILD)/launchtax-overhead $(BUILD)/overhead/bare-loop $(BUILD)/overhead/minimal-client.so
+
+overhead: all $(if $(HAS_CUPTI),$(OVERHEAD))
+	$(if $(HAS_CUPTI),,$(error this needs a CUDA toolkit with CUPTI))
+	$(Q)$(BUILD)/launchtax-overhead $(ARGS)

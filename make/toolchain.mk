@@ -1,0 +1,63 @@
+# Finds the libraries and the CUDA toolkit, and sets the flags.
+
+# Where scripts/setup puts what it takes from conda-forge.
+TOOLCHAIN := $(wildcard $(CURDIR)/.toolchain)
+PKG_CONFIG ?= pkg-config
+ifneq ($(TOOLCHAIN),)
+export PATH := $(PATH):$(TOOLCHAIN)/bin
+PKG_CONFIG := PATH="$(PATH)" PKG_CONFIG_PATH="$(PKG_CONFIG_PATH):$(TOOLCHAIN)/lib/pkgconfig" $(PKG_CONFIG)
+LDFLAGS += -Wl,-rpath,$(TOOLCHAIN)/lib
+endif
+
+ifneq ($(shell $(PKG_CONFIG) --exists hdf5 jansson 2>/dev/null && echo found),found)
+$(error pkg-config finds no HDF5 or no Jansson. `make bench` installs them, and so does scripts/setup)
+endif
+cflags_of = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null))
+libs_of = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
+HDF5_LIBS := $(call libs_of,hdf5)
+JANSSON_LIBS := $(call libs_of,jansson)
+
+override NVCC := $(shell CUDA_HOME="$(CUDA_HOME)" NVCC="$(NVCC)" scripts/find-nvcc || echo error)
+ifeq ($(NVCC),error)
+$(error no usable CUDA toolkit)
+else ifeq ($(NVCC),)
+CUDA_CFLAGS := -DLT_WITHOUT_CUDA
+TARGETS := none
+else
+# nvcc may be a link or a wrapper, so it is asked where its toolkit is.
+CUDA_ROOT := $(abspath $(shell "$(NVCC)" --dryrun -x cu -c /dev/null 2>&1 | sed -n 's/^.. TOP=//p'))
+CUDA_FOLDERS := $(wildcard $(CUDA_ROOT)/targets/$(shell uname -m | sed s/aarch64/sbsa/)-linux) $(CUDA_ROOT) \
+	$(wildcard $(CUDA_ROOT)/extras/CUPTI)
+CUDA_CFLAGS := $(addprefix -isystem ,$(wildcard $(addsuffix /include,$(CUDA_FOLDERS))))
+CUDA_LDFLAGS := $(foreach folder,$(wildcard $(addsuffix /lib64,$(CUDA_FOLDERS)) $(addsuffix /lib,$(CUDA_FOLDERS))), \
+	-L$(folder) -Wl,-rpath,$(folder))
+CUDA_LIBS := $(CUDA_LDFLAGS) -lcudart_static -lstdc++ -lrt -lpthread -ldl
+HAS_CUPTI := $(shell $(CC) $(CUDA_CFLAGS) -E -include cupti.h -x c /dev/null >/dev/null 2>&1 && echo yes)
+quoted = '$(subst ','\'',$(1))'
+TARGETS := $(shell CUDA_ARCH_LIST=$(call quoted,$(CUDA_ARCH_LIST)) \
+	TORCH_CUDA_ARCH_LIST=$(call quoted,$(TORCH_CUDA_ARCH_LIST)) scripts/cuda-arch "$(NVCC)")
+ifeq ($(TARGETS),)
+$(error no GPU targets to build for)
+endif
+NVCC_FLAGS := -std=c++17 -O3 -lineinfo --threads 2 -Wno-deprecated-gpu-targets -Iharness/include -Ikernels \
+	$(shell scripts/cuda-arch --flags '$(TARGETS)') $(if $(WERROR),--Werror all-warnings) $(NVCCFLAGS)
+endif
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+	-Wundef -Wvla -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+HOST_FLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS) -Iharness/include $(CUDA_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+HARNESS_INCLUDES := -Iharness -I$(BUILD)/generated $(call cflags_of,hdf5 jansson)
+BENCH_INCLUDES := -Ibench -Ikernels
+
+# Rewrites a generated file only when its text changes, so that just what depends on it is rebuilt.
+update = $(shell mkdir -p $(BUILD)/generated)$(file >$(1).new,$(2))$(shell cmp -s $(1).new $(1) && rm $(1).new || \
+	mv $(1).new $(1))
+COMMIT ?= $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null || echo unknown)
+define BUILD_CONFIG
+#define BUILD_TARGETS "$(TARGETS)"
+#define BUILD_COMMIT "$(COMMIT)"
+#define BUILD_TOOLS_FOLDER "$(if $(TOOLCHAIN),$(TOOLCHAIN)/bin)"
+endef
+$(call update,$(BUILD)/generated/build_config.h,$(BUILD_CONFIG))
+$(call update,$(BUILD)/generated/host.flags,$(CC) $(HOST_FLAGS) $(HARNESS_INCLUDES) $(HDF5_LIBS))
+$(call update,$(BUILD)/generated/device.flags,$(NVCC) $(NVCC_FLAGS))
