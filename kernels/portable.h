@@ -27,7 +27,7 @@ SHARED uint32_t funnel_right(uint32_t high, uint32_t low, int shift) {
 #ifdef __CUDACC__
     return __funnelshift_r(low, high, shift);
 #else
-    return (uint32_t)((((uint64_t)high << 32) | low) >> shift);
+    return high << 1 << (31 - shift) | low >> shift;
 #endif
 }
 
@@ -36,7 +36,7 @@ SHARED uint32_t funnel_left(uint32_t high, uint32_t low, int shift) {
 #ifdef __CUDACC__
     return __funnelshift_l(low, high, shift);
 #else
-    return (uint32_t)(((((uint64_t)high << 32) | low) << shift) >> 32);
+    return high << shift | low >> 1 >> (31 - shift);
 #endif
 }
 

@@ -1,0 +1,61 @@
+# The tests, and a second copy of the host code under ASan and UBSan for them to run.
+
+TESTS := $(BUILD)/tests
+SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
+checked = $(patsubst %,$(TESTS)/obj/%.o,$(1))
+CMOCKA_LIBS = $(call libs_of,cmocka)
+TEST_INCLUDES = -I$(TESTS)/generated $(HARNESS_INCLUDES) $(BENCH_INCLUDES) -Itests $(call cflags_of,cmocka)
+
+# The stand-in poses as GPUs that the real build may not have been made for.
+define TEST_CONFIG
+#define BUILD_TARGETS "7.5;9.0+PTX"
+#define BUILD_COMMIT "test"
+#define BUILD_TOOLS_FOLDER "$(if $(TOOLCHAIN),$(TOOLCHAIN)/bin)"
+endef
+$(call update,$(TESTS)/generated/build_config.h,$(TEST_CONFIG))
+
+$(TESTS)/%: private CFLAGS += $(SANITIZE)
+$(TESTS)/obj/%: private INCLUDES = $(TEST_INCLUDES)
+$(TESTS)/obj/%.c.o: %.c $(BUILD)/generated/host.flags
+	$(call compile,$(SANITIZE) -O1 -fPIC -DLT_WITHOUT_CUDA)
+$(call checked,harness/report/gnuplot.c): $(PLOTS)
+
+HOST_WORKLOADS := $(filter-out %_gpu.c,$(WORKLOADS))
+HOST_LIBRARY := $(filter-out %_gpu.c %/without_cuda.c %/main.c,$(LIBRARY))
+NO_CUDA := $(HOST_LIBRARY) harness/worker/without_cuda.c $(COMMON)
+STAND_IN := $(HOST_LIBRARY) $(filter-out %/range_gpu.c,$(filter %_gpu.c,$(LIBRARY))) $(filter-out %/clock.c,$(COMMON)) \
+	harness/trace/spool_writer.c $(addprefix tests/stand_in/,device.c streams.c tracer.c)
+SUPPORT := $(call sources_in,tests/support) $(filter-out harness/cli/%,$(COMMAND))
+
+$(TESTS)/launchtax: $(call checked,$(COMMAND) $(COMMON))
+	$(call link,$(HDF5_LIBS) $(JANSSON_LIBS))
+
+$(TESTS)/launchtax-worker: $(call checked,$(HOST_WORKLOADS) harness/worker/main.c $(NO_CUDA))
+	$(call link,$(JANSSON_LIBS) -ldl)
+
+$(TESTS)/stand-in-worker: $(call checked,tests/stand_in/workloads.c harness/worker/main.c $(STAND_IN))
+	$(call link,$(JANSSON_LIBS) -ldl -Wl$(comma)--disable-new-dtags$(comma)-rpath$(comma)'$$ORIGIN')
+
+$(TESTS)/libnvidia-ml.so.1: $(call checked,tests/stand_in/nvml.c)
+	$(call link,-shared)
+
+# tests/test_*.c need no CUDA. tests/stand_in/test_*.c call the worker's code on the stand-in.
+$(TESTS)/test_%: $(call checked,tests/test_%.c $(SUPPORT) $(HOST_WORKLOADS) $(NO_CUDA))
+	$(call link,$(CMOCKA_LIBS) $(HDF5_LIBS) $(JANSSON_LIBS) -ldl)
+
+$(TESTS)/stand_in/test_%: $(call checked,tests/stand_in/test_%.c $(SUPPORT) $(HOST_WORKLOADS) $(STAND_IN))
+	$(call link,$(CMOCKA_LIBS) $(HDF5_LIBS) $(JANSSON_LIBS) -ldl)
+
+comma := ,
+PLAIN_TESTS := $(patsubst tests/%.c,$(TESTS)/%,$(sort $(wildcard tests/test_*.c)))
+STAND_IN_TESTS := $(patsubst tests/%.c,$(TESTS)/%,$(sort $(wildcard tests/stand_in/test_*.c)))
+
+.PHONY: test-programs run-tests
+test-programs: $(TESTS)/launchtax $(TESTS)/launchtax-worker $(PLAIN_TESTS) $(if $(HAS_CUPTI),$(OVERHEAD)) \
+	$(if $(NVCC),$(TESTS)/stand-in-worker $(TESTS)/libnvidia-ml.so.1 $(STAND_IN_TESTS))
+
+run-tests:
+	$(Q)tests/run $(filter %$(ONLY),$(STAND_IN_TESTS) $(PLAIN_TESTS))
+
+lint:
+	$(Q)scripts/lint $(HOST_FLAGS) $(TEST_INCLUDES)

@@ -50,7 +50,7 @@ HARNESS_INCLUDES := -Iharness -I$(BUILD)/generated $(call cflags_of,hdf5 jansson
 BENCH_INCLUDES := -Ibench -Ikernels
 
 # Rewrites a generated file only when its text changes, so that just what depends on it is rebuilt.
-update = $(shell mkdir -p $(BUILD)/generated)$(file >$(1).new,$(2))$(shell cmp -s $(1).new $(1) && rm $(1).new || \
+update = $(shell mkdir -p $(dir $(1)))$(file >$(1).new,$(2))$(shell cmp -s $(1).new $(1) && rm $(1).new || \
 	mv $(1).new $(1))
 COMMIT ?= $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null || echo unknown)
 define BUILD_CONFIG

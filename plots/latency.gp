@@ -1,12 +1,12 @@
 # Cumulative distributions from the trace. The first `lone` (0 or 1) of `labels` is a lone launch, and the rest a line.
 count = |labels|
 panels = lone + (count > lone)
-height = 70 + 250 * panels
-top(panel) = 1 - (92.0 + 250 * panel) / height
+height = 55 + 275 * panels
+top(panel) = 1 - (92.0 + 275 * panel) / height
 eval begin(height)
 set multiplot
 set lmargin at screen 0.10
-set rmargin at screen 0.70
+set rmargin at screen 0.68
 set yrange [0:100]
 set ytics 25
 set ylabel '% of launches'
@@ -26,8 +26,8 @@ do for [panel = 0:panels - 1] {
     set xrange [least:1.1 * most]
     set tmargin at screen top(panel)
     set bmargin at screen top(panel) - 165.0 / height
-    set key at screen 0.71, top(panel) left top
-    set label 3 (is_lone ? 'Latency of a lone launch' : 'Cost of one more launch in a line') at graph 0, 1.09
+    set key at screen 0.69, top(panel) left top
+    set label 3 (is_lone ? 'Latency of a lone launch' : 'Cost of one more launch in its lane') at graph 0, 1.09
     set xlabel (is_lone ? 'microseconds from the call to the start on the GPU' : \
         'microseconds from the end of one launch to the end of the next') . ', while traced'
     plot for [i = first:last] data index i - 1 using 1:2 title labels[i] \

@@ -8,6 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The sanitizers' checks keep loops from being vectorised, so there the copies would only slow the build. */
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__)
+#define FOR_EACH_VECTOR_WIDTH __attribute__((target_clones("avx2", "default")))
+#else
+#define FOR_EACH_VECTOR_WIDTH
+#endif
+
 static size_t stream_blocks(int k) {
     return ((size_t)k << k) / 512 + 1; /* first_value() reads a word ahead */
 }
@@ -109,24 +116,56 @@ static size_t match_buckets(CpuEncoder *encoder, int table, uint32_t bucket, uin
     return count;
 }
 
+/* Values word by word, so that the compiler can hash as many at once as the CPU's vectors hold. */
+typedef struct {
+    uint32_t y[SLOTS], meta[3][SLOTS];
+} Values;
+
+SHARED Value value_at(const Values *values, size_t i) {
+    return (Value){values->y[i], {values->meta[0][i], values->meta[1][i], values->meta[2][i]}};
+}
+
+SHARED void set_value(Values *values, size_t i, Value value) {
+    values->y[i] = value.y;
+    UNROLL
+    for (size_t word = 0; word < 3; word++)
+        values->meta[word][i] = value.meta[word];
+}
+
+enum { VECTOR_LANES = 16 };
+
+SHARED void combine_each(int k, int table, Values *restrict left, const Values *restrict right, size_t count) {
+    for (size_t i = 0; i < (count + VECTOR_LANES - 1) / VECTOR_LANES * VECTOR_LANES; i++)
+        set_value(left, i, combine(k, table, value_at(left, i), value_at(right, i)));
+}
+
+/* Leaves the new entries in `left`. A constant table keeps branches out of the loop. */
+FOR_EACH_VECTOR_WIDTH static void combine_all(int k, int table, Values *restrict left, const Values *restrict right,
+                                              size_t count) {
+    UNROLL
+    for (int known = 2; known <= 7; known++)
+        if (table == known)
+            combine_each(k, known, left, right, count);
+}
+
 static void build_table(CpuEncoder *encoder, int table) {
     Tables tables = encoder->tables;
     const Entry *children = tables.entries + entry_index(tables.k, table - 1, 0);
+    Values values = {0}, right_values = {0};
     for (uint32_t bucket = 0; bucket + 1 < BUCKET_COUNT(tables.k); bucket++) {
         uint32_t links[SLOTS];
-        Value values[SLOTS];
         size_t count = match_buckets(encoder, table - 1, bucket, links);
         for (size_t i = 0; i < count; i++) {
             uint32_t left = link_left(links[i]), right = link_right(links[i]);
-            values[i] = combine(tables.k, table, entry_value(tables, table - 1, left, children[left]),
-                                entry_value(tables, table - 1, right, children[right]));
+            set_value(&values, i, entry_value(tables, table - 1, left, children[left]));
+            set_value(&right_values, i, entry_value(tables, table - 1, right, children[right]));
         }
-        /* A loop of its own, so that the cache misses of these scattered stores overlap. */
+        combine_all(tables.k, table, &values, &right_values, count);
         for (size_t i = 0; i < count; i++) {
             if (table == 7)
-                offer_candidate(encoder, values[i].y, links[i]);
+                offer_candidate(encoder, values.y[i], links[i]);
             else
-                insert(encoder, table, values[i], links[i]);
+                insert(encoder, table, value_at(&values, i), links[i]);
         }
     }
 }
@@ -156,7 +195,8 @@ static void assemble(const CpuEncoder *encoder, const RecordInput *input, Record
 }
 
 void cpu_encode(CpuEncoder *encoder, const RecordInput *input, RecordOutput *output) {
-    encoder->faults = extension_parity(encoder->twiddles, input->chunks, encoder->parity) ? 0 : FAULT_CHUNK_OUTSIDE_FIELD;
+    encoder->faults =
+        extension_parity(encoder->twiddles, input->chunks, encoder->parity) ? 0 : FAULT_CHUNK_OUTSIDE_FIELD;
     if (!encoder->faults) {
         memset(encoder->counts, 0, (size_t)STORED_TABLES * BUCKET_COUNT(encoder->tables.k) * sizeof(uint32_t));
         memset(encoder->candidates, 0, 2 * sizeof(uint64_t) << encoder->twiddles.lg_record);

@@ -22,7 +22,8 @@ static EncoderLane allocate_lane(lt_job *job, int k, Twiddles twiddles) {
     lane.tables.entries = lt_device_output(job, buckets * SLOTS * sizeof(Entry));
     if (meta_spills(k, 4))
         lane.tables.spill = lt_device_output(job, buckets * SLOTS);
-    char *block = lt_device_output(job, count_bytes + candidate_bytes + answered_bytes + RECORD_OUTPUT_BYTES(lg_record));
+    char *block =
+        lt_device_output(job, count_bytes + candidate_bytes + answered_bytes + RECORD_OUTPUT_BYTES(lg_record));
     if (block) {
         lane.counts = (void *)block;
         lane.candidates = (void *)(block + count_bytes);

@@ -46,11 +46,11 @@ static void check(lt_job *job, void *context) {
         KnownRecord actual = *expected;
         uint32_t faults = records->outputs[i]->faults;
         take_digests(records->outputs[i], &actual);
-        const char *problem = faults == UINT32_MAX                            ? "nothing was written"
-                              : faults                                        ? record_fault_text(faults)
+        const char *problem = faults == UINT32_MAX                           ? "nothing was written"
+                              : faults                                       ? record_fault_text(faults)
                               : strcmp(actual.bitmap, expected->bitmap) != 0 ? "the bitmap is wrong"
                               : strcmp(actual.chunks, expected->chunks) != 0 ? "the encoded chunks are wrong"
-                                                                              : NULL;
+                                                                             : NULL;
         if (problem)
             lt_wrong(job, "record vector-%d-%ld: %s", expected->k, expected->number, problem);
     }

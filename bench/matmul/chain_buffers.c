@@ -32,7 +32,8 @@ static void compute_expected(lt_job *job, void *out, const void *context) {
 static void convert_matrix(const Chains *chains, const float *matrix, bool repack, void *out) {
     for (size_t row = 0; row < chains->n; row++) {
         for (size_t column = 0; column < chains->n; column++) {
-            size_t at = repack ? matmul_packed_index(chains->type, chains->side, row, column) : row * chains->side + column;
+            size_t at =
+                repack ? matmul_packed_index(chains->type, chains->side, row, column) : row * chains->side + column;
             if (chains->type == MATMUL_BF16)
                 ((uint16_t *)out)[at] = bf16_from_float(matrix[row * chains->n + column]);
             else
@@ -45,7 +46,8 @@ static void upload_problem(lt_job *job, Chains *chains, bool repack) {
     size_t elements = chains->n * chains->n, matrix_bytes = chains->matrix_bytes;
     size_t source_bytes = (chains->layers + 1) * elements * sizeof(float);
     Source source = {.chains = chains, .matrices = malloc(source_bytes)};
-    char *input = calloc(chains->chains, matrix_bytes), *weights = calloc(chains->chains * chains->layers, matrix_bytes);
+    char *input = calloc(chains->chains, matrix_bytes),
+         *weights = calloc(chains->chains * chains->layers, matrix_bytes);
     if (!source.matrices || !input || !weights) {
         lt_fail(job, "not enough host memory for the weights");
         goto release;

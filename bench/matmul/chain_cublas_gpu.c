@@ -35,11 +35,10 @@ static const char *multiply(void *context, lt_stream stream) {
     static const float one = 1, zero = 0;
     const Layer *layer = context;
     const Library *library = layer->library;
-    cublasStatus_t status =
-        cublasLtMatmul(library->handle, library->operation, &one, layer->operands.weights, library->weights,
-                       layer->operands.input, library->activations, &zero, layer->operands.output, library->activations,
-                       layer->operands.output, library->activations, layer->algorithm, layer->workspace,
-                       WORKSPACE_BYTES, stream);
+    cublasStatus_t status = cublasLtMatmul(
+        library->handle, library->operation, &one, layer->operands.weights, library->weights, layer->operands.input,
+        library->activations, &zero, layer->operands.output, library->activations, layer->operands.output,
+        library->activations, layer->algorithm, layer->workspace, WORKSPACE_BYTES, stream);
     return status == CUBLAS_STATUS_SUCCESS ? NULL : cublasLtGetStatusName(status);
 }
 
@@ -62,11 +61,10 @@ static bool describe_matrices(lt_job *job, const Library *library, size_t matric
     if (!CUBLAS(job, cublasLtMatrixLayoutCreate, layout, chains->type == MATMUL_BF16 ? CUDA_R_16BF : CUDA_R_32F,
                 chains->n, chains->n, (int64_t)chains->side))
         return false;
-    return library->batch == 1 ||
-           (CUBLAS(job, cublasLtMatrixLayoutSetAttribute, *layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &library->batch,
-                   sizeof library->batch) &&
-            CUBLAS(job, cublasLtMatrixLayoutSetAttribute, *layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride,
-                   sizeof stride));
+    return library->batch == 1 || (CUBLAS(job, cublasLtMatrixLayoutSetAttribute, *layout,
+                                          CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &library->batch, sizeof library->batch) &&
+                                   CUBLAS(job, cublasLtMatrixLayoutSetAttribute, *layout,
+                                          CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride, sizeof stride));
 }
 
 static bool library_open(lt_job *job, Library *library) {
@@ -135,7 +133,8 @@ static void build(lt_job *job, bool batched) {
     }
     /* One choice for the whole run, so that every process times the same kernels. */
     char name[96];
-    snprintf(name, sizeof name, "algorithm %zu %d %d %zu", chains->n, (int)chains->type, library->batch, chains->layers);
+    snprintf(name, sizeof name, "algorithm %zu %d %d %zu", chains->n, (int)chains->type, library->batch,
+             chains->layers);
     lt_once_per_run(job, name, &library->algorithm, sizeof library->algorithm, choose_algorithm, &layers[0]);
 }
 

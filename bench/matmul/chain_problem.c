@@ -63,7 +63,8 @@ void chain_generate(size_t n, size_t layers, uint64_t seed, float *matrices) {
         float *weights = matrices + layer * n * n;
         for (size_t i = 0; i < 2 * half; i++)
             for (size_t j = 0; j < 2 * half; j++)
-                weights[rows[i] * n + columns[j]] = (float)((i < half) == (j < half) ? 1 : -1) * (float)q[i % half][j % half];
+                weights[rows[i] * n + columns[j]] =
+                    (float)((i < half) == (j < half) ? 1 : -1) * (float)q[i % half][j % half];
     }
 }
 

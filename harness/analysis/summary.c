@@ -20,8 +20,19 @@ SummaryRow summarise_rounds(const RoundRow *rounds, size_t count) {
         PUSH(hosts, (double)rounds[i].host_ns);
     }
     int64_t low_ns = llround(quantile(&totals, LOW_QUANTILE));
-    return (SummaryRow){rounds->case_row, rounds->process, (int32_t)count, take_median(&totals), low_ns,
-                        take_median(&hosts), ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, 1};
+    return (SummaryRow){rounds->case_row,
+                        rounds->process,
+                        (int32_t)count,
+                        take_median(&totals),
+                        low_ns,
+                        take_median(&hosts),
+                        ABSENT,
+                        ABSENT,
+                        ABSENT,
+                        ABSENT,
+                        ABSENT,
+                        ABSENT,
+                        1};
 }
 
 int64_t predecessor_end_ns(LaneTracker *tracker, const LaunchRow *launch) {

@@ -49,7 +49,8 @@ Estimate speedup(const Results *results, long baseline, long case_row) {
 double sample_median(const Results *results, long case_row, const char *metric) {
     Numbers values = {0};
     FOR_EACH (sample, results->samples)
-        if (sample->case_row == case_row && text_equal(sample->metric, metric) && !process_traced(results, sample->process))
+        if (sample->case_row == case_row && text_equal(sample->metric, metric) &&
+            !process_traced(results, sample->process))
             PUSH(values, sample->value);
     double median = quantile(&values, 0.5);
     free(values.items);

@@ -1,4 +1,5 @@
-/* Each command takes its own name as argv[0], and returns its exit status. An error that it sets is printed by main(). */
+/* Each command takes its own name as argv[0], and returns its exit status. An error that it sets is printed by main().
+ */
 #pragma once
 
 #include "common/error.h"

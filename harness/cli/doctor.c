@@ -5,7 +5,8 @@
 #include "run/run.h"
 
 static const Help help = {
-    "doctor", "",
+    "doctor",
+    "",
     "Checks the driver, toolkit, built targets, each GPU, CUPTI and gnuplot, and says what to do about each mismatch.\n"
     "It runs and traces one case to do so. The exit status is 3 if something would make `run` fail.",
     "  launchtax doctor\n",
@@ -53,7 +54,8 @@ static json_t *first_gpu_case(const json_t *catalog) {
 }
 
 static void try_gpu(const Worker *worker, const json_t *catalog, const Machine *machine, int gpu, Status *status) {
-    RunSettings settings = {.worker = *worker, .processes = 1, .case_ms = 1, .trace = true, .quiet = true, .command = ""};
+    RunSettings settings = {
+        .worker = *worker, .processes = 1, .case_ms = 1, .trace = true, .quiet = true, .command = ""};
     json_t *one = first_gpu_case(catalog);
     Results results;
     Error error = {0};
@@ -70,7 +72,8 @@ static void try_gpu(const Worker *worker, const json_t *catalog, const Machine *
             report(status, FINE, "CUPTI", "version %s recorded all %lld launches", facts_get(&results.machine, "cupti"),
                    (long long)row->found);
     FOR_EACH (note, results.notes) {
-        bool known = strings_find(&machine->warnings, *note) >= 0 || strings_find(&machine->gpus.items[gpu].warnings, *note) >= 0;
+        bool known = strings_find(&machine->warnings, *note) >= 0 ||
+                     strings_find(&machine->gpus.items[gpu].warnings, *note) >= 0;
         if (!known)
             report(status, outcome ? PROBLEM : WARNING, outcome ? "CUPTI" : "launch", "%s", *note);
     }
@@ -89,9 +92,10 @@ static void examine_gpus(const Worker *worker, const json_t *catalog, const Mach
         if (*gpu->problem)
             report(status, PROBLEM, topic, "%s", gpu->problem);
         else
-            report(status, FINE, topic, "%s, compute capability %s, %s SMs, %s MiB, driver %s", facts_get(&gpu->facts, "gpu"),
-                   facts_get(&gpu->facts, "compute_capability"), facts_get(&gpu->facts, "sm_count"),
-                   facts_get(&gpu->facts, "gpu_memory_mib"), *driver ? driver : "unknown");
+            report(status, FINE, topic, "%s, compute capability %s, %s SMs, %s MiB, driver %s",
+                   facts_get(&gpu->facts, "gpu"), facts_get(&gpu->facts, "compute_capability"),
+                   facts_get(&gpu->facts, "sm_count"), facts_get(&gpu->facts, "gpu_memory_mib"),
+                   *driver ? driver : "unknown");
         FOR_EACH (warning, gpu->warnings)
             report(status, WARNING, topic, "%s", *warning);
         if (!*gpu->problem)
@@ -126,7 +130,8 @@ Status command_doctor(int argc, char **argv, Error *error) {
     Strings operands = {0};
     Status status = STATUS_OK;
     if (options_parse(argc, argv, options, &help, &operands, error) &&
-        (!operands.count || fail(error, STATUS_USAGE, "doctor takes no argument, and '%s' is one", operands.items[0])))
+        (!operands.count ||
+         failure(error, STATUS_USAGE, "doctor takes no argument, and '%s' is one", operands.items[0])))
         examine(&choice, &status, error);
     strings_free(&operands);
     choice_free(&choice);

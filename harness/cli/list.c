@@ -4,7 +4,8 @@
 #include "report/grid.h"
 
 static const Help help = {
-    "list", "[PATTERN...]",
+    "list",
+    "[PATTERN...]",
     "Prints the key of each case that `run` would measure with the same arguments.",
     "  launchtax list --workloads\n"
     "  launchtax list encoder '*/graph/*'\n"

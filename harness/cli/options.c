@@ -28,7 +28,7 @@ static bool store(const Option *option, const char *value, Error *error) {
     if (option->flag) {
         *option->flag = true;
     } else if (value[strspn(value, " \t")] == '\0') {
-        return fail(error, STATUS_USAGE, "--%s needs a value: %s", option->name, option->argument);
+        return failure(error, STATUS_USAGE, "--%s needs a value: %s", option->name, option->argument);
     } else if (option->text) {
         *option->text = value;
     } else if (option->texts) {
@@ -36,12 +36,12 @@ static bool store(const Option *option, const char *value, Error *error) {
     } else if (option->real) {
         *option->real = strtod(value, &end);
         if (end == value || end[strspn(end, " %")] || !(*option->real >= option->min && *option->real <= option->max))
-            return fail(error, STATUS_USAGE, "--%s must be a number from %g to %g, not '%s'", option->name, option->min,
-                        option->max, value);
+            return failure(error, STATUS_USAGE, "--%s must be a number from %g to %g, not '%s'", option->name,
+                           option->min, option->max, value);
     } else if (!text_to_long(value, option->number) || (double)*option->number < option->min ||
                (double)*option->number > option->max) {
-        return fail(error, STATUS_USAGE, "--%s must be a whole number from %.0f to %.0f, not '%s'", option->name,
-                    option->min, option->max, value);
+        return failure(error, STATUS_USAGE, "--%s must be a whole number from %.0f to %.0f, not '%s'", option->name,
+                       option->min, option->max, value);
     }
     return true;
 }
@@ -79,7 +79,8 @@ bool options_parse(int argc, char **argv, const Option *options, const Help *hel
     ARRAY(struct option) known = {0};
     char *letters = text_copy("-:h");
     for (const Option *option = options; option->name; option++) {
-        PUSH(known, (struct option){option->name, option->argument != NULL, NULL, FIRST_LONG + (int)(option - options)});
+        PUSH(known,
+             (struct option){option->name, option->argument != NULL, NULL, FIRST_LONG + (int)(option - options)});
         if (option->letter)
             text_replace(&letters, text_format("%s%c%s", letters, option->letter, option->argument ? ":" : ""));
     }

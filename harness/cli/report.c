@@ -5,7 +5,8 @@
 #include "report/format.h"
 
 static const Help help = {
-    "report", "FILE...",
+    "report",
+    "FILE...",
     "Prints the table of each result file and draws its charts, each beside its data and gnuplot script. It needs no\n"
     "GPU.",
     "  launchtax report results/reference/h100.h5 -o /tmp/charts\n"
@@ -32,14 +33,15 @@ Status command_report(int argc, char **argv, Error *error) {
     bool all_cases = false, no_charts = false;
     const Option options[] = {
         {"output", 'o', "DIR", "where the charts go (default: beside the file)", .text = &output},
-        {"cases", 0, NULL, "add a line for each case, with graph set-up and the tracer's slow-down", .flag = &all_cases},
+        {"cases", 0, NULL, "add a line for each case, with graph set-up and the tracer's slow-down",
+         .flag = &all_cases},
         {"no-charts", 0, NULL, "print only", .flag = &no_charts},
         {0},
     };
     Strings files = {0}, taken = {0};
     Status status = STATUS_OK;
     bool ok = options_parse(argc, argv, options, &help, &files, error) &&
-              (files.count || fail(error, STATUS_USAGE, "report needs a result file; `launchtax run` writes one"));
+              (files.count || failure(error, STATUS_USAGE, "report needs a result file; `launchtax run` writes one"));
     /* One bad file does not keep the others from being shown. */
     for (size_t i = 0; ok && i < files.count; i++) {
         if (files.count > 1)

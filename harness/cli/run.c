@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 static const Help help = {
-    "run", "[PATTERN...]",
+    "run",
+    "[PATTERN...]",
     "Checks and times the cases in fresh processes, traces them in one more, writes an HDF5 file and prints a table.\n"
     "A pattern is a glob over case keys, or their leading parts. A whole key runs even if no suite has it.",
     "  launchtax run --quick --charts\n"
@@ -99,9 +100,11 @@ Status command_run(int argc, char **argv, Error *error) {
     char *command = command_line(argc, argv);
     Request request = {.choice = choice_create(), .settings = {.processes = DEFAULT_PROCESSES, .command = command}};
     const Option options[] = {
-        {"output", 'o', "FILE", "a new file, or a folder, for the results (default: results/)", .text = &request.output},
+        {"output", 'o', "FILE", "a new file, or a folder, for the results (default: results/)",
+         .text = &request.output},
         CHOICE_OPTIONS(request.choice),
-        {"cuda-gpus", 0, "LIST", "measure each of these GPUs in turn, as 0,1,3 or all (default: 0)", .text = &request.gpus},
+        {"cuda-gpus", 0, "LIST", "measure each of these GPUs in turn, as 0,1,3 or all (default: 0)",
+         .text = &request.gpus},
         {"require-gpu", 0, NULL, "fail where there is no GPU", .flag = &request.require_gpu},
         {"processes", 0, "N", "untraced processes for each case (default: 10; intervals take 6)",
          .number = &request.settings.processes, .min = 1, .max = MAX_SAMPLES},

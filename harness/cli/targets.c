@@ -8,10 +8,11 @@
 
 static bool add_gpu(const Machine *machine, long ordinal, Targets *targets, Error *error) {
     if ((size_t)ordinal >= machine->gpus.count)
-        return fail(error, STATUS_USAGE, "--cuda-gpus: there is no GPU %ld; CUDA sees %zu, numbered from 0", ordinal,
-                    machine->gpus.count);
+        return failure(error, STATUS_USAGE, "--cuda-gpus: there is no GPU %ld; CUDA sees %zu, numbered from 0", ordinal,
+                       machine->gpus.count);
     if (*machine->gpus.items[ordinal].problem)
-        return fail(error, STATUS_UNMEASURED, "GPU %ld cannot be used: %s", ordinal, machine->gpus.items[ordinal].problem);
+        return failure(error, STATUS_UNMEASURED, "GPU %ld cannot be used: %s", ordinal,
+                       machine->gpus.items[ordinal].problem);
     FOR_EACH (target, *targets)
         if (target->gpu == ordinal)
             return true;
@@ -25,7 +26,7 @@ static bool add_listed(const Machine *machine, const char *item, Targets *target
     if (strcasecmp(item, "all") == 0)
         last = (long)machine->gpus.count - 1;
     else if (end == item || first < 0 || (*end && (*end != '-' || !text_to_long(end + 1, &last) || last < first)))
-        return fail(error, STATUS_USAGE, "--cuda-gpus takes numbers, as in 0,1,3 or 0-3, or all; not '%s'", item);
+        return failure(error, STATUS_USAGE, "--cuda-gpus takes numbers, as in 0,1,3 or 0-3, or all; not '%s'", item);
     for (long ordinal = first; ordinal <= last; ordinal++)
         if (!add_gpu(machine, ordinal, targets, error))
             return false;
@@ -34,14 +35,14 @@ static bool add_listed(const Machine *machine, const char *item, Targets *target
 
 static bool choose_gpus(const Machine *machine, const char *gpus, bool require_gpu, Targets *targets, Error *error) {
     if (machine->state == GPUS_UNUSABLE)
-        return fail(error, STATUS_UNMEASURED, "the GPU cannot be used: %s", machine->reason);
+        return failure(error, STATUS_UNMEASURED, "the GPU cannot be used: %s", machine->reason);
     if (machine->state == GPUS_ABSENT) {
         PUSH(*targets, (Target){.gpu = -1});
-        return (!require_gpu && !gpus) || fail(error, STATUS_UNMEASURED, "%s was given, and there is no GPU: %s",
-                                               gpus ? "--cuda-gpus" : "--require-gpu", machine->reason);
+        return (!require_gpu && !gpus) || failure(error, STATUS_UNMEASURED, "%s was given, and there is no GPU: %s",
+                                                  gpus ? "--cuda-gpus" : "--require-gpu", machine->reason);
     }
     Strings items = strings_split(gpus ? gpus : "0", ",; \t\"'");
-    bool ok = items.count || fail(error, STATUS_USAGE, "--cuda-gpus names no GPU");
+    bool ok = items.count || failure(error, STATUS_USAGE, "--cuda-gpus names no GPU");
     FOR_EACH (item, items)
         ok = ok && add_listed(machine, *item, targets, error);
     strings_free(&items);
@@ -86,7 +87,8 @@ bool targets_choose(const Machine *machine, const char *gpus, bool require_gpu, 
         target->path = choose_path(output ? output : "results/", machine, target->gpu, targets->count > 1);
         char *folder = path_parent(target->path);
         ok = exists(target->path)
-                 ? fail(error, STATUS_USAGE, "%s exists, and results are never overwritten; choose another name", target->path)
+                 ? failure(error, STATUS_USAGE, "%s exists, and results are never overwritten; choose another name",
+                           target->path)
                  : folder_create(folder, error);
         free(folder);
     }

@@ -22,5 +22,5 @@ void error_setv(Error *error, Status status, const char *format, va_list argumen
     __attribute__((format(printf, 3, 0)));
 void error_set(Error *error, Status status, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
-/* Records the error unless one is there already, and is false: `return fail(...)`. */
-#define fail(...) (error_set(__VA_ARGS__), false)
+/* Records the error unless one is there already, and is false: `return failure(...)`. */
+#define failure(...) (error_set(__VA_ARGS__), false)

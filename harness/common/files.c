@@ -61,7 +61,7 @@ bool folder_create(const char *path, Error *error) {
         if (mkdir(prefix, 0777) != 0) {
             int cause = errno == EEXIST ? ENOTDIR : errno;
             if (stat(prefix, &info) != 0 || !S_ISDIR(info.st_mode))
-                ok = fail(error, STATUS_USAGE, "cannot create the folder %s: %s", prefix, strerror(cause));
+                ok = failure(error, STATUS_USAGE, "cannot create the folder %s: %s", prefix, strerror(cause));
         }
         *slash = '/';
     }

@@ -17,11 +17,11 @@ __attribute__((returns_nonnull)) void *array_reserve(void *items, size_t count, 
         size_t count, capacity; \
     }
 
-#define PUSH(array, ...)                                                                                          \
-    do {                                                                                                          \
-        (array).items = array_reserve((array).items, (array).count, &(array).capacity, sizeof(*(array).items));   \
-        (array).items[(array).count] = (__VA_ARGS__);                                                             \
-        (array).count++;                                                                                          \
+#define PUSH(array, ...)                                                                                        \
+    do {                                                                                                        \
+        (array).items = array_reserve((array).items, (array).count, &(array).capacity, sizeof(*(array).items)); \
+        (array).items[(array).count] = (__VA_ARGS__);                                                           \
+        (array).count++;                                                                                        \
     } while (0)
 
 #define LAST(array) (&(array).items[(array).count - 1])
@@ -29,9 +29,9 @@ __attribute__((returns_nonnull)) void *array_reserve(void *items, size_t count, 
 #define FOR_EACH(item, array) \
     for (__typeof__(*(array).items) *item = (array).items; (item) && (item) < (array).items + (array).count; (item)++)
 
-#define SORT(array, compare)                                                     \
-    do {                                                                         \
-        if ((array).count > 1)                                                   \
+#define SORT(array, compare)                                                      \
+    do {                                                                          \
+        if ((array).count > 1)                                                    \
             qsort((array).items, (array).count, sizeof(*(array).items), compare); \
     } while (0)
 

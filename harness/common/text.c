@@ -109,14 +109,14 @@ static size_t edit_distance(const char *a, const char *b) {
 
 const char *strings_closest(const Strings *candidates, const char *typed) {
     size_t length = strlen(typed), best_distance = 2 + length / 4;
-    const char *best = NULL, *containing = NULL;
+    const char *best = NULL, *containing = NULL, *word = typed + strspn(typed, "-");
     FOR_EACH (candidate, *candidates) {
         size_t distance = edit_distance(typed, *candidate);
         if (distance < best_distance) {
             best_distance = distance;
             best = *candidate;
         }
-        if (!containing && length >= 3 && strcasestr(*candidate, typed))
+        if (!containing && strlen(word) >= 3 && strcasestr(*candidate, word))
             containing = *candidate;
     }
     return best ? best : containing;

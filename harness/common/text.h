@@ -16,8 +16,8 @@ bool text_equal(const char *a, const char *b);
 bool text_to_long(const char *text, long *value); /* a whole decimal number, with any spaces around it */
 
 void strings_add(Strings *strings, const char *text);
-size_t strings_intern(Strings *strings, const char *text); /* its position, after adding it if it is new */
-long strings_find(const Strings *strings, const char *text); /* its position, or -1 */
+size_t strings_intern(Strings *strings, const char *text);       /* its position, after adding it if it is new */
+long strings_find(const Strings *strings, const char *text);     /* its position, or -1 */
 Strings strings_split(const char *text, const char *separators); /* leaves out empty parts */
 char *strings_join(const Strings *strings, const char *separator);
 void strings_free(Strings *strings);

@@ -14,7 +14,8 @@ static char *format_break_even(const Results *results, const Group *group, long 
     return isinf(replays) ? text_copy("never") : text_format("%.0f", replays);
 }
 
-static void add_case(Grid *grid, const Results *results, const WorkloadRow *workload, const Group *group, long case_row) {
+static void add_case(Grid *grid, const Results *results, const WorkloadRow *workload, const Group *group,
+                     long case_row) {
     Estimate time = item_time(results, case_row);
     long baseline = group_find(results, group, workload->baseline, "stream");
     const SummaryRow *traced = traced_summary(results, case_row);
@@ -28,7 +29,8 @@ static void add_case(Grid *grid, const Results *results, const WorkloadRow *work
     grid_number(grid, format_break_even(results, group, case_row));
     grid_number(grid, format_ratio((Estimate){traced ? traced->slowdown : NAN, NAN, NAN}));
     grid_number(grid, traced && traced->planned >= 0
-                          ? text_format("%lld/%lld", (long long)(traced->found - traced->unfinished), (long long)traced->planned)
+                          ? text_format("%lld/%lld", (long long)(traced->found - traced->unfinished),
+                                        (long long)traced->planned)
                           : text_copy("-"));
 }
 

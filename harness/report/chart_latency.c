@@ -25,7 +25,8 @@ static void gather(const void *row, void *context) {
     FOR_EACH (curve, gathering->curves) {
         int64_t from_ns = curve->lone ? launch->api_start_ns : previous_end_ns;
         if (curve->case_row == launch->case_row && launch->start_ns != ABSENT && from_ns != ABSENT)
-            PUSH(curve->microseconds, ((double)(curve->lone ? launch->start_ns : launch->end_ns) - (double)from_ns) / 1000);
+            PUSH(curve->microseconds,
+                 ((double)(curve->lone ? launch->start_ns : launch->end_ns) - (double)from_ns) / 1000);
     }
 }
 
@@ -37,7 +38,7 @@ static void write_curves(Plot *plot, const Results *results, const Gathering *ga
         if (!curve->microseconds.count)
             continue;
         const char *strategy = results->cases.items[curve->case_row].strategy;
-        PUSH(labels, text_format("%s (tracer: %.2fx)", strategy, traced_summary(results, curve->case_row)->slowdown));
+        PUSH(labels, text_format("%s (slowed %.2fx)", strategy, traced_summary(results, curve->case_row)->slowdown));
         strings_add(&strategies, strategy);
         lone_curves += curve->lone;
         for (int step = 0; step <= QUANTILE_STEPS; step++)
@@ -61,7 +62,8 @@ void draw_latencies(Canvas *canvas, const Subject *subject, const Group *group, 
             PUSH(gathering.curves, (Curve){.case_row = *case_row});
 
     size_t values = 0;
-    if (gathering.curves.count && results_scan(subject->path, results, TABLE_LAUNCHES, gather, &gathering, canvas->error))
+    if (gathering.curves.count &&
+        results_scan(subject->path, results, TABLE_LAUNCHES, gather, &gathering, canvas->error))
         FOR_EACH (curve, gathering.curves)
             values += curve->microseconds.count;
     if (values) {

@@ -24,8 +24,9 @@ void draw_strategies(Canvas *canvas, const Subject *subject, const Group *group)
         strings_add(&strategies, row->strategy);
         char *figure = format_figure(time.centre / 1000);
         char *ratio = baseline < 0 ? NULL : format_figure(speedup(results, baseline, *case_row).centre);
-        PUSH(figures, !ratio ? text_copy(figure) : *case_row == baseline ? text_format("%s  (baseline)", figure)
-                                                                          : text_format("%s  (%sx)", figure, ratio));
+        PUSH(figures, !ratio                  ? text_copy(figure)
+                      : *case_row == baseline ? text_format("%s  (baseline)", figure)
+                                              : text_format("%s  (%sx)", figure, ratio));
         free(ratio);
         free(figure);
     }

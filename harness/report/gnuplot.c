@@ -10,7 +10,7 @@
 
 enum { GNUPLOT_LIMIT_S = 60 };
 
-#define EMBED(symbol, path)                                                                    \
+#define EMBED(symbol, path)                                                                   \
     __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
     extern const char symbol[] /* NOLINT */
 

@@ -71,7 +71,8 @@ static void print_host_cases(const Results *results, const WorkloadRow *workload
         if (!text_equal(row->workload, workload->name) || !case_on_host(row) || !case_measured(results, i))
             continue;
         Estimate time = item_time(results, i);
-        char *centre = format_duration(time.centre), *low = format_duration(time.low), *high = format_duration(time.high);
+        char *centre = format_duration(time.centre), *low = format_duration(time.low),
+             *high = format_duration(time.high);
         print_line(out, "  %s: %s per %s [%s, %s]", row->key, centre, workload->item, low, high);
         free(centre);
         free(low);
@@ -98,5 +99,7 @@ void print_headline(const Results *results, FILE *out) {
         groups_free(&groups);
     }
     if (any_groups)
-        fputs("\nsync and stream are the naive forms. Speed-up: best against stream. ~: too close to the next to call.\n", out);
+        fputs(
+            "\nsync and stream are the naive forms. Speed-up: best against stream. ~: too close to the next to call.\n",
+            out);
 }

@@ -53,7 +53,8 @@ static void print_accounting(const Results *results, FILE *out) {
         most = fmax(most, row->slowdown);
     }
     if (planned)
-        print_line(out, "Traced apart: %lld of %lld launches recorded; the tracer made cases %.2f to %.2f times as slow.",
+        print_line(out,
+                   "Traced apart: %lld of %lld launches recorded; the tracer made cases %.2f to %.2f times as slow.",
                    (long long)recorded, (long long)planned, least, most);
 }
 

@@ -4,11 +4,11 @@
 #include "common/text.h"
 
 typedef struct {
-    const Strings *arguments;   /* the program first; without a slash it is looked for on PATH */
-    const Strings *environment; /* NAME=VALUE to add, or NULL */
-    const char *folder;         /* to run in, or NULL */
-    bool merge_errors;          /* its standard error is read with its output */
-    long silence_limit_s;       /* it is killed after printing nothing for this long */
+    const Strings *arguments;                   /* the program first; without a slash it is looked for on PATH */
+    const Strings *environment;                 /* NAME=VALUE to add, or NULL */
+    const char *folder;                         /* to run in, or NULL */
+    bool merge_errors;                          /* its standard error is read with its output */
+    long silence_limit_s;                       /* it is killed after printing nothing for this long */
     void (*on_line)(char *line, void *context); /* may be NULL */
     void *context;
 } Child;

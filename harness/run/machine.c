@@ -4,19 +4,19 @@
 #include "common/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 bool environment_is_sound(Error *error) {
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
     if (blocking && *blocking && !text_equal(blocking, "0"))
-        return fail(error, STATUS_UNMEASURED,
-                    "CUDA_LAUNCH_BLOCKING=%s makes every launch wait, so all strategies would measure the same; unset it",
-                    blocking);
+        return failure(
+            error, STATUS_UNMEASURED,
+            "CUDA_LAUNCH_BLOCKING=%s makes every launch wait, so all strategies would measure the same; unset it",
+            blocking);
     return true;
 }
 
@@ -106,7 +106,9 @@ bool machine_inspect(const Worker *worker, Machine *machine, Error *error) {
         if (!event_is(event, "machine"))
             continue;
         const char *state = event_string(event, "state");
-        machine->state = text_equal(state, "ready") ? GPUS_READY : text_equal(state, "absent") ? GPUS_ABSENT : GPUS_UNUSABLE;
+        machine->state = text_equal(state, "ready")    ? GPUS_READY
+                         : text_equal(state, "absent") ? GPUS_ABSENT
+                                                       : GPUS_UNUSABLE;
         text_replace(&machine->reason, text_copy(event_string(event, "reason")));
         add_event_facts(&machine->facts, event);
     }
@@ -127,21 +129,18 @@ void machine_free(Machine *machine) {
 }
 
 int gpu_claim(const MachineGpu *gpu, Error *error) {
-    /* Not under TMPDIR, which differs between the users and jobs that this is meant to keep apart. */
-    char *path = text_format("/tmp/launchtax-%s.lock", facts_get(&gpu->facts, "gpu_uuid"));
-    /* Linux may refuse O_CREAT on another user's file in /tmp. */
-    int lock = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    if (lock < 0 && (lock = open(path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0444)) >= 0)
-        fchmod(lock, 0444);
-    if (lock < 0) {
-        error_set(error, STATUS_UNMEASURED, "cannot open the lock %s: %s", path, strerror(errno));
-    } else if (flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    /* An abstract socket name is a lock that works across users, leaves no file and dies with its owner. */
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "launchtax %s", facts_get(&gpu->facts, "gpu_uuid"));
+    int lock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (lock >= 0 && bind(lock, (struct sockaddr *)&name, sizeof name) == 0)
+        return lock;
+    if (errno == EADDRINUSE)
         error_set(error, STATUS_UNMEASURED,
                   "another launchtax run is measuring the %s; wait for it, or choose another with --cuda-gpus",
                   facts_get(&gpu->facts, "gpu"));
+    error_set(error, STATUS_UNMEASURED, "cannot lock the GPU: %s", strerror(errno));
+    if (lock >= 0)
         close(lock);
-        lock = -1;
-    }
-    free(path);
-    return lock;
+    return -1;
 }

@@ -33,18 +33,21 @@ static void store_result(Attempt *attempt, TracedCase *c, const json_t *event) {
     json_t *item = NULL;
     c->first_round = results->rounds.count;
     json_array_foreach (json_object_get(event, "rounds"), index, item)
-        PUSH(results->rounds, (RoundRow){c->case_row, attempt->process, (int32_t)index, element(item, 0), element(item, 1)});
+        PUSH(results->rounds,
+             (RoundRow){c->case_row, attempt->process, (int32_t)index, element(item, 0), element(item, 1)});
     if (results->rounds.count == c->first_round)
         return;
     c->summary_row = (long)results->summary.count;
-    PUSH(results->summary, summarise_rounds(&results->rounds.items[c->first_round], results->rounds.count - c->first_round));
+    PUSH(results->summary,
+         summarise_rounds(&results->rounds.items[c->first_round], results->rounds.count - c->first_round));
     attempt->run->states[c->case_row].processes += !attempt->traced;
 
     json_array_foreach (json_object_get(event, "samples"), index, item) {
         const char *metric = NULL, *unit = NULL;
         double value = 0;
         if (json_unpack(item, "[sFs]", &metric, &value, &unit) == 0)
-            PUSH(results->samples, (SampleRow){c->case_row, attempt->process, text_copy(metric), value, text_copy(unit)});
+            PUSH(results->samples,
+                 (SampleRow){c->case_row, attempt->process, text_copy(metric), value, text_copy(unit)});
     }
     json_array_foreach (json_object_get(event, "operations"), index, item)
         PUSH(c->planned, (PlannedLaunch){(int32_t)element(item, 0), (int32_t)element(item, 1)});
@@ -91,7 +94,9 @@ static void on_event(const char *name, json_t *event, void *context) {
         mark_reported(attempt, c);
         store_result(attempt, c, event);
     } else {
-        Status status = text_equal(name, "skipped") ? STATUS_SKIPPED : text_equal(name, "wrong") ? STATUS_WRONG : STATUS_UNMEASURED;
+        Status status = text_equal(name, "skipped") ? STATUS_SKIPPED
+                        : text_equal(name, "wrong") ? STATUS_WRONG
+                                                    : STATUS_UNMEASURED;
         store_failure(attempt, c, status, event_string(event, "reason"));
     }
 }
@@ -144,9 +149,10 @@ static void flag_shortfall(const Attempt *attempt, const Spool *spool) {
         run_raise_status(attempt->run, STATUS_UNMEASURED);
     if (mismatch || unfinished || spool->dropped)
         PUSH(results->notes,
-             text_format("the trace has %lld records for %lld launches, %lld of them unfinished, and CUPTI dropped %llu%s",
-                         (long long)found, (long long)planned, (long long)unfinished, (unsigned long long)spool->dropped,
-                         spool->complete ? "" : "; it was cut short by the worker's death or a full disk"));
+             text_format(
+                 "the trace has %lld records for %lld launches, %lld of them unfinished, and CUPTI dropped %llu%s",
+                 (long long)found, (long long)planned, (long long)unfinished, (unsigned long long)spool->dropped,
+                 spool->complete ? "" : "; it was cut short by the worker's death or a full disk"));
 }
 
 static void collect_trace(const Attempt *attempt, int pid) {

@@ -31,8 +31,9 @@ static void add_cases(Run *run, const json_t *catalog, const Machine *machine) {
     for (size_t i = 0; i < json_array_size(catalog); i++) {
         const json_t *event = json_array_get(catalog, i);
         if (event_is(event, "workload"))
-            PUSH(results->workloads, (WorkloadRow){field(event, "name"), field(event, "description"), field(event, "item"),
-                                                   field(event, "baseline"), field(event, "size_parameter")});
+            PUSH(results->workloads,
+                 (WorkloadRow){field(event, "name"), field(event, "description"), field(event, "item"),
+                               field(event, "baseline"), field(event, "size_parameter")});
         if (!event_is(event, "case"))
             continue;
         size_t row = results->cases.count;
@@ -94,7 +95,7 @@ static bool save(const Run *run, const char *outcome, FileMode mode, Error *erro
     if (!path || results_save(run->results, path, mode, &cause))
         return true;
     if (mode == FILE_NEW)
-        return fail(error, cause.status, "%s", cause.message);
+        return failure(error, cause.status, "%s", cause.message);
     char *rescue = text_format("%s/launchtax-rescued-%d-gpu%d.h5", temporary_folder(), (int)getpid(), run->gpu);
     if (results_save(run->results, rescue, FILE_NEW, &(Error){0}))
         error_set(error, cause.status, "%s; everything measured so far is in %s", cause.message, rescue);

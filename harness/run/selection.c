@@ -22,7 +22,8 @@ static bool matches(const char *pattern, const char *key) {
 
 static bool matches_any(const char *pattern, const json_t *events) {
     for (size_t i = 0; i < json_array_size(events); i++)
-        if (event_is(json_array_get(events, i), "case") && matches(pattern, event_string(json_array_get(events, i), "key")))
+        if (event_is(json_array_get(events, i), "case") &&
+            matches(pattern, event_string(json_array_get(events, i), "key")))
             return true;
     return false;
 }
@@ -56,7 +57,8 @@ static char *respell(const char *pattern, const json_t *events) {
         size_t length = strcspn(pattern, WORD_BREAKS), gap = strspn(pattern + length, WORD_BREAKS);
         char *word = allocated(strndup(pattern, length));
         const char *closest = length && !isdigit((unsigned char)*word) ? strings_closest(&vocabulary, word) : NULL;
-        text_replace(&respelled, text_format("%s%s%.*s", respelled, closest ? closest : word, (int)gap, pattern + length));
+        text_replace(&respelled,
+                     text_format("%s%s%.*s", respelled, closest ? closest : word, (int)gap, pattern + length));
         free(word);
         pattern += length + gap;
     }
@@ -64,8 +66,8 @@ static char *respell(const char *pattern, const json_t *events) {
     return respelled;
 }
 
-static void explain_no_match(const Worker *worker, const Selection *selection, const char *pattern, const json_t *events,
-                             Error *error) {
+static void explain_no_match(const Worker *worker, const Selection *selection, const char *pattern,
+                             const json_t *events, Error *error) {
     for (Suite wider = selection->suite + 1; wider <= SUITE_FULL; wider++) {
         json_t *more = list_suite(worker, selection, wider, &(Error){0});
         if (matches_any(pattern, more))
@@ -81,8 +83,8 @@ static void explain_no_match(const Worker *worker, const Selection *selection, c
             error_set(error, STATUS_USAGE, "no case matches '%s'; did you mean '%s'?", pattern, guesses[i]);
         free(guesses[i]);
     }
-    error_set(error, STATUS_USAGE, "no case matches '%s'; `launchtax list` shows the keys, and --set gives other values",
-              pattern);
+    error_set(error, STATUS_USAGE,
+              "no case matches '%s'; `launchtax list` shows the keys, and --set gives other values", pattern);
 }
 
 static bool selected_from_suite(const Selection *selection, const json_t *event) {

@@ -19,7 +19,8 @@ static void close_rounds(Spool *spool, SpoolRecords *ends) {
     SORT(*ends, compare_ids);
     for (size_t i = 0; ends->count && i < spool->rounds.count; i++) {
         RoundRange *round = &spool->rounds.items[i];
-        const SpoolRecord *end = bsearch(&(SpoolRecord){.id = round->id}, ends->items, ends->count, sizeof *end, compare_ids);
+        const SpoolRecord *end =
+            bsearch(&(SpoolRecord){.id = round->id}, ends->items, ends->count, sizeof *end, compare_ids);
         round->end_ns = end ? end->start_ns : 0;
     }
 }
@@ -34,7 +35,7 @@ static bool add_record(Spool *spool, const SpoolRecord *record, const char *text
     case SPOOL_COPY:
     case SPOOL_FILL:
         if (record->name >= spool->names.count)
-            return fail(error, STATUS_UNMEASURED, "the trace is damaged: a record has an unknown name");
+            return failure(error, STATUS_UNMEASURED, "the trace is damaged: a record has an unknown name");
         if (record->kind == SPOOL_CALL)
             PUSH(spool->calls, *record);
         else
@@ -47,27 +48,29 @@ static bool add_record(Spool *spool, const SpoolRecord *record, const char *text
         PUSH(*ends, *record);
         return true;
     case SPOOL_PROBLEM:
-        return fail(error, STATUS_UNMEASURED, "%s", text);
+        return failure(error, STATUS_UNMEASURED, "%s", text);
     case SPOOL_FOOTER:
         spool->complete = true;
         spool->dropped = record->id;
         return true;
     default:
-        return fail(error, STATUS_UNMEASURED, "the trace is damaged: it has a record of kind %u", record->kind);
+        return failure(error, STATUS_UNMEASURED, "the trace is damaged: it has a record of kind %u", record->kind);
     }
 }
 
 static bool read_records(FILE *file, Spool *spool, Error *error) {
     SpoolRecord record;
     if (fread(&record, sizeof record, 1, file) != 1)
-        return fail(error, STATUS_UNMEASURED, "the trace is empty; the worker died, or the disk under TMPDIR is full");
+        return failure(error, STATUS_UNMEASURED,
+                       "the trace is empty; the worker died, or the disk under TMPDIR is full");
     if (record.kind != SPOOL_HEADER || record.name != SPOOL_VERSION)
-        return fail(error, STATUS_UNMEASURED, "the trace is from another version of the collector; run `make`");
+        return failure(error, STATUS_UNMEASURED, "the trace is from another version of the collector; run `make`");
     spool->cupti_version = (uint32_t)record.id;
     char *text = allocate(SPOOL_MAX_TEXT + 1, 1);
     SpoolRecords ends = {0};
     bool ok = true;
-    while (ok && fread(&record, sizeof record, 1, file) == 1 && fread(text, 1, record.text_bytes, file) == record.text_bytes) {
+    while (ok && fread(&record, sizeof record, 1, file) == 1 &&
+           fread(text, 1, record.text_bytes, file) == record.text_bytes) {
         text[record.text_bytes] = '\0';
         ok = add_record(spool, &record, text, &ends, error);
     }
@@ -81,8 +84,9 @@ bool spool_read(const char *path, Spool *spool, Error *error) {
     *spool = (Spool){0};
     FILE *file = fopen(path, "re");
     if (!file)
-        return fail(error, STATUS_UNMEASURED,
-                    "CUDA did not load the collector; `ldd` on liblaunchtax-collector.so shows whether it finds libcupti");
+        return failure(
+            error, STATUS_UNMEASURED,
+            "CUDA did not load the collector; `ldd` on liblaunchtax-collector.so shows whether it finds libcupti");
     bool ok = read_records(file, spool, error);
     fclose(file);
     return ok;

@@ -69,7 +69,9 @@ static void add_launch(const Join *join, LaunchRow row, Match match) {
     const SpoolRecord *operation = match.operation;
     bool finished = operation->start_ns >= join->epoch_ns && operation->end_ns >= operation->start_ns;
     snprintf(row.kind, sizeof row.kind, "%s",
-             operation->kind == SPOOL_KERNEL ? "kernel" : operation->kind == SPOOL_COPY ? "copy" : "fill");
+             operation->kind == SPOOL_KERNEL ? "kernel"
+             : operation->kind == SPOOL_COPY ? "copy"
+                                             : "fill");
     row.name = name_row(join, operation);
     row.stream = operation->place;
     row.correlation = operation->correlation;
@@ -101,7 +103,8 @@ static void join_round(const Join *join, const RoundRange *range, const TracedCa
     bool whole = matches.count == traced->planned.count;
     for (size_t i = 0; i < matches.count; i++) {
         PlannedLaunch planned = whole ? traced->planned.items[i] : (PlannedLaunch){ABSENT, ABSENT};
-        add_launch(join, (LaunchRow){traced->case_row, join->process, (int32_t)range->round, planned.step, planned.lane},
+        add_launch(join,
+                   (LaunchRow){traced->case_row, join->process, (int32_t)range->round, planned.step, planned.lane},
                    matches.items[i]);
     }
     free(matches.items);
@@ -111,7 +114,8 @@ static void check_clock(const Join *join, const RoundRange *range, const TracedC
     int64_t round_ns = join->results->rounds.items[traced->first_round + range->round].total_ns;
     int64_t range_ns = (int64_t)(range->end_ns - range->start_ns);
     if (range_ns < round_ns - round_ns / 100 || range_ns > round_ns + CLOCK_STEP_NS)
-        strings_intern(&join->results->notes, "the tracer's clock stepped during a round, so per-launch times may be wrong");
+        strings_intern(&join->results->notes,
+                       "the tracer's clock stepped during a round, so per-launch times may be wrong");
 }
 
 static void join_case(const Join *join, size_t index, const TracedCase *traced) {
@@ -125,7 +129,8 @@ static void join_case(const Join *join, size_t index, const TracedCase *traced) 
         }
     }
     size_t count = results->launches.count - first_launch;
-    summarise_launches(summary, count ? results->launches.items + first_launch : NULL, count, (int64_t)traced->planned.count);
+    summarise_launches(summary, count ? results->launches.items + first_launch : NULL, count,
+                       (int64_t)traced->planned.count);
 }
 
 void trace_join(Spool *spool, const TracedCase *cases, size_t case_count, int32_t process, Results *results) {

@@ -23,8 +23,8 @@ static void dispatch(char *line, void *context) {
     const Listener *listener = context;
     json_t *event = json_loads(line, 0, NULL);
     if (event_is(event, "error"))
-        error_set(listener->error, event_number(event, "status") == STATUS_USAGE ? STATUS_USAGE : STATUS_UNMEASURED, "%s",
-                  event_string(event, "reason"));
+        error_set(listener->error, event_number(event, "status") == STATUS_USAGE ? STATUS_USAGE : STATUS_UNMEASURED,
+                  "%s", event_string(event, "reason"));
     else if (event)
         listener->handler(event_string(event, "event"), event, listener->context);
     json_decref(event);

@@ -50,16 +50,18 @@ static bool is_scalar(hid_t attribute) {
 static bool check_version(hid_t file, const char *path, Error *error) {
     htri_t versioned = H5Aexists(file, "format_version");
     if (versioned == 0)
-        return fail(error, STATUS_USAGE, "%s is HDF5, but not a launchtax result file: it has no format_version", path);
+        return failure(error, STATUS_USAGE, "%s is HDF5, but not a launchtax result file: it has no format_version",
+                       path);
     int32_t version = 0;
     hid_t attribute = H5Aopen(file, "format_version", H5P_DEFAULT);
     bool read = is_scalar(attribute) && H5Aread(attribute, H5T_NATIVE_INT32, &version) >= 0;
     hdf5_close(attribute);
     if (!read || version < 1)
-        return fail(error, STATUS_USAGE, "%s is damaged, or not a launchtax result file: its format_version cannot be read", path);
+        return failure(error, STATUS_USAGE,
+                       "%s is damaged, or not a launchtax result file: its format_version cannot be read", path);
     return version <= FORMAT_VERSION ||
-           fail(error, STATUS_USAGE, "%s has format version %d, and this launchtax reads up to %d; update launchtax",
-                path, version, FORMAT_VERSION);
+           failure(error, STATUS_USAGE, "%s has format version %d, and this launchtax reads up to %d; update launchtax",
+                   path, version, FORMAT_VERSION);
 }
 
 /* Zero unless the type is text of a fixed and reasonable length. Closes the type. */
@@ -118,8 +120,8 @@ static bool table_open(TableReader *reader, hid_t file, const Table *table, Erro
     bool flat = H5Sget_simple_extent_ndims(space) == 1 && H5Sget_simple_extent_dims(space, &reader->count, NULL) == 1;
     hdf5_close(space);
     if (!flat)
-        return fail(error, STATUS_USAGE, "%s is damaged: the table /%s is missing or unreadable", reader->path,
-                    table->name);
+        return failure(error, STATUS_USAGE, "%s is damaged: the table /%s is missing or unreadable", reader->path,
+                       table->name);
     size_t widths[MAX_COLUMNS] = {0};
     if (!find_columns(reader, table, widths, error))
         return false;
@@ -135,13 +137,13 @@ static void table_close(const TableReader *reader) {
 static bool references_valid(const TableReader *reader, const char *rows, size_t count, Error *error) {
     const Table *table = reader->layout.table;
     for (const Column *column = table->columns; column->name; column++) {
-        size_t limit = table_rows(&tables[column->target], reader->loaded).count;
+        size_t limit = table_rows(&schema[column->target], reader->loaded).count;
         for (size_t i = 0; column->type == COLUMN_ROW && i < count; i++) {
             int32_t row = 0;
             memcpy(&row, rows + i * table->row_bytes + column->offset, sizeof row);
             if (row < 0 || (size_t)row >= limit)
-                return fail(error, STATUS_USAGE, "%s is damaged: /%s refers to row %d of /%s, which has %zu",
-                            reader->path, table->name, row, tables[column->target].name, limit);
+                return failure(error, STATUS_USAGE, "%s is damaged: /%s refers to row %d of /%s, which has %zu",
+                               reader->path, table->name, row, schema[column->target].name, limit);
         }
     }
     return true;
@@ -156,7 +158,7 @@ static bool read_block(const TableReader *reader, hsize_t first, char *rows, siz
     layout_unpack(layout, packed, *count, rows);
     free(packed);
     if (!*count)
-        return fail(error, STATUS_USAGE, "%s is damaged: /%s fails its checksum", reader->path, layout->table->name);
+        return failure(error, STATUS_USAGE, "%s is damaged: /%s fails its checksum", reader->path, layout->table->name);
     return references_valid(reader, rows, *count, error);
 }
 
@@ -164,7 +166,8 @@ static bool load_table(hid_t file, const char *path, const Table *table, Results
     TableReader reader = {.path = path, .loaded = results};
     bool ok = table_open(&reader, file, table, error);
     if (ok && reader.count > MAX_LOADED_ROWS)
-        ok = fail(error, STATUS_USAGE, "%s is too large: /%s has more than %d rows", path, table->name, MAX_LOADED_ROWS);
+        ok = failure(error, STATUS_USAGE, "%s is too large: /%s has more than %d rows", path, table->name,
+                     MAX_LOADED_ROWS);
     Rows rows = {.items = allocate(ok ? (size_t)reader.count : 0, table->row_bytes)};
     for (size_t count = 0; ok && rows.count < reader.count; rows.count += count)
         ok = read_block(&reader, rows.count, rows.items + rows.count * table->row_bytes, &count, error);
@@ -179,9 +182,9 @@ bool results_load(const char *path, Results *results, Error *error) {
     hid_t file = open_file(path, error);
     bool ok = file >= 0 && check_version(file, path, error);
     for (TableId table = 0; ok && table < TABLE_ROUNDS; table++)
-        ok = load_table(file, path, &tables[table], results, error);
+        ok = load_table(file, path, &schema[table], results, error);
     if (ok && !(read_facts(file, "/", &results->run) && read_facts(file, "/machine", &results->machine)))
-        ok = fail(error, STATUS_USAGE, "%s is damaged: its attributes cannot be read", path);
+        ok = failure(error, STATUS_USAGE, "%s is damaged: its attributes cannot be read", path);
     hdf5_close(file);
     return ok;
 }
@@ -192,14 +195,14 @@ bool results_scan(const char *path, const Results *loaded, TableId table, void (
     if (file < 0)
         return false;
     TableReader reader = {.path = path, .loaded = loaded};
-    bool ok = table_open(&reader, file, &tables[table], error);
-    char *rows = allocate(reader.layout.block_rows, tables[table].row_bytes);
+    bool ok = table_open(&reader, file, &schema[table], error);
+    char *rows = allocate(reader.layout.block_rows, schema[table].row_bytes);
     size_t count = 0;
     for (hsize_t first = 0; ok && first < reader.count; first += count) {
         ok = read_block(&reader, first, rows, &count, error);
         for (size_t i = 0; ok && i < count; i++)
-            visit(rows + i * tables[table].row_bytes, context);
-        rows_release_text(&tables[table], rows, count);
+            visit(rows + i * schema[table].row_bytes, context);
+        rows_release_text(&schema[table], rows, count);
     }
     free(rows);
     table_close(&reader);

@@ -3,7 +3,7 @@
 #include "store/schema.h"
 
 void results_free(Results *results) {
-    for (const Table *table = tables; table < tables + TABLE_COUNT; table++) {
+    for (const Table *table = schema; table < schema + TABLE_COUNT; table++) {
         Rows rows = table_rows(table, results);
         rows_release_text(table, rows.items, rows.count);
         free(rows.items);

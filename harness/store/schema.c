@@ -1,25 +1,33 @@
 #include "store/schema.h"
 
-#define TYPE_OF(Row, field)                                                                              \
+#define TYPE_OF(Row, field) \
     _Generic(&((Row *)0)->field, int32_t *: COLUMN_INT32, int64_t *: COLUMN_INT64, double *: COLUMN_DOUBLE, \
              char **: COLUMN_TEXT, char(*)[TAG_BYTES]: COLUMN_TAG)
-#define COLUMN(Row, field) {#field, TYPE_OF(Row, field), offsetof(Row, field)}
-#define CASE_AND_PROCESS(Row)                                     \
-    {"case", COLUMN_ROW, offsetof(Row, case_row), TABLE_CASES}, { \
-        "process", COLUMN_ROW, offsetof(Row, process), TABLE_PROCESSES}
-#define NAME(Row) {"name", COLUMN_ROW, offsetof(Row, name), TABLE_NAMES}
-#define TABLE(field, Row, ...) {#field, sizeof(Row), offsetof(Results, field), {__VA_ARGS__}}
+#define COLUMN(Row, field) \
+    { #field, TYPE_OF(Row, field), offsetof(Row, field) }
+#define CASE_AND_PROCESS(Row)                                          \
+    {"case", COLUMN_ROW, offsetof(Row, case_row), TABLE_CASES}, {      \
+        "process", COLUMN_ROW, offsetof(Row, process), TABLE_PROCESSES \
+    }
+#define NAME(Row) \
+    { "name", COLUMN_ROW, offsetof(Row, name), TABLE_NAMES }
+#define TABLE(field, Row, ...)                           \
+    {                                                    \
+#field, sizeof(Row), offsetof(Results, field), { \
+            __VA_ARGS__                                  \
+        }                                                \
+    }
 
-const Table tables[TABLE_COUNT] = {
-    [TABLE_WORKLOADS] = TABLE(workloads, WorkloadRow, COLUMN(WorkloadRow, name), COLUMN(WorkloadRow, description),
-                              COLUMN(WorkloadRow, item), COLUMN(WorkloadRow, baseline),
-                              COLUMN(WorkloadRow, size_parameter)),
+const Table schema[TABLE_COUNT] = {
+    [TABLE_WORKLOADS] =
+        TABLE(workloads, WorkloadRow, COLUMN(WorkloadRow, name), COLUMN(WorkloadRow, description),
+              COLUMN(WorkloadRow, item), COLUMN(WorkloadRow, baseline), COLUMN(WorkloadRow, size_parameter)),
     [TABLE_CASES] = TABLE(cases, CaseRow, COLUMN(CaseRow, key), COLUMN(CaseRow, workload), COLUMN(CaseRow, variant),
                           COLUMN(CaseRow, strategy), COLUMN(CaseRow, status), COLUMN(CaseRow, reason),
                           COLUMN(CaseRow, steps), COLUMN(CaseRow, items), COLUMN(CaseRow, launches)),
-    [TABLE_PROCESSES] = TABLE(processes, ProcessRow, COLUMN(ProcessRow, observer), COLUMN(ProcessRow, pair),
-                              COLUMN(ProcessRow, core), COLUMN(ProcessRow, dropped), COLUMN(ProcessRow, epoch_ns),
-                              COLUMN(ProcessRow, outcome)),
+    [TABLE_PROCESSES] =
+        TABLE(processes, ProcessRow, COLUMN(ProcessRow, observer), COLUMN(ProcessRow, pair), COLUMN(ProcessRow, core),
+              COLUMN(ProcessRow, dropped), COLUMN(ProcessRow, epoch_ns), COLUMN(ProcessRow, outcome)),
     [TABLE_NAMES] = TABLE(names, char *, {"name", COLUMN_TEXT}),
     [TABLE_NOTES] = TABLE(notes, char *, {"text", COLUMN_TEXT}),
     [TABLE_SAMPLES] = TABLE(samples, SampleRow, CASE_AND_PROCESS(SampleRow), COLUMN(SampleRow, metric),
@@ -35,9 +43,9 @@ const Table tables[TABLE_COUNT] = {
                              COLUMN(LaunchRow, step), COLUMN(LaunchRow, lane), COLUMN(LaunchRow, kind), NAME(LaunchRow),
                              COLUMN(LaunchRow, stream), COLUMN(LaunchRow, correlation), COLUMN(LaunchRow, start_ns),
                              COLUMN(LaunchRow, end_ns), COLUMN(LaunchRow, api_start_ns), COLUMN(LaunchRow, api_end_ns)),
-    [TABLE_CALLS] = TABLE(calls, CallRow, CASE_AND_PROCESS(CallRow), COLUMN(CallRow, round), NAME(CallRow),
-                          COLUMN(CallRow, thread), COLUMN(CallRow, correlation), COLUMN(CallRow, start_ns),
-                          COLUMN(CallRow, end_ns)),
+    [TABLE_CALLS] =
+        TABLE(calls, CallRow, CASE_AND_PROCESS(CallRow), COLUMN(CallRow, round), NAME(CallRow), COLUMN(CallRow, thread),
+              COLUMN(CallRow, correlation), COLUMN(CallRow, start_ns), COLUMN(CallRow, end_ns)),
 };
 
 Rows table_rows(const Table *table, const Results *results) {

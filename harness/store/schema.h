@@ -44,7 +44,7 @@ typedef struct {
     Column columns[MAX_COLUMNS + 1]; /* ends with a zeroed one */
 } Table;
 
-extern const Table tables[TABLE_COUNT];
+extern const Table schema[TABLE_COUNT];
 
 /* Any of the arrays in Results. */
 typedef ARRAY(char) Rows;

@@ -66,7 +66,7 @@ static bool write_contents(hid_t file, const Results *results) {
     bool ok = write_attribute(file, "format_version", H5T_NATIVE_INT32, &version) && write_facts(file, &results->run) &&
               write_facts(machine, &results->machine);
     hdf5_close(machine);
-    for (const Table *table = tables; ok && table < tables + TABLE_COUNT; table++)
+    for (const Table *table = schema; ok && table < schema + TABLE_COUNT; table++)
         ok = write_table(file, table, table_rows(table, results));
     return ok;
 }
@@ -98,7 +98,8 @@ static herr_t keep_context(void *image) {
 bool results_save(const Results *results, const char *path, FileMode mode, Error *error) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     void *image = NULL;
-    H5FD_file_image_callbacks_t callbacks = {new_image, NULL, grow_image, keep_image, share_context, keep_context, &image};
+    H5FD_file_image_callbacks_t callbacks = {new_image,     NULL,         grow_image, keep_image,
+                                             share_context, keep_context, &image};
     hid_t access = H5Pcreate(H5P_FILE_ACCESS), file = H5I_INVALID_HID;
     /* The 1.10 format is the first with checksums on all of its metadata. */
     if (H5Pset_fapl_core(access, BLOCK_BYTES, false) >= 0 && H5Pset_file_image_callbacks(access, &callbacks) >= 0 &&
@@ -109,7 +110,7 @@ bool results_save(const Results *results, const char *path, FileMode mode, Error
     ok = file >= 0 && H5Fclose(file) >= 0 && size > 0;
     hdf5_close(access);
     ok = ok ? file_publish(path, image, (size_t)size, mode, error)
-            : fail(error, STATUS_UNMEASURED, "HDF5 could not build %s", path);
+            : failure(error, STATUS_UNMEASURED, "HDF5 could not build %s", path);
     free(image);
     return ok;
 }

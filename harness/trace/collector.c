@@ -26,7 +26,8 @@ static pid_t owner;
 
 static void write_operation(SpoolKind kind, const char *name, uint32_t correlation, uint32_t stream, uint64_t node,
                             uint64_t start, uint64_t end) {
-    spool_write(&spool, (SpoolRecord){(uint16_t)kind, 0, spool_name(&spool, name), correlation, stream, node, start, end},
+    spool_write(&spool,
+                (SpoolRecord){(uint16_t)kind, 0, spool_name(&spool, name), correlation, stream, node, start, end},
                 NULL);
 }
 
@@ -132,9 +133,9 @@ static bool succeeded(CUptiResult result, const char *call) {
 
 static void start_tracing(void) {
     /* CONCURRENT_KERNEL, since KERNEL would serialise the launches. */
-    static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                               CUPTI_ACTIVITY_KIND_MEMSET,            CUPTI_ACTIVITY_KIND_RUNTIME,
-                                               CUPTI_ACTIVITY_KIND_DRIVER,            CUPTI_ACTIVITY_KIND_MARKER};
+    static const CUpti_ActivityKind kinds[] = {
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
+        CUPTI_ACTIVITY_KIND_RUNTIME,           CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_MARKER};
     /* Spares the launching thread a memset of each buffer. */
     uint8_t zeroed = 1;
     size_t size = sizeof zeroed;

@@ -15,16 +15,16 @@
 enum { SPOOL_VERSION = 1, SPOOL_MAX_TEXT = 65535 };
 
 typedef enum {
-    SPOOL_HEADER = 1,  /* first. name: SPOOL_VERSION, id: CUPTI's version */
-    SPOOL_NAME,        /* text: the name that has the next number, counting from 0 */
-    SPOOL_CALL,        /* an API call. place: its thread */
-    SPOOL_KERNEL,      /* place: its stream, id: its graph node or 0; likewise for the next two */
+    SPOOL_HEADER = 1, /* first. name: SPOOL_VERSION, id: CUPTI's version */
+    SPOOL_NAME,       /* text: the name that has the next number, counting from 0 */
+    SPOOL_CALL,       /* an API call. place: its thread */
+    SPOOL_KERNEL,     /* place: its stream, id: its graph node or 0; likewise for the next two */
     SPOOL_COPY,
     SPOOL_FILL,
     SPOOL_RANGE_BEGIN, /* text: its name, id: the same in its end, place: its thread */
     SPOOL_RANGE_END,
-    SPOOL_PROBLEM,     /* text: why tracing does not work */
-    SPOOL_FOOTER,      /* last. id: how many records CUPTI dropped */
+    SPOOL_PROBLEM, /* text: why tracing does not work */
+    SPOOL_FOOTER,  /* last. id: how many records CUPTI dropped */
 } SpoolKind;
 
 typedef struct {

@@ -53,8 +53,8 @@ bool parameter_parse(const lt_parameter *parameter, const char *text, long *valu
         return *value >= 0;
     }
     if (!text_to_long(text, value) || *value < parameter->min || *value > parameter->max)
-        return fail(error, STATUS_USAGE, "%s must be a whole number from %ld to %ld, not '%s'", parameter->name,
-                    parameter->min, parameter->max, text);
+        return failure(error, STATUS_USAGE, "%s must be a whole number from %ld to %ld, not '%s'", parameter->name,
+                       parameter->min, parameter->max, text);
     return true;
 }
 
@@ -95,7 +95,7 @@ static bool parse_values(const char *text, Case *c, Error *error) {
     for (size_t i = 0; ok && i < pairs.count; i++) {
         char *name = pairs.items[i], *equals = strchr(name, '=');
         if (!equals) {
-            ok = fail(error, STATUS_USAGE, "expected NAME=VALUE in a key, not '%s'", name);
+            ok = failure(error, STATUS_USAGE, "expected NAME=VALUE in a key, not '%s'", name);
             break;
         }
         *equals = '\0';
@@ -116,15 +116,15 @@ static bool parse_parts(const Strings *parts, Case *c, Error *error) {
     if (!c->variant || !c->strategy || (parts->count == 4 && !parse_values(parts->items[3], c, error)))
         return false;
     const char *obstacle = case_obstacle(c);
-    return !obstacle || fail(error, STATUS_USAGE, "%s/%s has no case under %s: %s", workload->name, c->variant->name,
-                             c->strategy->name, obstacle);
+    return !obstacle || failure(error, STATUS_USAGE, "%s/%s has no case under %s: %s", workload->name, c->variant->name,
+                                c->strategy->name, obstacle);
 }
 
 bool case_parse(const char *key, Case *c, Error *error) {
     Strings parts = strings_split(key, "/");
     bool ok = parts.count == 3 || parts.count == 4
                   ? parse_parts(&parts, c, error)
-                  : fail(error, STATUS_USAGE, "'%s' is not of the form WORKLOAD/VARIANT/STRATEGY/PARAMETERS", key);
+                  : failure(error, STATUS_USAGE, "'%s' is not of the form WORKLOAD/VARIANT/STRATEGY/PARAMETERS", key);
     strings_free(&parts);
     return ok;
 }

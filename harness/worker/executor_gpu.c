@@ -24,7 +24,7 @@ static inline bool issue_one(Launch *launch, Error *error) {
         break;
     }
     const char *problem = step->call(step->context, stream);
-    return !problem || fail(error, STATUS_UNMEASURED, "library call: %s", problem);
+    return !problem || failure(error, STATUS_UNMEASURED, "library call: %s", problem);
 }
 
 /* The issue loop of every strategy. The wait after the last step is left to the caller. */
@@ -95,7 +95,7 @@ static bool count_call_operations(Launch *launch, size_t *count, Error *error) {
         return false;
     bool ok = CUDA(error, cudaGraphGetNodes, graph, NULL, count);
     cudaGraphDestroy(graph);
-    return ok && (*count > 0 || fail(error, STATUS_UNMEASURED, "a library call queued nothing in its stream"));
+    return ok && (*count > 0 || failure(error, STATUS_UNMEASURED, "a library call queued nothing in its stream"));
 }
 
 static bool list_operations(Executor *executor, Error *error) {
@@ -105,7 +105,8 @@ static bool list_operations(Executor *executor, Error *error) {
         if (launch->step->kind == STEP_CALL && !count_call_operations(launch, &count, error))
             return false;
         while (count-- > 0)
-            PUSH(executor->operations, (Operation){(size_t)(launch->step - executor->plan->steps.items), launch->queue});
+            PUSH(executor->operations,
+                 (Operation){(size_t)(launch->step - executor->plan->steps.items), launch->queue});
     }
     return true;
 }
@@ -137,11 +138,12 @@ static bool prove_in_effect(const Executor *executor, cudaGraph_t graph, Error *
         (executor->strategy->pdl && !count_pdl_edges(graph, &pdl_edges, error)))
         return false;
     if (nodes != executor->operations.count || roots < schedule->queue_count || pdl_edges < schedule->pdl_count)
-        return fail(error, STATUS_UNMEASURED,
-                    "%s did not take effect: its capture has %zu of %zu operations, %zu of %zu independent lanes and "
-                    "%zu of %zu PDL edges",
-                    executor->strategy->name, nodes, executor->operations.count, roots, schedule->queue_count,
-                    pdl_edges, schedule->pdl_count);
+        return failure(
+            error, STATUS_UNMEASURED,
+            "%s did not take effect: its capture has %zu of %zu operations, %zu of %zu independent lanes and "
+            "%zu of %zu PDL edges",
+            executor->strategy->name, nodes, executor->operations.count, roots, schedule->queue_count, pdl_edges,
+            schedule->pdl_count);
     return true;
 }
 

@@ -17,8 +17,8 @@ typedef struct {
 
 static inline bool gpu_require(const Gpu *gpu, int architecture, const char *feature, Error *error) {
     return gpu->architecture >= architecture ||
-           fail(error, STATUS_SKIPPED, "%s needs compute capability %d.%d, and the %s has %d.%d", feature,
-                architecture / 10, architecture % 10, gpu->name, gpu->architecture / 10, gpu->architecture % 10);
+           failure(error, STATUS_SKIPPED, "%s needs compute capability %d.%d, and the %s has %d.%d", feature,
+                   architecture / 10, architecture % 10, gpu->name, gpu->architecture / 10, gpu->architecture % 10);
 }
 
 /* 13000 for 13.0, and 0 where there is none. */

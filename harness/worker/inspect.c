@@ -83,12 +83,12 @@ static void inspect_gpu(int ordinal, bool old_driver) {
     json_t *facts = json_object(), *warnings = json_array();
     if (gpu_describe(ordinal, &gpu, &problem)) {
         char *path = text_format("/sys/bus/pci/devices/%s/numa_node", gpu.bus_id), *node = file_first_line(path);
-        json_object_update_new(
-            facts, json_pack("{s:o, s:s, s:s, s:o, s:o, s:o, s:s}", "gpu", event_text(gpu.name), "gpu_uuid", gpu.uuid,
-                             "gpu_bus_id", gpu.bus_id, "compute_capability",
-                             json_sprintf("%d.%d", gpu.architecture / 10, gpu.architecture % 10), "sm_count",
-                             json_sprintf("%d", gpu.sm_count), "gpu_memory_mib",
-                             json_sprintf("%zu", gpu.memory_bytes >> 20), "numa_node", node ? node : "-1"));
+        json_object_update_new(facts,
+                               json_pack("{s:o, s:s, s:s, s:o, s:o, s:o, s:s}", "gpu", event_text(gpu.name), "gpu_uuid",
+                                         gpu.uuid, "gpu_bus_id", gpu.bus_id, "compute_capability",
+                                         json_sprintf("%d.%d", gpu.architecture / 10, gpu.architecture % 10),
+                                         "sm_count", json_sprintf("%d", gpu.sm_count), "gpu_memory_mib",
+                                         json_sprintf("%zu", gpu.memory_bytes >> 20), "numa_node", node ? node : "-1"));
         free(node);
         free(path);
         Monitor monitor = monitor_open(&gpu);

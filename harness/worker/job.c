@@ -42,7 +42,7 @@ bool job_run_on_host(const lt_job *job, RoundTime *time, Error *error) {
     FOR_EACH (step, job->plan.steps) {
         const char *problem = step->call(step->context, NULL);
         if (problem)
-            return fail(error, STATUS_UNMEASURED, "%s", problem);
+            return failure(error, STATUS_UNMEASURED, "%s", problem);
     }
     time->host_ns = time->total_ns = clock_now_ns() - start;
     return true;

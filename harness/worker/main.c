@@ -19,7 +19,8 @@ static json_t *describe_parameters(const lt_workload *workload, const char *over
         json_t *range = parameter->choices ? json_string(parameter->choices)
                                            : json_sprintf("%ld..%ld", parameter->min, parameter->max);
         json_array_append_new(parameters, json_pack("{s:s, s:s?, s:o, s:b}", "name", parameter->name, "description",
-                                                    parameter->description, "range", range, "overridden", overrides_name(overrides, parameter->name)));
+                                                    parameter->description, "range", range, "overridden",
+                                                    overrides_name(overrides, parameter->name)));
     }
     return parameters;
 }
@@ -91,7 +92,7 @@ static bool parse_request(int argc, char **argv, Request *request, Error *error)
         else if (option == 't')
             request->measure.traced = true;
         else
-            ok = (number && text_to_long(optarg, number)) || fail(error, STATUS_USAGE, "%s", usage);
+            ok = (number && text_to_long(optarg, number)) || failure(error, STATUS_USAGE, "%s", usage);
     }
     request->measure.gpu = (int)gpu;
     for (int i = optind; ok && i < argc; i++) {

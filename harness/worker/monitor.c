@@ -9,8 +9,8 @@ enum { NVML_POWER_CAP = 0x4, NVML_HARDWARE_SLOWDOWN = 0x8 | 0x80, NVML_THERMAL =
 enum { NOT_CALLED = -1 };
 
 /* Calls the named function, whose parameter types are given in brackets. */
-#define NVML(monitor, name, types, ...)                                                          \
-    ((monitor)->library && dlsym((monitor)->library, name)                                       \
+#define NVML(monitor, name, types, ...)                                                            \
+    ((monitor)->library && dlsym((monitor)->library, name)                                         \
          ? (__extension__(int(*) types) dlsym((monitor)->library, name))(__VA_ARGS__) /* NOLINT */ \
          : NOT_CALLED)
 
@@ -31,7 +31,8 @@ static long query(const Monitor *monitor, const char *name) {
 
 static long query_clock(const Monitor *monitor, const char *name, int clock) {
     unsigned mhz = 0;
-    return NVML(monitor, name, (void *, int, unsigned *), monitor->device, clock, &mhz) == NVML_SUCCESS ? (long)mhz : -1;
+    return NVML(monitor, name, (void *, int, unsigned *), monitor->device, clock, &mhz) == NVML_SUCCESS ? (long)mhz
+                                                                                                        : -1;
 }
 
 long monitor_index(const Monitor *monitor) {

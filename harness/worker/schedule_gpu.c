@@ -23,13 +23,13 @@ static void order_launches(Schedule *schedule, const Plan *plan) {
 static bool make_cooperative(Launch *launch, size_t concurrent_lanes, const Gpu *gpu, Error *error) {
     const lt_kernel *kernel = &launch->step->kernel;
     if (!gpu->cooperative)
-        return fail(error, STATUS_SKIPPED, "the %s has no cooperative launch", gpu->name);
+        return failure(error, STATUS_SKIPPED, "the %s has no cooperative launch", gpu->name);
     int per_sm = 0;
     if (!CUDA(error, cudaOccupancyMaxActiveBlocksPerMultiprocessor, &per_sm, kernel->function, (int)kernel->threads,
               kernel->shared_bytes))
         return false;
     if (per_sm == 0)
-        return fail(error, STATUS_SKIPPED, "a block of this kernel does not fit an SM of the %s", gpu->name);
+        return failure(error, STATUS_SKIPPED, "a block of this kernel does not fit an SM of the %s", gpu->name);
     size_t share = (size_t)per_sm * (size_t)gpu->sm_count / concurrent_lanes;
     if (share < kernel->blocks)
         launch->config.gridDim.x = share ? (unsigned)share : 1;
@@ -57,9 +57,10 @@ static bool prepare_kernel(Schedule *schedule, Launch *launch, bool pdl, const G
     if (!gpu_require(gpu, needed, feature, error))
         return false;
     if (compiled.ptxVersion < needed)
-        return fail(error, STATUS_SKIPPED, "%s needs a build for %d.%d, not %d.%d; rebuild with CUDA_ARCH_LIST=%d.%d",
-                    feature, needed / 10, needed % 10, compiled.ptxVersion / 10, compiled.ptxVersion % 10,
-                    gpu->architecture / 10, gpu->architecture % 10);
+        return failure(error, STATUS_SKIPPED,
+                       "%s needs a build for %d.%d, not %d.%d; rebuild with CUDA_ARCH_LIST=%d.%d", feature, needed / 10,
+                       needed % 10, compiled.ptxVersion / 10, compiled.ptxVersion % 10, gpu->architecture / 10,
+                       gpu->architecture % 10);
     if (kernel->shared_bytes > DEFAULT_SHARED_BYTES &&
         kernel->shared_bytes > (size_t)compiled.maxDynamicSharedSizeBytes &&
         !CUDA(error, cudaFuncSetAttribute, kernel->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -96,7 +97,7 @@ bool schedule_open(Schedule *schedule, const Plan *plan, const Strategy *strateg
             !prepare_kernel(schedule, launch, strategy->pdl && wants_pdl(launch->step, plan), gpu, error))
             return false;
     if (strategy->pdl && schedule->pdl_count == 0)
-        return fail(error, STATUS_SKIPPED, "no kernel follows another in its lane, so PDL would have no effect");
+        return failure(error, STATUS_SKIPPED, "no kernel follows another in its lane, so PDL would have no effect");
     return true;
 }
 

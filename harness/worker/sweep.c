@@ -40,7 +40,7 @@ static bool settings_parse(const char *text, Settings *settings, Error *error) {
     }
     FOR_EACH (setting, *settings)
         if (!setting->values.count)
-            return fail(error, STATUS_USAGE, "'%s=' has no value", setting->name);
+            return failure(error, STATUS_USAGE, "'%s=' has no value", setting->name);
     return true;
 }
 

@@ -5,7 +5,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static bool refuse(Error *error) {
-    return fail(error, STATUS_SKIPPED, "this build has no CUDA, since nvcc was not found");
+    return failure(error, STATUS_SKIPPED, "this build has no CUDA, since nvcc was not found");
 }
 
 void gpu_versions(int *driver, int *toolkit) {

@@ -39,9 +39,8 @@ template <int K> static int list_launches(int k, int lg_record, lt_kernel *launc
         launches[count++] = {(const void *)kernel, blocks, THREADS, 0, LT_KERNEL_WAITS, 0};
     };
     add(encoder_first_table<K>, (1U << k) / FIRST_TILE);
-    for (auto table :
-         {encoder_table<K, 2>, encoder_table<K, 3>, encoder_table<K, 4>, encoder_table<K, 5>, encoder_table<K, 6>,
-          encoder_table<K, 7>})
+    for (auto table : {encoder_table<K, 2>, encoder_table<K, 3>, encoder_table<K, 4>, encoder_table<K, 5>,
+                       encoder_table<K, 6>, encoder_table<K, 7>})
         add(table, BUCKET_COUNT(k) - 1);
     int outer = outer_stages(lg_record);
     if (outer)

@@ -78,7 +78,7 @@ SHARED void truncate_meta(uint32_t meta[3], int bits) {
     UNROLL
     for (int i = 0; i < 3; i++) {
         int kept = bits - 32 * i;
-        meta[i] &= kept >= 32 ? ~0U : kept <= 0 ? 0 : ~0U << (32 - kept);
+        meta[i] &= (uint32_t)(0xffffffff00000000 >> (kept < 0 ? 0 : kept > 32 ? 32 : kept));
     }
 }
 
@@ -104,7 +104,7 @@ SHARED void place_meta(uint32_t *words, int word_count, const uint32_t meta[3], 
         uint32_t part = shifted_meta_word(meta, j, at % 32);
         UNROLL
         for (int i = j; i < word_count; i++)
-            words[i] |= i - j == at / 32 ? part : 0;
+            words[i] |= part & (0U - (i - j == at / 32));
     }
 }
 

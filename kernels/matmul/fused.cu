@@ -31,7 +31,8 @@ __global__ void __launch_bounds__(32 * TILES, 1) matmul_fused_bf16(lt_stamp *, M
             Accumulator accumulator;
 #pragma unroll
             for (int k = 0; k < TILES; k++) {
-                accumulator.add_product(TILES > 1 ? exchange[layer % 2][32 * k + threadIdx.x % 32] : own, weights[i][k]);
+                accumulator.add_product(TILES > 1 ? exchange[layer % 2][32 * k + threadIdx.x % 32] : own,
+                                        weights[i][k]);
                 weights[i][k] = fetch(layer + AHEAD, k);
             }
             own = accumulator.activate();

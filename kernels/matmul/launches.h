@@ -1,5 +1,6 @@
 /* Kernels for a chain of layers x = relu(x W), on square matrices whose side is padded with zeros to a multiple of 16.
- * Activations are row-major. Weights are repacked once, before any timing, into the order in which threads read them. */
+ * Activations are row-major. Weights are repacked once, before any timing, into the order in which threads read them.
+ */
 #pragma once
 
 #include "launchtax.h"

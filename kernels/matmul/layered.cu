@@ -44,7 +44,8 @@ template <int TILES> struct Fp32Tile {
     __device__ __forceinline__ void fetch(const float *layer, int tile) {
 #pragma unroll
         for (int k = 0; k < TILES; k++)
-            weights[k] = __ldg(reinterpret_cast<const float4 *>(layer) + (4 * k + threadIdx.x % 4) * SIDE + column(tile));
+            weights[k] =
+                __ldg(reinterpret_cast<const float4 *>(layer) + (4 * k + threadIdx.x % 4) * SIDE + column(tile));
     }
 
     __device__ __forceinline__ void compute(const float *input, float *output, int tile) const {
@@ -72,19 +73,21 @@ template <int TILES> struct Fp32Tile {
     }
 };
 
-template <typename Tile> __global__ void __launch_bounds__(Tile::THREADS) matmul_layer(lt_stamp *, MatmulArguments job) {
+template <typename Tile>
+__global__ void __launch_bounds__(Tile::THREADS) matmul_layer(lt_stamp *, MatmulArguments job) {
     using Element = typename Tile::Element;
-    release_successor();
     Tile tile;
     tile.fetch(static_cast<const Element *>(job.weights), blockIdx.x); /* constant, so safe before the wait */
     wait_for_predecessor();
+    release_successor(); /* any earlier, and waiting layers pile up and crowd onto a few SMs */
     tile.compute(static_cast<const Element *>(job.input), static_cast<Element *>(job.output), blockIdx.x);
 }
 
 template <typename Tile>
 __global__ void __launch_bounds__(Tile::THREADS) matmul_cooperative(lt_stamp *, MatmulArguments job) {
     using Element = typename Tile::Element;
-    const Element *input = static_cast<const Element *>(job.input), *weights = static_cast<const Element *>(job.weights);
+    const Element *input = static_cast<const Element *>(job.input),
+                  *weights = static_cast<const Element *>(job.weights);
     Tile tile;
     tile.fetch(weights, blockIdx.x);
     for (int remaining = job.layers - 1;; remaining--) {

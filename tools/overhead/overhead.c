@@ -120,9 +120,11 @@ static void compare(Bench *bench, Side baseline, const char *title, long pairs, 
             Side side = baseline + (Side)(turn % 2);
             timings[pair][turn % 2] = side == HARNESS ? time_harness(bench) : time_bare_loop(bench, side);
         }
-        if (baseline == MINIMAL_CLIENT && (!timings[pair][0].kernels || timings[pair][0].kernels != timings[pair][1].kernels))
-            error_set(&bench->error, STATUS_UNMEASURED, "the minimal client took %ld kernel records, and the collector %ld",
-                      timings[pair][0].kernels, timings[pair][1].kernels);
+        if (baseline == MINIMAL_CLIENT &&
+            (!timings[pair][0].kernels || timings[pair][0].kernels != timings[pair][1].kernels))
+            error_set(&bench->error, STATUS_UNMEASURED,
+                      "the minimal client took %ld kernel records, and the collector %ld", timings[pair][0].kernels,
+                      timings[pair][1].kernels);
     }
     progress_finish(&progress);
     if (bench->error.status == STATUS_OK)
@@ -140,7 +142,8 @@ static void measure(Bench *bench, long pairs) {
     grid_number(&grid, text_copy("added [95%]"));
     compare(bench, BARE, "harness against a bare loop", pairs, &grid);
     compare(bench, MINIMAL_CLIENT, "collector against a minimal client", pairs, &grid);
-    print_line(stdout, "%s, time per empty launch, %ld pairs", facts_get(&bench->machine.gpus.items[0].facts, "gpu"), pairs);
+    print_line(stdout, "%s, time per empty launch, %ld pairs", facts_get(&bench->machine.gpus.items[0].facts, "gpu"),
+               pairs);
     grid_print(&grid, stdout, 2);
 }
 
@@ -156,8 +159,10 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < STRATEGIES; i++)
         PUSH(selection.patterns, text_format("empty/kernel/%s/launches=%d,lanes=1", strategies[i], LAUNCHES));
     bench.catalog = selection_resolve(&bench.worker, &selection, &bench.error);
-    if (bench.catalog && environment_is_sound(&bench.error) && machine_inspect(&bench.worker, &bench.machine, &bench.error) &&
-        (bench.machine.state == GPUS_READY || fail(&bench.error, STATUS_UNMEASURED, "no GPU: %s", bench.machine.reason)))
+    if (bench.catalog && environment_is_sound(&bench.error) &&
+        machine_inspect(&bench.worker, &bench.machine, &bench.error) &&
+        (bench.machine.state == GPUS_READY ||
+         failure(&bench.error, STATUS_UNMEASURED, "no GPU: %s", bench.machine.reason)))
         bench.scratch = folder_create_private(&bench.error);
     if (bench.scratch) {
         measure(&bench, pairs);

@@ -1,0 +1,114 @@
+/* The stand-in's devices and memory. */
+#include "stand_in/stand_in.h"
+
+#include "common/text.h"
+
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+
+enum { SMALL_MEMORY = 16 << 20 };
+
+bool stand_in_is(const char *variable, const char *value) {
+    return text_equal(getenv(variable), value);
+}
+
+long stand_in_number(const char *variable, long otherwise) {
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : otherwise;
+}
+
+static bool is_small(void) {
+    return stand_in_is("STAND_IN_GPU", "small");
+}
+
+const char *cudaGetErrorName(cudaError_t error) {
+    return error == cudaErrorIllegalAddress ? "cudaErrorIllegalAddress" : "cudaErrorOfTheStandIn";
+}
+
+const char *cudaGetErrorString(cudaError_t error) {
+    return error == cudaErrorSystemDriverMismatch ? "unsupported display driver" : "refused";
+}
+
+cudaError_t cudaGetLastError(void) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaDriverGetVersion(int *driverVersion) {
+    *driverVersion = CUDART_VERSION;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+    *count = (int)stand_in_number("STAND_IN_GPUS", 1);
+    if (stand_in_is("STAND_IN_GPU", "none"))
+        return cudaErrorNoDevice;
+    return stand_in_is("STAND_IN_GPU", "broken") ? cudaErrorSystemDriverMismatch : cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
+    bool ancient = stand_in_is("STAND_IN_GPU", "ancient");
+    *prop = (struct cudaDeviceProp){.major = is_small() || ancient ? 7 : 9,
+                                    .minor = is_small() ? 5 : 0,
+                                    .multiProcessorCount = is_small() ? 2 : 132,
+                                    .totalGlobalMem = is_small() ? SMALL_MEMORY : 1 << 30,
+                                    .cooperativeLaunch = 1,
+                                    .pciDomainID = 0xfff0 + device};
+    const char *name = getenv("STAND_IN_NAME"), *folder = getenv("T");
+    snprintf(prop->name, sizeof prop->name, "Simulated stand-in %s", name ? name : "GPU");
+    /* Its own for each test program, so that they do not lock each other out. */
+    snprintf(prop->uuid.bytes, sizeof prop->uuid.bytes, "%d%s", device, folder ? folder + strlen(folder) - 6 : "");
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+    return device < stand_in_number("STAND_IN_GPUS", 1) ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
+    *free = *total = SMALL_MEMORY;
+    return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void **devPtr, size_t size) {
+    *devPtr = is_small() && size > SMALL_MEMORY ? NULL : calloc(1, size);
+    return *devPtr ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+cudaError_t cudaMallocHost(void **ptr, size_t size) {
+    return cudaMalloc(ptr, size);
+}
+
+cudaError_t cudaFree(void *devPtr) {
+    free(devPtr);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void *ptr) {
+    return cudaFree(ptr);
+}
+
+cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
+    memcpy(dst, src, count);
+    return kind == cudaMemcpyDefault ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaMemset(void *devPtr, int value, size_t count) {
+    memset(devPtr, value, count);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func) {
+    *attr = (struct cudaFuncAttributes){.ptxVersion = (int)stand_in_number("STAND_IN_PTX", is_small() ? 75 : 90)};
+    return func ? cudaSuccess : cudaErrorInvalidDeviceFunction;
+}
+
+cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribute attr, int value) {
+    return func && attr == cudaFuncAttributeMaxDynamicSharedMemorySize && value > 0 ? cudaSuccess
+                                                                                    : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const void *func, int blockSize,
+                                                          size_t dynamicSMemSize) {
+    *numBlocks = func && blockSize <= 1024 && dynamicSMemSize <= 1 << 17 ? STAND_IN_BLOCKS_PER_SM : 0;
+    return cudaSuccess;
+}

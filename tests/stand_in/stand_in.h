@@ -1,0 +1,34 @@
+/* A stand-in for the CUDA calls that the worker makes. Kernels are C functions and the clock is virtual. Work is put
+ * off until something waits for it, and then runs in a random order that keeps only the promised dependencies.
+ *
+ * Variables make it pose:
+ *   STAND_IN_GPU=small|none|broken|ancient   a 7.5 with 2 SMs and 16 MiB; no GPU; a driver mismatch; a 7.0
+ *   STAND_IN_GPUS=N, STAND_IN_NAME=TEXT      how many, and what they are called
+ *   STAND_IN_PTX=80                          the architecture that kernels were compiled for
+ *   STAND_IN_IGNORES_PDL=1                   accepts the attribute and makes ordinary edges
+ *   STAND_IN_LAUNCH_NS=N                     the cost of a launch call
+ *   STAND_IN_TRACE=drop|unfinished|nothing|refused   faults of the tracer */
+#pragma once
+
+#include "launchtax.h"
+
+/* What `lt_kernel.function` points to. */
+typedef struct {
+    const char *name;
+    void (*run)(const void *argument, unsigned blocks);
+} StandInKernel;
+
+/* Virtual nanoseconds. An operation's time on the GPU passes while the host waits for it. */
+enum { STAND_IN_LAUNCH_NS = 4000, STAND_IN_WAIT_NS = 5000, STAND_IN_RUN_NS = 1000, STAND_IN_TRACER_NS = 2000 };
+enum { STAND_IN_BLOCKS_PER_SM = 4 };
+
+void stand_in_seed(unsigned seed);
+void stand_in_fault(void);            /* from a kernel: spoils the context */
+unsigned stand_in_pdl_launches(void); /* since it was last asked */
+
+/* Between the stand-in's own files. */
+bool stand_in_is(const char *variable, const char *value);
+long stand_in_number(const char *variable, long otherwise);
+void stand_in_spend(long ns);
+uint32_t stand_in_call(const char *name, long ns); /* returns its correlation ID */
+void stand_in_record(int spool_kind, const char *name, uint32_t correlation, uint32_t stream, uint64_t node);

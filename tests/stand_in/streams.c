@@ -1,0 +1,305 @@
+/* The stand-in's streams, events and graphs. Pending work and a graph are the same thing: nodes with dependencies. */
+#include "stand_in/stand_in.h"
+
+#include "common/memory.h"
+#include "trace/spool.h"
+
+#include <cuda_runtime_api.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+typedef ARRAY(size_t) Indices;
+
+typedef struct {
+    SpoolKind kind;
+    const StandInKernel *kernel;
+    const void *from; /* or the kernel's argument */
+    void *to;
+    size_t size; /* bytes, or blocks */
+    int value;
+    bool pdl, done;
+    uint32_t correlation, stream;
+    uint64_t graph_node;
+    Indices after;
+} Node;
+
+struct CUgraph_st {
+    ARRAY(Node) nodes;
+    ARRAY(cudaStream_t) members; /* the streams that are capturing into it */
+};
+
+struct CUstream_st {
+    uint32_t id;
+    cudaGraph_t capture;
+    Indices tail; /* what its next node must follow */
+};
+
+struct CUevent_st {
+    cudaGraph_t capture;
+    Indices tail;
+};
+
+static struct CUgraph_st pending;
+static unsigned random_state, pdl_launches, stream_count;
+static cudaError_t sticky;
+
+void stand_in_seed(unsigned seed) {
+    random_state = seed;
+}
+
+void stand_in_fault(void) {
+    sticky = cudaErrorIllegalAddress;
+}
+
+unsigned stand_in_pdl_launches(void) {
+    unsigned count = pdl_launches;
+    pdl_launches = 0;
+    return count;
+}
+
+static void append(Indices *to, const Indices *from, size_t offset) {
+    FOR_EACH (index, *from)
+        PUSH(*to, *index + offset);
+}
+
+/* Pending nodes are numbered from the start of the process; those below this have run and been freed. */
+static size_t retired;
+
+static bool has_run(size_t number) {
+    return number < retired || pending.nodes.items[number - retired].done;
+}
+
+static bool all_have_run(const Indices *numbers) {
+    FOR_EACH (number, *numbers)
+        if (!has_run(*number))
+            return false;
+    return true;
+}
+
+static void execute(Node *node) {
+    if (node->kind == SPOOL_KERNEL)
+        node->kernel->run(node->from, (unsigned)node->size);
+    else if (node->kind == SPOOL_COPY)
+        memcpy(node->to, node->from, node->size);
+    else
+        memset(node->to, node->value, node->size);
+    stand_in_record((int)node->kind, node->kernel ? node->kernel->name : "transfer", node->correlation, node->stream,
+                    node->graph_node);
+    node->done = true;
+}
+
+static void clear(struct CUgraph_st *graph) {
+    FOR_EACH (node, graph->nodes)
+        free(node->after.items);
+    free(graph->nodes.items);
+    free(graph->members.items);
+    *graph = (struct CUgraph_st){0};
+}
+
+/* Runs no more than it must, so that a missing wait leaves work undone. */
+static void run_until(const Indices *goal) {
+    while (!all_have_run(goal)) {
+        Node *node = &pending.nodes.items[(size_t)rand_r(&random_state) % pending.nodes.count];
+        while (node->done || !all_have_run(&node->after))
+            node = node == LAST(pending.nodes) ? pending.nodes.items : node + 1;
+        execute(node);
+    }
+    FOR_EACH (node, pending.nodes)
+        if (!node->done)
+            return;
+    retired += pending.nodes.count;
+    clear(&pending);
+}
+
+static cudaError_t enqueue(cudaStream_t stream, Node node, const char *call) {
+    cudaGraph_t graph = stream->capture ? stream->capture : &pending;
+    node.correlation = stand_in_call(call, stand_in_number("STAND_IN_LAUNCH_NS", STAND_IN_LAUNCH_NS));
+    node.stream = stream->id;
+    node.after = stream->tail;
+    stream->tail = (Indices){0};
+    PUSH(stream->tail, graph->nodes.count + (stream->capture ? 0 : retired));
+    PUSH(graph->nodes, node);
+    return sticky;
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args) {
+    Node node = {.kind = SPOOL_KERNEL, .kernel = func, .from = args[1], .size = config->gridDim.x};
+    struct cudaDeviceProp gpu;
+    cudaGetDeviceProperties(&gpu, 0);
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        if (config->attrs[i].id == cudaLaunchAttributeCooperative &&
+            config->gridDim.x > (unsigned)gpu.multiProcessorCount * STAND_IN_BLOCKS_PER_SM)
+            return cudaErrorCooperativeLaunchTooLarge;
+        node.pdl = node.pdl || config->attrs[i].id == cudaLaunchAttributeProgrammaticStreamSerialization;
+    }
+    pdl_launches += node.pdl;
+    return enqueue(config->stream, node, "cudaLaunchKernelExC");
+}
+
+cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind, cudaStream_t stream) {
+    return enqueue(stream, (Node){.kind = SPOOL_COPY, .to = dst, .from = src, .size = count}, "cudaMemcpyAsync");
+}
+
+cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
+    return enqueue(stream, (Node){.kind = SPOOL_FILL, .to = devPtr, .value = value, .size = count}, "cudaMemsetAsync");
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    if (stream->capture)
+        return cudaErrorStreamCaptureUnsupported;
+    run_until(&stream->tail);
+    stand_in_call("cudaStreamSynchronize", STAND_IN_WAIT_NS);
+    return sticky;
+}
+
+cudaError_t cudaDeviceSynchronize(void) {
+    Indices all = {0};
+    for (size_t i = 0; i < pending.nodes.count; i++)
+        PUSH(all, retired + i);
+    run_until(&all);
+    free(all.items);
+    return sticky;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
+    *pStream = allocate(1, sizeof(struct CUstream_st));
+    (*pStream)->id = ++stream_count;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    free(stream->tail.items);
+    free(stream);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
+    *event = allocate(1, sizeof(struct CUevent_st));
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    free(event->tail.items);
+    free(event);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    event->capture = stream->capture;
+    event->tail.count = 0;
+    append(&event->tail, &stream->tail, 0);
+    return cudaSuccess;
+}
+
+static void join_capture(cudaStream_t stream, cudaGraph_t graph) {
+    stream->capture = graph;
+    stream->tail.count = 0;
+    PUSH(graph->members, stream);
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+    if (event->capture && !stream->capture)
+        join_capture(stream, event->capture);
+    append(&stream->tail, &event->tail, 0);
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
+    join_capture(stream, allocate(1, sizeof(struct CUgraph_st)));
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+    clear(graph);
+    free(graph);
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
+    cudaGraph_t graph = stream->capture;
+    bool joined = true;
+    FOR_EACH (index, stream->tail)
+        graph->nodes.items[*index].done = true;
+    for (size_t i = graph->nodes.count; i-- > 0;) {
+        joined = joined && graph->nodes.items[i].done;
+        graph->nodes.items[i].done = false;
+        FOR_EACH (index, graph->nodes.items[i].after)
+            graph->nodes.items[*index].done = true;
+    }
+    FOR_EACH (member, graph->members) {
+        (*member)->capture = NULL;
+        (*member)->tail.count = 0;
+    }
+    *pGraph = joined ? graph : NULL;
+    if (!joined)
+        cudaGraphDestroy(graph);
+    return joined ? cudaSuccess : cudaErrorStreamCaptureUnjoined;
+}
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *numNodes) {
+    *numNodes = graph->nodes.count;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t *pRootNodes, size_t *pNumRootNodes) {
+    *pNumRootNodes = 0;
+    FOR_EACH (node, graph->nodes)
+        *pNumRootNodes += node->after.count == 0;
+    return cudaSuccess;
+}
+
+#if CUDART_VERSION < 13000
+#define cudaGraphGetEdges cudaGraphGetEdges_v2
+#endif
+
+cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to,
+                              cudaGraphEdgeData *edgeData, size_t *numEdges) {
+    *numEdges = 0;
+    FOR_EACH (node, graph->nodes)
+        for (size_t i = 0; i < node->after.count; i++, ++*numEdges)
+            if (edgeData && node->pdl && !getenv("STAND_IN_IGNORES_PDL"))
+                edgeData[*numEdges].type = cudaGraphDependencyTypeProgrammatic;
+    return cudaSuccess;
+}
+
+/* Copies the nodes, which are numbered from `offset` in their new place. */
+static void copy_nodes(cudaGraph_t to, cudaGraph_t from, size_t offset) {
+    FOR_EACH (node, from->nodes) {
+        Node copy = *node;
+        copy.after = (Indices){0};
+        copy.graph_node = (uint64_t)(node - from->nodes.items) + 1;
+        append(&copy.after, &node->after, offset);
+        PUSH(to->nodes, copy);
+    }
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *pGraphExec, cudaGraph_t graph, unsigned long long flags) {
+    cudaGraph_t copy = allocate(1, sizeof *copy);
+    copy_nodes(copy, graph, 0);
+    stand_in_spend(STAND_IN_LAUNCH_NS * (long)graph->nodes.count);
+    *pGraphExec = (cudaGraphExec_t)copy;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec) {
+    return cudaGraphDestroy((cudaGraph_t)graphExec);
+}
+
+cudaError_t cudaGraphUpload(cudaGraphExec_t graphExec, cudaStream_t stream) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
+    uint32_t correlation = stand_in_call("cudaGraphLaunch", STAND_IN_LAUNCH_NS);
+    size_t first = pending.nodes.count;
+    copy_nodes(&pending, (cudaGraph_t)graphExec, retired + first);
+    Indices tail = {0};
+    for (size_t i = first; i < pending.nodes.count; i++) {
+        pending.nodes.items[i].correlation = correlation;
+        append(&pending.nodes.items[i].after, &stream->tail, 0);
+        PUSH(tail, retired + i);
+    }
+    free(stream->tail.items);
+    stream->tail = tail;
+    return sticky;
+}

@@ -1,0 +1,126 @@
+#include "support/support.h"
+
+#include "common/files.h"
+
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char *scratch, *last_output;
+static Strings paths;
+static Results loaded;
+
+static ARRAY(struct CMUnitTest) tests;
+
+void support_register(struct CMUnitTest test) {
+    PUSH(tests, test);
+}
+
+static void start(void) {
+    scratch = folder_create_private(&(Error){0});
+    char *command = path_beside_program("launchtax"), *worker = path_beside_program("stand-in-worker");
+    char *build = path_beside_program("..");
+    setenv("T", scratch, 1);
+    setenv("TMPDIR", scratch, 1);
+    setenv("LT", command, 1);
+    setenv("WORKER", worker, 1);
+    setenv("BUILD", build, 1);
+    free(command);
+    free(worker);
+    free(build);
+}
+
+int main(void) {
+    start();
+    int failures = _cmocka_run_group_tests("tests", tests.items, tests.count, NULL, NULL);
+    folder_remove(scratch);
+    return failures != 0;
+}
+
+Outcome shell(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *command = text_formatv(format, arguments);
+    va_end(arguments);
+    setenv("TEST_COMMAND", command, 1);
+    free(command);
+    FILE *output = popen("timeout 300 bash -c \"$TEST_COMMAND\" 2>&1 </dev/null", "r"); /* NOLINT(cert-env33-c) */
+    size_t capacity = 0;
+    text_replace(&last_output, NULL);
+    if (getdelim(&last_output, &capacity, '\0', output) < 0)
+        text_replace(&last_output, text_copy(""));
+    int status = pclose(output);
+    return (Outcome){WIFEXITED(status) ? WEXITSTATUS(status) : -1, last_output};
+}
+
+const char *outcome_text(Outcome outcome, int status, const char *file, int line) {
+    if (outcome.status != status || strstr(outcome.text, "Sanitizer:") || strstr(outcome.text, "runtime error:")) {
+        fprintf(stderr, "%s\nended with %d, and %d was expected:\n%s\n", getenv("TEST_COMMAND"), outcome.status, status,
+                outcome.text);
+        _fail(file, line);
+    }
+    return outcome.text;
+}
+
+void check_contains(const char *text, const char *part, bool wanted, const char *file, int line) {
+    if ((strstr(text, part) != NULL) != wanted) {
+        fprintf(stderr, "'%s' is %s:\n%s\n", part, wanted ? "not in" : "in", text);
+        _fail(file, line);
+    }
+}
+
+void check_near(double actual, double wanted, double tolerance, const char *file, int line) {
+    if (!(fabs(actual - wanted) <= tolerance)) {
+        fprintf(stderr, "%.12g is not within %g of %.12g\n", actual, tolerance, wanted);
+        _fail(file, line);
+    }
+}
+
+size_t count_of(const char *text, const char *part) {
+    size_t count = 0;
+    for (; (text = strstr(text, part)); text += strlen(part))
+        count++;
+    return count;
+}
+
+const char *scratch_path(const char *name) {
+    PUSH(paths, text_format("%s/%s", scratch, name));
+    return *LAST(paths);
+}
+
+static void add_round(const void *row, void *results) {
+    PUSH(((Results *)results)->rounds, *(const RoundRow *)row);
+}
+
+static void add_launch(const void *row, void *results) {
+    PUSH(((Results *)results)->launches, *(const LaunchRow *)row);
+}
+
+static void add_call(const void *row, void *results) {
+    PUSH(((Results *)results)->calls, *(const CallRow *)row);
+}
+
+const Results *load(const char *name) {
+    const char *path = scratch_path(name);
+    Error error = {0};
+    results_free(&loaded);
+    if (!results_load(path, &loaded, &error) ||
+        !results_scan(path, &loaded, TABLE_ROUNDS, add_round, &loaded, &error) ||
+        !results_scan(path, &loaded, TABLE_LAUNCHES, add_launch, &loaded, &error) ||
+        !results_scan(path, &loaded, TABLE_CALLS, add_call, &loaded, &error))
+        fail_msg("%s", error.message);
+    return &loaded;
+}
+
+long case_row(const Results *results, const char *key_start) {
+    for (size_t i = 0; i < results->cases.count; i++)
+        if (strncmp(results->cases.items[i].key, key_start, strlen(key_start)) == 0)
+            return (long)i;
+    fail_msg("no case starts with %s", key_start);
+    return 0;
+}
+
+void skip_without_stand_in(void) {
+    if (access(getenv("WORKER"), X_OK) != 0)
+        skip();
+}

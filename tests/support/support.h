@@ -1,0 +1,54 @@
+/* What all tests share. They run from the checkout's root, each program with a scratch folder of its own.
+ *
+ * Shell commands can use $T (that folder), $LT (launchtax, under the sanitizers), $WORKER (the test worker on the
+ * stand-in for CUDA) and $BUILD (the build folder, with the programs that users run). */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "store/reader.h"
+
+#include <math.h>
+
+/* Valid until the next command. */
+typedef struct {
+    int status;
+    const char *text; /* output and errors together */
+} Outcome;
+
+Outcome shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Runs a command, and fails with its output unless it ends with this status. Gives that output. */
+#define expect(status, ...) outcome_text(shell(__VA_ARGS__), status, __FILE__, __LINE__)
+const char *outcome_text(Outcome outcome, int status, const char *file, int line);
+
+#define assert_contains(text, part) check_contains(text, part, true, __FILE__, __LINE__)
+#define assert_lacks(text, part) check_contains(text, part, false, __FILE__, __LINE__)
+void check_contains(const char *text, const char *part, bool wanted, const char *file, int line);
+
+#define assert_near(actual, wanted, tolerance) check_near(actual, wanted, tolerance, __FILE__, __LINE__)
+void check_near(double actual, double wanted, double tolerance, const char *file, int line);
+
+size_t count_of(const char *text, const char *part);
+
+const char *scratch_path(const char *name); /* valid until the program ends */
+
+/* A result file in the scratch folder, with all its tables. Valid until the next one is loaded. */
+const Results *load(const char *name);
+long case_row(const Results *results, const char *key_start);
+
+void skip_without_stand_in(void);
+
+/* A test adds itself to those that main() runs, in the order of the file. */
+void support_register(struct CMUnitTest test);
+#define TEST(name)                                                   \
+    static void name(void **state);                                  \
+    __attribute__((constructor)) static void register_##name(void) { \
+        support_register((struct CMUnitTest)cmocka_unit_test(name)); \
+    }                                                                \
+    static void name(void **state __attribute__((unused)))

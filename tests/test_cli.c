@@ -1,0 +1,72 @@
+/* Choosing cases, and what a mistake is told. */
+#include "support/support.h"
+
+TEST(the_default_suite_is_small_and_its_keys_are_the_documented_ones) {
+    const char *keys = expect(0, "$LT list");
+    assert_in_range(count_of(keys, "\n"), 100, 150);
+    assert_contains(keys, "\nmatmul-chain/cublas/graph/n=64,type=bf16,layers=256,chains=1\n");
+    assert_contains(keys, "\nencoder/split/graph-pdl/k=20,lg_record=15,records=4\n");
+    assert_contains(keys, "\nempty/kernel/stream/launches=500,lanes=1\n");
+}
+
+TEST(a_combination_that_cannot_apply_is_no_case) {
+    const char *keys = expect(0, "$LT list --full");
+    assert_lacks(keys, "cublas/pdl");
+    assert_lacks(keys, "cpu/stream");
+    assert_lacks(keys, "streams/launches=500,lanes=1");
+    assert_contains(expect(2, "$LT list matmul-chain/cublas/pdl/n=64"), "no kernel that waits");
+}
+
+TEST(settings_as_people_type_them_give_the_same_cases) {
+    char *clean = text_copy(expect(0, "$LT list matmul-chain --set n=48,96 --set type=bf16"));
+    assert_contains(clean, "/n=96,type=bf16");
+    assert_lacks(clean, "n=64");
+    static const char *const forms[] = {"--set n=48,96,type=bf16", "--set 'N = 96, 48; Type = BF16'",
+                                        "--set=n=48 --set n=96, --set 'type=\"bf16\"'"};
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        assert_string_equal(expect(0, "$LT list %s Matmul-Chain/", forms[i]), clean);
+    free(clean);
+}
+
+TEST(a_whole_key_runs_even_outside_the_suite) {
+    assert_string_equal(expect(0, "$LT list matmul-chain/split/pdl/type=fp32,n=33"),
+                        "matmul-chain/split/pdl/n=33,type=fp32,layers=256,chains=1\n");
+}
+
+TEST(a_mistake_is_told_what_was_probably_meant) {
+    static const char *const mistakes[][2] = {
+        {"lst", "did you mean 'list'?"},
+        {"run --qiuck", "did you mean '--quick'?"},
+        {"run --quic", "did you mean '--quick'?"},
+        {"run --gpus 0", "did you mean '--cuda-gpus'?"},
+        {"run --quick=1", "--quick takes no value"},
+        {"run -o", "-o needs a value"},
+        {"run --processes ten", "whole number from 1 to 200"},
+        {"run --quick --full", "not both"},
+        {"run matmul", "did you mean 'matmul-chain'?"},
+        {"run 'encoder/splt/*'", "did you mean 'encoder/split/*'?"},
+        {"run grpah", "did you mean '*/graph/*'?"},
+        {"run '*n=48*'", "add --full"},
+        {"run zzzzzz", "`launchtax list` shows the keys"},
+        {"run --set tpye=bf16", "did you mean 'type'?"},
+        {"run --set type=bf61", "did you mean 'bf16'?"},
+        {"run --set n=4000", "from 8 to 256"},
+        {"run --set 48", "expected NAME=VALUE"},
+        {"run encoder --set n=48", "changes none of the selected cases"},
+        {"run --set n=$(seq -s, 8 256) --set layers=$(seq -s, 1 9)", "more than 10000 cases"},
+        {"run --worker /no/such", "could not be started"},
+        {"report", "needs a result file"},
+    };
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        assert_contains(expect(2, "cd $T; $LT %s", mistakes[i][0]), mistakes[i][1]);
+    assert_string_equal(expect(0, "ls $T"), "");
+}
+
+TEST(every_command_has_help_with_examples) {
+    Strings commands = strings_split(expect(0, "$LT --help | sed -nE 's/^  ([a-z]+)  .*/\\1/p'"), "\n");
+    assert_true(commands.count >= 4);
+    FOR_EACH (command, commands)
+        assert_contains(expect(0, "$LT %s --help", *command), "Examples:\n  launchtax ");
+    strings_free(&commands);
+    assert_contains(expect(0, "$LT list --workloads"), "type=fp32,bf16");
+}

@@ -1,0 +1,97 @@
+/* The programs that users run, on a real GPU. Skipped where there is none. */
+#include "support/support.h"
+
+#include "analysis/timing.h"
+#include "run/worker.h"
+
+static void skip_without_gpu(void) {
+    const char *state = expect(0, "$BUILD/launchtax-worker inspect");
+    if (strstr(state, "\"state\":\"absent\""))
+        skip();
+    assert_contains(state, "\"state\":\"ready\"");
+}
+
+/* Only what an older or smaller GPU lacks may be skipped. */
+static void check_cases(const char *prefix, const char *keys) {
+    const char *events =
+        expect(0, "set -- %s; echo $#; %s $BUILD/launchtax-worker measure --cache=$T \"$@\"", keys, prefix);
+    size_t excused = count_of(events, "needs compute capability") + count_of(events, "needs a build for") +
+                     count_of(events, "of GPU memory");
+    assert_int_equal(count_of(events, "\"event\":\"result\"") + excused, strtol(events, NULL, 10));
+    assert_true(count_of(events, "\"event\":\"result\"") > 0);
+}
+
+TEST(every_record_vector_matches_under_every_strategy) {
+    skip_without_gpu();
+    json_t *vectors = json_load_file("tests/data/encoder-vectors.json", 0, NULL), *vector = NULL;
+    size_t index = 0;
+    char *keys = text_copy("");
+    /* Two records, so that `streams` applies. The first is the vector; the second is held against the CPU. */
+    json_array_foreach (json_object_get(vectors, "records"), index, vector)
+        text_replace(
+            &keys,
+            text_format("%s encoder/{split/{sync,stream,streams,graph,pdl,graph-pdl},fused/{sync,stream,streams,graph}}"
+                        "/k=%ld,lg_record=%ld,records=2,seed=%s",
+                        keys, event_number(vector, "k"), event_number(vector, "lg_record"),
+                        strrchr(event_string(vector, "name"), '-') + 1));
+    assert_int_equal(index, 19);
+    check_cases("", keys);
+    free(keys);
+    json_decref(vectors);
+}
+
+TEST(every_record_size_agrees_with_the_cpu) {
+    skip_without_gpu();
+    check_cases("", "$(for size in {4..14}; do echo encoder/{split,fused}/graph/k=15,lg_record=$size,records=2; done)");
+}
+
+#define MATMUL_CASES                                                                                   \
+    "matmul-chain/{{cublas,cooperative,fused}/{sync,stream,streams,graph},cublas-batched/graph,split/" \
+    "{sync,stream,streams,graph,pdl,graph-pdl}}"
+
+TEST(every_matmul_variant_is_right_at_every_tile_count_and_odd_sizes) {
+    skip_without_gpu();
+    check_cases("", "$(for n in 8 17 33 {64..256..16}; do for type in fp32 bf16; do echo " MATMUL_CASES
+                    "/n=$n,type=$type,layers=11,chains=2; done; done)");
+}
+
+TEST(cooperative_kernels_are_right_with_few_blocks) {
+    skip_without_gpu();
+    check_cases("", "matmul-chain/cooperative/streams/n=256,type={fp32,bf16},layers=4,chains=16 "
+                    "encoder/fused/streams/k=15,lg_record=15,records=16");
+}
+
+TEST(launches_beyond_the_queue_depth_run_under_lazy_and_eager_loading) {
+    skip_without_gpu();
+    check_cases("CUDA_MODULE_LOADING=LAZY", "empty/kernel/{stream,streams,graph}/launches=5000,lanes=4");
+    check_cases("CUDA_MODULE_LOADING=EAGER", "empty/kernel/{stream,streams,graph}/launches=5000,lanes=4");
+}
+
+TEST(compute_sanitizer_is_clean_on_every_kernel) {
+    skip_without_gpu();
+    if (shell("command -v compute-sanitizer").status != 0)
+        skip();
+    static const char *const tools[] = {"memcheck", "racecheck", "synccheck"};
+    for (size_t i = 0; i < COUNT_OF(tools); i++) {
+        char *prefix = text_format("compute-sanitizer --error-exitcode 9 --tool %s", tools[i]);
+        check_cases(prefix,
+                    "empty/kernel/stream/launches=4 encoder/{split,fused}/stream/k=15,lg_record=10,records=1,seed=1 "
+                    "matmul-chain/{split,cooperative,fused}/stream/n={16,40,144},type={fp32,bf16},layers=3");
+        free(prefix);
+    }
+}
+
+TEST(the_collector_accounts_for_every_launch) {
+    skip_without_gpu();
+    expect(0, "$BUILD/launchtax run --quick --processes 1 --require-gpu -o $T/quick.h5");
+    const Results *results = load("quick.h5");
+    for (long i = 0; i < (long)results->cases.count; i++) {
+        const CaseRow *row = &results->cases.items[i];
+        const SummaryRow *traced = traced_summary(results, i);
+        if (case_ok(row) && row->launches > 0)
+            assert_true(traced && traced->found == traced->planned && traced->found > 0 && traced->unfinished == 0 &&
+                        traced->slowdown > 0);
+    }
+    assert_true(results->launches.count > 10000);
+    assert_contains(expect(0, "$BUILD/launchtax doctor"), "recorded all");
+}

@@ -1,0 +1,80 @@
+/* The architecture list and set-up, with mock programs in place of nvcc, nvidia-smi and the package managers. */
+#include "support/support.h"
+
+/* A copy of the scripts, and a PATH that holds only plain tools and mocks. `mock NAME BODY` adds one. */
+#define SANDBOX                                                                                                        \
+    "rm -rf $T/box; mkdir -p $T/box/bin; cp -r scripts $T/box; cd $T/box; "                                            \
+    "for tool in bash dirname sed sort xargs echo tr grep paste chmod touch cc; do ln -s $(type -P $tool) bin; done; " \
+    "unset CUDA_HOME CONDA_EXE MAMBA_EXE CC; PATH=$PWD/bin; "                                                          \
+    "mock() { printf '#!/bin/sh\\n%%s\\n' \"$2\" >bin/$1; chmod +x bin/$1; }; "
+
+#define WITH_NVCC SANDBOX "mock nvcc 'printf \"compute_%%s\\n\" 75 80 86 89 90 100 120'; "
+
+TEST(architecture_lists_mean_what_they_do_in_pytorch_however_they_are_typed) {
+    static const char *const lists[][2] = {
+        {"8.6", "8.6\n"},
+        {"7.5;8.0;8.6+PTX", "7.5;8.0;8.6+PTX\n"},
+        {"Ampere", "8.0;8.6+PTX\n"},
+        {" \"sm_90, 8.6 +ptx;;80\" ", "8.0;8.6+PTX;9.0\n"},
+        {"hopper+PTX;9.0", "9.0+PTX\n"},
+        {"12.0 9.0a 10.0f", "9.0a;10.0f;12.0\n"},
+        {"", "7.5;8.0;8.6;9.0+PTX\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        assert_string_equal(expect(0, WITH_NVCC "TORCH_CUDA_ARCH_LIST='%s' scripts/cuda-arch nvcc", lists[i][0]),
+                            lists[i][1]);
+    assert_string_equal(expect(0, WITH_NVCC "CUDA_ARCH_LIST=9.0 TORCH_CUDA_ARCH_LIST=8.0 scripts/cuda-arch nvcc"),
+                        "9.0\n");
+    assert_string_equal(expect(0, "scripts/cuda-arch --flags '8.6+PTX'"),
+                        "-gencode=arch=compute_86,code=sm_86 -gencode=arch=compute_86,code=compute_86 ");
+}
+
+TEST(the_default_is_the_gpus_present) {
+    assert_string_equal(expect(0, WITH_NVCC "mock nvidia-smi 'printf \"9.0\\n8.6\\n9.0\\n\"'; scripts/cuda-arch nvcc"),
+                        "8.6;9.0+PTX\n");
+    assert_string_equal(expect(0, WITH_NVCC "mock nvidia-smi 'echo 13.0'; scripts/cuda-arch nvcc"), "12.0+PTX\n");
+}
+
+TEST(a_bad_architecture_is_named) {
+    assert_contains(expect(2, WITH_NVCC "CUDA_ARCH_LIST=Volta scripts/cuda-arch nvcc"), "cannot build for 7.0");
+    assert_contains(expect(2, WITH_NVCC "CUDA_ARCH_LIST='8.0;Amper' scripts/cuda-arch nvcc"),
+                    "'Amper' is no architecture");
+}
+
+/* HDF5 is missing until a mock installer has run. */
+#define LACKING_HDF5 SANDBOX "mock gnuplot :; mock pkg-config '[ $2 != hdf5 ] || [ -e done ]'; export NVCC=none; "
+#define INSTALLER(name) "mock " name " 'echo \"ran $*\" >&2; touch done'; "
+
+TEST(root_installs_with_apt_and_says_so) {
+    const char *text = expect(0, LACKING_HDF5 "mock id 'echo 0'; " INSTALLER("apt-get") "scripts/setup test");
+    assert_contains(text, "setup: installing with apt-get: libhdf5-dev\n");
+    assert_contains(text, "ran install -y");
+}
+
+TEST(others_install_from_conda_forge_into_the_checkout) {
+    const char *text = expect(
+        0, LACKING_HDF5 "mock id 'echo 1000'; mock apt-get 'exit 9'; " INSTALLER("micromamba") "scripts/setup test");
+    assert_contains(text, "/box/.toolchain --override-channels -c conda-forge hdf5\n");
+}
+
+TEST(where_installing_is_forbidden_or_impossible_one_command_is_printed) {
+    const char *text =
+        expect(2, LACKING_HDF5 "mock id 'echo 0'; " INSTALLER("apt-get") "NO_INSTALL=1 scripts/setup test");
+    assert_string_equal(text, "setup: missing HDF5, and NO_INSTALL is set. Run:\n    apt-get install -y libhdf5-dev\n");
+    assert_contains(expect(2, LACKING_HDF5 "mock id 'echo 1000'; mock apt-get :; scripts/setup test"),
+                    "sudo apt-get install -y libhdf5-dev");
+}
+
+TEST(a_gpu_without_nvcc_gets_a_toolkit_that_suits_its_driver) {
+    static const char *const gpus[][2] = {{"580.65.06, 8.6", "cuda-version=13.0"},
+                                          {"550.54.15, 9.0", "cuda-version=12.9"},
+                                          {"580.65.06, 7.0", "cuda-version=12.9"}};
+    for (size_t i = 0; i < COUNT_OF(gpus); i++)
+        assert_contains(expect(0,
+                               SANDBOX
+                               "mock gnuplot :; mock pkg-config :; mock id 'echo 0'; mock nvidia-smi 'echo %s'; "
+                               "mock ../scripts/find-nvcc '[ ! -e done ] || echo nvcc'; " INSTALLER(
+                                   "micromamba") "scripts/setup bench",
+                               gpus[i][0]),
+                        gpus[i][1]);
+}
