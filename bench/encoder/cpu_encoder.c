@@ -10,7 +10,7 @@
 
 /* The sanitizers' checks keep loops from being vectorised, so there the copies would only slow the build. */
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__)
-#define FOR_EACH_VECTOR_WIDTH __attribute__((target_clones("avx2", "default")))
+#define FOR_EACH_VECTOR_WIDTH __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define FOR_EACH_VECTOR_WIDTH
 #endif
@@ -116,58 +116,58 @@ static size_t match_buckets(CpuEncoder *encoder, int table, uint32_t bucket, uin
     return count;
 }
 
-/* Values word by word, so that the compiler can hash as many at once as the CPU's vectors hold. */
-typedef struct {
-    uint32_t y[SLOTS], meta[3][SLOTS];
-} Values;
-
-SHARED Value value_at(const Values *values, size_t i) {
-    return (Value){values->y[i], {values->meta[0][i], values->meta[1][i], values->meta[2][i]}};
+/* Messages lie word by word, so that the compiler hashes as many at once as the CPU's vectors hold. */
+FOR_EACH_VECTOR_WIDTH static void hash_messages(uint32_t messages[MESSAGE_WORDS][SLOTS], size_t count, uint32_t bytes) {
+    enum { WIDEST_VECTOR = 16 };
+    for (size_t i = 0; i < (count + WIDEST_VECTOR - 1) / WIDEST_VECTOR * WIDEST_VECTOR; i++) {
+        uint32_t words[MESSAGE_WORDS];
+        UNROLL
+        for (size_t word = 0; word < MESSAGE_WORDS; word++)
+            words[word] = messages[word][i];
+        hash_message(words, bytes);
+        UNROLL
+        for (size_t word = 0; word < HASH_WORDS; word++)
+            messages[word][i] = words[word];
+    }
 }
 
-SHARED void set_value(Values *values, size_t i, Value value) {
-    values->y[i] = value.y;
-    UNROLL
-    for (size_t word = 0; word < 3; word++)
-        values->meta[word][i] = value.meta[word];
-}
-
-enum { VECTOR_LANES = 16 };
-
-SHARED void combine_each(int k, int table, Values *restrict left, const Values *restrict right, size_t count) {
-    for (size_t i = 0; i < (count + VECTOR_LANES - 1) / VECTOR_LANES * VECTOR_LANES; i++)
-        set_value(left, i, combine(k, table, value_at(left, i), value_at(right, i)));
-}
-
-/* Leaves the new entries in `left`. A constant table keeps branches out of the loop. */
-FOR_EACH_VECTOR_WIDTH static void combine_all(int k, int table, Values *restrict left, const Values *restrict right,
-                                              size_t count) {
-    UNROLL
-    for (int known = 2; known <= 7; known++)
-        if (table == known)
-            combine_each(k, known, left, right, count);
-}
-
-static void build_table(CpuEncoder *encoder, int table) {
-    Tables tables = encoder->tables;
-    const Entry *children = tables.entries + entry_index(tables.k, table - 1, 0);
-    Values values = {0}, right_values = {0};
-    for (uint32_t bucket = 0; bucket + 1 < BUCKET_COUNT(tables.k); bucket++) {
-        uint32_t links[SLOTS];
+SHARED void build_table_at(CpuEncoder *encoder, int k, int table) {
+    Tables tables = {encoder->tables.entries, encoder->tables.spill, k};
+    const Entry *children = tables.entries + entry_index(k, table - 1, 0);
+    uint32_t messages[MESSAGE_WORDS][SLOTS] = {0}, links[SLOTS], words[MESSAGE_WORDS];
+    Value lefts[SLOTS], rights[SLOTS];
+    for (uint32_t bucket = 0; bucket + 1 < BUCKET_COUNT(k); bucket++) {
         size_t count = match_buckets(encoder, table - 1, bucket, links);
         for (size_t i = 0; i < count; i++) {
-            uint32_t left = link_left(links[i]), right = link_right(links[i]);
-            set_value(&values, i, entry_value(tables, table - 1, left, children[left]));
-            set_value(&right_values, i, entry_value(tables, table - 1, right, children[right]));
+            lefts[i] = entry_value(tables, table - 1, link_left(links[i]), children[link_left(links[i])]);
+            rights[i] = entry_value(tables, table - 1, link_right(links[i]), children[link_right(links[i])]);
+            pair_message(k, table, lefts[i], rights[i], words);
+            for (size_t word = 0; word < MESSAGE_WORDS; word++)
+                messages[word][i] = words[word];
         }
-        combine_all(tables.k, table, &values, &right_values, count);
+        hash_messages(messages, count, message_bytes(k, table));
         for (size_t i = 0; i < count; i++) {
+            for (size_t word = 0; word < HASH_WORDS; word++)
+                words[word] = messages[word][i];
+            Value value = pair_value(k, table, lefts[i], rights[i], words);
             if (table == 7)
-                offer_candidate(encoder, values.y[i], links[i]);
+                offer_candidate(encoder, value.y, links[i]);
             else
-                insert(encoder, table, value_at(&values, i), links[i]);
+                insert(encoder, table, value, links[i]);
         }
     }
+}
+
+/* At mainnet size both k and the table are constants, which folds the bit packing away. */
+static void build_later_tables(CpuEncoder *encoder) {
+    if (encoder->tables.k == MAINNET_K) {
+        UNROLL
+        for (int table = 2; table <= 7; table++)
+            build_table_at(encoder, MAINNET_K, table);
+        return;
+    }
+    for (int table = 2; table <= 7; table++)
+        build_table_at(encoder, encoder->tables.k, table);
 }
 
 static void assemble(const CpuEncoder *encoder, const RecordInput *input, RecordOutput *output) {
@@ -201,8 +201,7 @@ void cpu_encode(CpuEncoder *encoder, const RecordInput *input, RecordOutput *out
         memset(encoder->counts, 0, (size_t)STORED_TABLES * BUCKET_COUNT(encoder->tables.k) * sizeof(uint32_t));
         memset(encoder->candidates, 0, 2 * sizeof(uint64_t) << encoder->twiddles.lg_record);
         build_first_table(encoder, input->seed);
-        for (int table = 2; table <= 7; table++)
-            build_table(encoder, table);
+        build_later_tables(encoder);
         assemble(encoder, input, output);
     }
     *output = (RecordOutput){.faults = encoder->faults};

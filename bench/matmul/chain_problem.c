@@ -61,10 +61,13 @@ void chain_generate(size_t n, size_t layers, uint64_t seed, float *matrices) {
         random_order(n, &state, columns);
         random_orthogonal(half, &state, q);
         float *weights = matrices + layer * n * n;
-        for (size_t i = 0; i < 2 * half; i++)
-            for (size_t j = 0; j < 2 * half; j++)
-                weights[rows[i] * n + columns[j]] =
-                    (float)((i < half) == (j < half) ? 1 : -1) * (float)q[i % half][j % half];
+        for (size_t i = 0; i < half; i++) {
+            float *plus = weights + rows[i] * n, *minus = weights + rows[half + i] * n;
+            for (size_t j = 0; j < half; j++) {
+                plus[columns[j]] = minus[columns[half + j]] = (float)q[i][j];
+                plus[columns[half + j]] = minus[columns[j]] = (float)-q[i][j];
+            }
+        }
     }
 }
 

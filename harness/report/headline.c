@@ -11,13 +11,14 @@ static const char *const baseline_strategies[] = {"sync", "stream", "streams", "
 /* Parameters that vary get a column each, and the rest are named once in `fixed`. */
 static Strings varying_parameters(const Groups *groups, Strings *fixed) {
     Strings varying = {0};
-    FOR_EACH (group, *groups)
-        FOR_EACH (value, group->values)
+    FOR_EACH (group, *groups) {
+        FOR_EACH (value, group->values) {
             if (!groups_agree_on(groups, value->name))
                 strings_intern(&varying, value->name);
-    FOR_EACH (value, groups->items[0].values)
-        if (strings_find(&varying, value->name) < 0)
-            PUSH(*fixed, text_format("%s=%s", value->name, value->value));
+            else if (group == groups->items)
+                PUSH(*fixed, text_format("%s=%s", value->name, value->value));
+        }
+    }
     return varying;
 }
 

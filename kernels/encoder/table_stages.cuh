@@ -138,7 +138,10 @@ __device__ __forceinline__ void build_from_bucket(const EncoderLane &lane, uint3
         uint32_t link = bucket * SLOTS * SLOTS + memory.pairs[i];
         Value left = entry_value(lane.tables, TABLE - 1, link_left(link), memory.left[link / SLOTS % SLOTS]);
         Value right = entry_value(lane.tables, TABLE - 1, link_right(link), memory.right[link % SLOTS]);
-        Value value = combine(lane.tables.k, TABLE, left, right);
+        uint32_t words[MESSAGE_WORDS];
+        pair_message(lane.tables.k, TABLE, left, right, words);
+        hash_message(words, message_bytes(lane.tables.k, TABLE));
+        Value value = pair_value(lane.tables.k, TABLE, left, right, words);
         if (TABLE == 7)
             offer_candidate(lane, value.y, link);
         else

@@ -40,8 +40,8 @@ typedef struct {
 
 #define BUCKET_COUNT(k) (((64U << (k)) + BUCKET_SPAN - 1) / BUCKET_SPAN)
 
-SHARED size_t entry_index(int k, int table, uint32_t position) {
-    return (size_t)((uint32_t)(table - 1) * BUCKET_COUNT(k) * SLOTS + position);
+SHARED uint32_t entry_index(int k, int table, uint32_t position) {
+    return (uint32_t)(table - 1) * BUCKET_COUNT(k) * SLOTS + position;
 }
 
 SHARED int meta_bits(int k, int table) {
@@ -67,7 +67,7 @@ SHARED uint32_t link_right(uint32_t link) {
 SHARED void store_entry(Tables tables, int table, uint32_t position, Value value, uint32_t link) {
     uint32_t offset = value.y % BUCKET_SPAN, cell = offset + offset / COLUMNS;
     Entry entry = {{value.meta[0], value.meta[1]}, (value.meta[2] & ~(uint32_t)CELL_MASK) | cell, link};
-    size_t index = entry_index(tables.k, table, position);
+    uint32_t index = entry_index(tables.k, table, position);
     tables.entries[index] = entry;
     if (meta_spills(tables.k, table))
         tables.spill[index] = (uint8_t)((value.meta[2] & CELL_MASK) >> (CELL_BITS - 2));
@@ -78,7 +78,7 @@ SHARED void truncate_meta(uint32_t meta[3], int bits) {
     UNROLL
     for (int i = 0; i < 3; i++) {
         int kept = bits - 32 * i;
-        meta[i] &= (uint32_t)(0xffffffff00000000 >> (kept < 0 ? 0 : kept > 32 ? 32 : kept));
+        meta[i] &= kept >= 32 ? ~0U : kept <= 0 ? 0 : ~0U << (32 - kept);
     }
 }
 
@@ -104,7 +104,7 @@ SHARED void place_meta(uint32_t *words, int word_count, const uint32_t meta[3], 
         uint32_t part = shifted_meta_word(meta, j, at % 32);
         UNROLL
         for (int i = j; i < word_count; i++)
-            words[i] |= part & (0U - (i - j == at / 32));
+            words[i] |= i - j == at / 32 ? part : 0;
     }
 }
 
@@ -115,29 +115,46 @@ SHARED Value first_value(int k, uint32_t x, const uint32_t *stream, uint32_t at)
     return value;
 }
 
-/* The entry of `table` for a matching pair of the table before it. */
-SHARED Value combine(int k, int table, Value left, Value right) {
-    int y_bits = k + 6, width = meta_bits(k, table - 1);
-    int most_words = (MAX_K + 6 + 2 * meta_bits(MAX_K, table - 1) + 31) / 32;
-    uint32_t message[16] = {left.y << (32 - y_bits)}, hash[8];
-    place_meta(message, most_words, left.meta, y_bits);
-    place_meta(message, most_words, right.meta, y_bits + width);
-    UNROLL
-    for (int i = 0; i < 7; i++)
-        message[i] = swap_bytes(message[i]);
-    blake3_initial(hash);
-    blake3_compress(hash, message, 0, (uint32_t)(y_bits + 2 * width + 7) / 8,
-                    BLAKE3_CHUNK_START | BLAKE3_CHUNK_END | BLAKE3_ROOT);
+/* An entry of `table` comes from a matching pair of the table before it, in the three steps below. */
+enum { MESSAGE_WORDS = 7, HASH_WORDS = 4 };
 
+SHARED void pair_message(int k, int table, Value left, Value right, uint32_t message[MESSAGE_WORDS]) {
+    int y_bits = k + 6, most_words = (MAX_K + 6 + 2 * meta_bits(MAX_K, table - 1) + 31) / 32;
+    uint32_t bits[MESSAGE_WORDS] = {left.y << (32 - y_bits)};
+    place_meta(bits, most_words, left.meta, y_bits);
+    place_meta(bits, most_words, right.meta, y_bits + meta_bits(k, table - 1));
+    UNROLL
+    for (int i = 0; i < MESSAGE_WORDS; i++)
+        message[i] = swap_bytes(bits[i]);
+}
+
+SHARED uint32_t message_bytes(int k, int table) {
+    return (uint32_t)(k + 6 + 2 * meta_bits(k, table - 1) + 7) / 8;
+}
+
+/* Replaces the first HASH_WORDS of a message with those of its hash. */
+SHARED void hash_message(uint32_t words[MESSAGE_WORDS], uint32_t bytes) {
+    uint32_t block[16], state[8];
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        block[i] = i < MESSAGE_WORDS ? words[i] : 0;
+    blake3_initial(state);
+    blake3_compress(state, block, 0, bytes, BLAKE3_CHUNK_START | BLAKE3_CHUNK_END | BLAKE3_ROOT);
+    UNROLL
+    for (int i = 0; i < HASH_WORDS; i++)
+        words[i] = state[i];
+}
+
+SHARED Value pair_value(int k, int table, Value left, Value right, const uint32_t hash[HASH_WORDS]) {
     Value value = left;
-    value.y = swap_bytes(hash[0]) >> (32 - y_bits);
+    value.y = swap_bytes(hash[0]) >> (26 - k);
     if (table <= 3) {
-        place_meta(value.meta, 3, right.meta, width);
+        place_meta(value.meta, 3, right.meta, meta_bits(k, table - 1));
         return value;
     }
     UNROLL
     for (int i = 0; i < 3; i++)
-        value.meta[i] = funnel_left(swap_bytes(hash[i]), swap_bytes(hash[i + 1]), y_bits);
+        value.meta[i] = funnel_left(swap_bytes(hash[i]), swap_bytes(hash[i + 1]), k + 6);
     truncate_meta(value.meta, meta_bits(k, table));
     return value;
 }

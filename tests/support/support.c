@@ -121,6 +121,6 @@ long case_row(const Results *results, const char *key_start) {
 }
 
 void skip_without_stand_in(void) {
-    if (access(getenv("WORKER"), X_OK) != 0)
+    if (shell("test -x $WORKER").status != 0)
         skip();
 }
