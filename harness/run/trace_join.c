@@ -74,6 +74,7 @@ static void add_launch(const Join *join, LaunchRow row, Match match) {
                                              : "fill");
     row.name = name_row(join, operation);
     row.stream = operation->place;
+    row.thread = match.call->place;
     row.correlation = operation->correlation;
     row.start_ns = finished ? since_epoch(join, operation->start_ns) : ABSENT;
     row.end_ns = finished ? since_epoch(join, operation->end_ns) : ABSENT;

@@ -40,7 +40,7 @@ typedef struct {
     int32_t case_row, process, round, step, lane;
     char kind[TAG_BYTES];
     int32_t name;
-    int64_t stream, correlation, start_ns, end_ns, api_start_ns, api_end_ns;
+    int64_t stream, thread, correlation, start_ns, end_ns, api_start_ns, api_end_ns;
 } LaunchRow;
 
 typedef struct {

@@ -39,10 +39,11 @@ const Table schema[TABLE_COUNT] = {
                             COLUMN(SummaryRow, slowdown)),
     [TABLE_ROUNDS] = TABLE(rounds, RoundRow, CASE_AND_PROCESS(RoundRow), COLUMN(RoundRow, round),
                            COLUMN(RoundRow, host_ns), COLUMN(RoundRow, total_ns)),
-    [TABLE_LAUNCHES] = TABLE(launches, LaunchRow, CASE_AND_PROCESS(LaunchRow), COLUMN(LaunchRow, round),
-                             COLUMN(LaunchRow, step), COLUMN(LaunchRow, lane), COLUMN(LaunchRow, kind), NAME(LaunchRow),
-                             COLUMN(LaunchRow, stream), COLUMN(LaunchRow, correlation), COLUMN(LaunchRow, start_ns),
-                             COLUMN(LaunchRow, end_ns), COLUMN(LaunchRow, api_start_ns), COLUMN(LaunchRow, api_end_ns)),
+    [TABLE_LAUNCHES] =
+        TABLE(launches, LaunchRow, CASE_AND_PROCESS(LaunchRow), COLUMN(LaunchRow, round), COLUMN(LaunchRow, step),
+              COLUMN(LaunchRow, lane), COLUMN(LaunchRow, kind), NAME(LaunchRow), COLUMN(LaunchRow, stream),
+              COLUMN(LaunchRow, thread), COLUMN(LaunchRow, correlation), COLUMN(LaunchRow, start_ns),
+              COLUMN(LaunchRow, end_ns), COLUMN(LaunchRow, api_start_ns), COLUMN(LaunchRow, api_end_ns)),
     [TABLE_CALLS] =
         TABLE(calls, CallRow, CASE_AND_PROCESS(CallRow), COLUMN(CallRow, round), NAME(CallRow), COLUMN(CallRow, thread),
               COLUMN(CallRow, correlation), COLUMN(CallRow, start_ns), COLUMN(CallRow, end_ns)),
