@@ -29,7 +29,7 @@ TEST(the_reference_run_is_whole_and_within_its_limits) {
 
 TEST(the_table_fits_a_screen_and_all_three_kinds_of_chart_are_drawn) {
     const char *text = expect(0, "$LT report " REFERENCE " --no-charts");
-    assert_in_range(count_of(text, "\n"), 20, 40);
+    assert_between(count_of(text, "\n"), 20, 40);
     expect(1, "$LT report " REFERENCE " --no-charts | grep -E '.{111}'");
     assert_contains(expect(0, "$LT report " REFERENCE " --cases -o $T/charts"), "break-even");
     expect(

@@ -32,6 +32,7 @@ const char *outcome_text(Outcome outcome, int status, const char *file, int line
 void check_contains(const char *text, const char *part, bool wanted, const char *file, int line);
 
 #define assert_near(actual, wanted, tolerance) check_near(actual, wanted, tolerance, __FILE__, __LINE__)
+#define assert_between(actual, low, high) assert_near((double)(actual), ((low) + (high)) / 2.0, ((high) - (low)) / 2.0)
 void check_near(double actual, double wanted, double tolerance, const char *file, int line);
 
 size_t count_of(const char *text, const char *part);
