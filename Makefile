@@ -1,7 +1,9 @@
 # make             builds build/launchtax, and installs nothing
 # make bench       installs what is missing, builds, measures, and draws the charts (bench-full: the wide sweeps)
 # make test        installs what is missing, builds, and runs the tests
+# make gate        builds the git ref BASE aside, and judges this tree against it
 # make overhead    measures what the harness and the collector add to bare baselines
+# make scale       times export and compare on files of 1 and 10 million launches
 # make lint        runs the linters
 #
 # docs/building.md lists the variables: CUDA_ARCH_LIST, CUDA_HOME, NO_INSTALL, ARGS, V and others.
@@ -19,21 +21,29 @@ say = @printf '  %-6s %s\n' $(1) $(2)
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 export NO_INSTALL CUDA_HOME NVCC CUDA_ARCH_LIST TORCH_CUDA_ARCH_LIST
 
-.PHONY: all bench bench-full test overhead lint clean
+.PHONY: all bench bench-full test gate overhead scale lint clean
 bench bench-full:
 	$(Q)scripts/setup bench
 	$(Q)$(MAKE) $(JOBS) all
-	$(Q)$(BUILD)/launchtax run $(if $(filter bench-full,$@),--full) --charts --reference results/reference/h100.h5 $(ARGS)
+	$(Q)$(BUILD)/launchtax run $(if $(filter bench-full,$@),--full) --charts --reference results/reference/run.h5 $(ARGS)
 
 test:
 	$(Q)scripts/setup test
 	$(Q)$(MAKE) $(JOBS) all test-programs
 	$(Q)$(MAKE) run-tests
 
+gate: export BASE := $(BASE)
+gate: export CASES := $(CASES)
+gate:
+	$(if $(BASE),,$(error name the git ref to compare with, as in `make gate BASE=origin/main`))
+	$(Q)scripts/setup bench
+	$(Q)$(MAKE) $(JOBS) all
+	$(Q)scripts/gate $(BUILD) $(if $(PAIRS),--pairs $(PAIRS)) $(if $(MARGIN),--margin $(MARGIN)) $(ARGS)
+
 clean:
 	$(Q)rm -rf $(BUILD)
 
-ifneq ($(filter-out bench bench-full test clean,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out bench bench-full test gate clean,$(or $(MAKECMDGOALS),all)),)
 include make/toolchain.mk
 include make/programs.mk
 include make/tests.mk

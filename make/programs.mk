@@ -1,11 +1,12 @@
 # The command, the worker and the collector. Files named *_gpu.c need the CUDA toolkit.
 
+comma := ,
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 sources_in = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 buildable = $(if $(NVCC),$(filter-out %/without_cuda.c,$(1)),$(filter-out %_gpu.c,$(1)))
 
 COMMON := $(call sources_in,harness/common)
-COMMAND := $(call sources_in,$(addprefix harness/,cli run store analysis report))
+COMMAND := $(call sources_in,$(addprefix harness/,cli run store analysis report compare export))
 LIBRARY := $(call buildable,$(call sources_in,harness/worker))
 WORKLOADS := $(call buildable,$(call sources_in,bench/*))
 KERNELS := $(if $(NVCC),$(sort $(wildcard kernels/*.cu kernels/*/*.cu)))
@@ -63,6 +64,16 @@ $(BUILD)/overhead/minimal-client.so: $(call objects,tools/overhead/minimal_clien
 
 $(BUILD)/launchtax-overhead: $(call objects,tools/overhead/overhead.c $(filter-out harness/cli/%,$(COMMAND)) $(COMMON))
 	$(call link,$(HDF5_LIBS) $(JANSSON_LIBS))
+
+# The worker with a slow-down planted in its launch path, for trying the gate.
+$(BUILD)/planted-worker: $(call objects,tools/planted/slow_launch.c $(KERNELS) $(WORKLOADS)) $(BUILD)/liblaunchtax.a
+	$(call link,-Wl$(comma)--wrap=cudaLaunchKernelExC $(JANSSON_LIBS) $(CUDA_LIBS) -lcublasLt -ldl)
+
+$(BUILD)/generate-launches: $(call objects,tools/scale/generate_launches.c $(filter-out harness/cli/%,$(COMMAND)) $(COMMON))
+	$(call link,$(HDF5_LIBS) $(JANSSON_LIBS))
+
+scale: $(BUILD)/launchtax $(BUILD)/generate-launches
+	$(Q)tools/scale/measure $(BUILD)
 
 $(BUILD)/obj/tools/%: HOST_FLAGS += -fPIC -Ikernels
 OVERHEAD := $(BUILD)/launchtax-overhead $(BUILD)/overhead/bare-loop $(BUILD)/overhead/minimal-client.so

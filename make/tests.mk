@@ -46,12 +46,12 @@ $(TESTS)/test_%: $(call checked,tests/test_%.c $(SUPPORT) $(HOST_WORKLOADS) $(NO
 $(TESTS)/stand_in/test_%: $(call checked,tests/stand_in/test_%.c $(SUPPORT) $(HOST_WORKLOADS) $(STAND_IN))
 	$(call link,$(CMOCKA_LIBS) $(HDF5_LIBS) $(JANSSON_LIBS) -ldl)
 
-comma := ,
 PLAIN_TESTS := $(patsubst tests/%.c,$(TESTS)/%,$(sort $(wildcard tests/test_*.c)))
 STAND_IN_TESTS := $(patsubst tests/%.c,$(TESTS)/%,$(sort $(wildcard tests/stand_in/test_*.c)))
 
 .PHONY: test-programs run-tests
-test-programs: $(TESTS)/launchtax $(TESTS)/launchtax-worker $(PLAIN_TESTS) $(if $(HAS_CUPTI),$(OVERHEAD)) \
+test-programs: $(TESTS)/launchtax $(TESTS)/launchtax-worker $(PLAIN_TESTS) $(BUILD)/generate-launches \
+	$(if $(HAS_CUPTI),$(OVERHEAD) $(BUILD)/planted-worker) \
 	$(if $(NVCC),$(TESTS)/stand-in-worker $(TESTS)/libnvidia-ml.so.1 $(STAND_IN_TESTS))
 
 run-tests:

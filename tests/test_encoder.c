@@ -12,20 +12,20 @@ static json_t *vectors(void) {
 }
 
 static long number_of(const json_t *vector) {
-    return strtol(strrchr(event_string(vector, "name"), '-') + 1, NULL, 10);
+    return strtol(strrchr(json_field_text(vector, "name"), '-') + 1, NULL, 10);
 }
 
 static void assert_digest(const void *bytes, size_t length, const json_t *vector, const char *field) {
     char hex[HASH_HEX_BYTES];
     hash_to_hex(bytes, length, hex);
-    assert_string_equal(hex, event_string(vector, field));
+    assert_string_equal(hex, json_field_text(vector, field));
 }
 
 TEST(blake3_matches_its_vectors) {
     json_t *all = vectors(), *vector = NULL;
     size_t index = 0;
     json_array_foreach (json_object_get(all, "blake3"), index, vector) {
-        size_t length = (size_t)event_number(vector, "length");
+        size_t length = (size_t)json_field_long(vector, "length");
         uint8_t *message = allocate(length, 1);
         for (size_t i = 0; i < length; i++)
             message[i] = (uint8_t)(i % 251);
@@ -50,8 +50,8 @@ static void assert_tables(const CpuEncoder *encoder, const json_t *expected) {
             }
         }
         const json_t *wanted = json_array_get(expected, (size_t)table - 1);
-        assert_int_equal(entries, event_number(wanted, "entries"));
-        assert_int_equal(y_sum, strtoull(event_string(wanted, "y_sum"), NULL, 16));
+        assert_int_equal(entries, json_field_long(wanted, "entries"));
+        assert_int_equal(y_sum, strtoull(json_field_text(wanted, "y_sum"), NULL, 16));
     }
 }
 
@@ -59,7 +59,7 @@ TEST(the_small_records_match_stage_by_stage) {
     json_t *all = vectors(), *vector = NULL;
     size_t index = 0, encoded = 0;
     json_array_foreach (json_object_get(all, "records"), index, vector) {
-        int k = (int)event_number(vector, "k"), lg_record = (int)event_number(vector, "lg_record");
+        int k = (int)json_field_long(vector, "k"), lg_record = (int)json_field_long(vector, "lg_record");
         if (k > 17)
             continue;
         RecordInput *input = allocate(1, RECORD_INPUT_BYTES(lg_record));
@@ -86,11 +86,11 @@ TEST(the_benchmark_knows_every_vector_and_the_optimised_encoder_matches_each) {
     size_t index = 0;
     char *keys = text_copy("");
     json_array_foreach (json_object_get(all, "records"), index, vector) {
-        int k = (int)event_number(vector, "k"), lg_record = (int)event_number(vector, "lg_record");
+        int k = (int)json_field_long(vector, "k"), lg_record = (int)json_field_long(vector, "lg_record");
         const KnownRecord *known = known_record(k, lg_record, number_of(vector));
         assert_non_null(known);
-        assert_string_equal(known->bitmap, event_string(vector, "bitmap_blake3"));
-        assert_string_equal(known->chunks, event_string(vector, "encoded_blake3"));
+        assert_string_equal(known->bitmap, json_field_text(vector, "bitmap_blake3"));
+        assert_string_equal(known->chunks, json_field_text(vector, "encoded_blake3"));
         text_replace(&keys, text_format("%s encoder/cpu/direct/k=%d,lg_record=%d,records=1,seed=%ld", keys, k,
                                         lg_record, known->number));
     }

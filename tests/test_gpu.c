@@ -32,8 +32,8 @@ TEST(every_record_vector_matches_under_every_strategy) {
             &keys,
             text_format("%s encoder/{split/{sync,stream,streams,graph,pdl,graph-pdl},fused/{sync,stream,streams,graph}}"
                         "/k=%ld,lg_record=%ld,records=2,seed=%s",
-                        keys, event_number(vector, "k"), event_number(vector, "lg_record"),
-                        strrchr(event_string(vector, "name"), '-') + 1));
+                        keys, json_field_long(vector, "k"), json_field_long(vector, "lg_record"),
+                        strrchr(json_field_text(vector, "name"), '-') + 1));
     assert_int_equal(index, 19);
     check_cases("", keys);
     free(keys);

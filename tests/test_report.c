@@ -1,20 +1,7 @@
 /* Result files, and what is made of them. */
 #include "support/support.h"
 
-#include "store/writer.h"
-
 #include <hdf5.h>
-
-#define REFERENCE "results/reference/h100.h5"
-
-static Results *load_reference(void) {
-    expect(0, "cp " REFERENCE " $T/reference.h5");
-    return (Results *)load("reference.h5");
-}
-
-static void save(const Results *results, const char *name) {
-    assert_true(results_save(results, scratch_path(name), FILE_REPLACE, &(Error){0}));
-}
 
 TEST(the_reference_run_is_whole_and_within_its_limits) {
     const Results *results = load_reference();
@@ -85,12 +72,17 @@ TEST(a_bad_file_is_told_by_its_cause) {
     };
     for (size_t i = 0; i < COUNT_OF(causes); i++)
         assert_contains(expect(2, "$LT report $T/%s.h5", causes[i][0]), causes[i][1]);
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        assert_contains(expect(2, "$LT export $T/%s.h5 --format json -o $T/out.json", causes[i][0]), causes[i][1]);
+        if (!text_equal(causes[i][0], "flipped")) /* which is damaged among its launches, and compare reads none */
+            assert_contains(expect(2, "$LT compare $T/reference.h5 $T/%s.h5", causes[i][0]), causes[i][1]);
+    }
+    expect(2, "ls $T/out.json*");
     assert_contains(expect(2, "$LT report --no-charts $T/cut.h5 $T/reference.h5"), "matmul-chain");
 }
 
 TEST(pandas_reads_the_tables_as_they_are) {
-    if (shell("python3 -c 'import h5py, pandas'").status != 0)
-        skip();
+    skip_without_python("h5py, pandas");
     const Results *results = load_reference();
     char *counts =
         text_format("%zu %zu %s\n", results->rounds.count, results->launches.count, results->cases.items[0].key);
@@ -104,4 +96,33 @@ TEST(pandas_reads_the_tables_as_they_are) {
 TEST(the_command_links_nothing_of_cuda_and_the_worker_nothing_of_cupti) {
     assert_lacks(expect(0, "ldd $BUILD/launchtax"), "libcuda");
     assert_lacks(expect(0, "ldd $BUILD/launchtax $BUILD/launchtax-worker"), "cupti");
+}
+
+TEST(a_folder_of_runs_shows_where_a_case_stepped_and_where_one_crept) {
+    Results *results = load_reference();
+    long stepped = case_row(results, "empty/kernel/graph/"), creeping = case_row(results, "empty/kernel/stream/");
+    results->launches.count = results->calls.count = results->rounds.count = 0;
+    FOR_EACH (row, results->cases)
+        if (!text_equal(row->workload, "empty"))
+            text_replace(&row->status, text_copy("skipped"));
+    expect(0, "mkdir $T/nightly; echo junk >$T/nightly/junk.h5");
+    for (int day = 1; day <= 24; day++) {
+        FOR_EACH (row, results->summary)
+            row->median_ns += row->case_row == creeping               ? row->median_ns / 125
+                              : row->case_row == stepped && day == 15 ? row->median_ns / 8
+                                                                      : 0;
+        char text[32];
+        snprintf(text, sizeof text, "2030-01-%02dT03:00:00Z", day);
+        facts_set(&results->run, "started", text);
+        facts_set(&results->machine, "driver", day < 15 ? "1.0" : "2.0 'x'");
+        snprintf(text, sizeof text, "nightly/%d.h5", day * 7 % 24); /* names that are not in order of date */
+        save(results, text);
+    }
+    const char *text = expect(2, "$LT report $T/nightly | tr -s ' '; exit ${PIPESTATUS[0]}");
+    assert_contains(text, "junk.h5 is not a launchtax result file");
+    assert_contains(text, "24 runs from 2030-01-01 to 2030-01-24");
+    assert_contains(text, "step +12.5% empty/kernel/graph/launches=500,lanes=1 2030-01-15 driver: 1.0 -> 2.0 'x'");
+    assert_contains(text, "creep +18.2% empty/kernel/stream/launches=500,lanes=1");
+    assert_int_equal(count_of(text, "% empty"), 2);
+    assert_contains(expect(0, "cat $T/nightly/history-charts/empty-kernel-graph-launches500-lanes1.svg"), "2.0 'x'");
 }

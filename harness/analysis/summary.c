@@ -7,10 +7,8 @@
 /* Stands up to a busy host better than the median, so it is what comparisons between runs use. */
 static const double LOW_QUANTILE = 0.1;
 
-static int64_t take_median(Numbers *numbers) {
-    int64_t median = numbers->count ? llround(quantile(numbers, 0.5)) : ABSENT;
-    free(numbers->items);
-    return median;
+static int64_t take_median_ns(Numbers *numbers) {
+    return numbers->count ? llround(take_median(numbers)) : ABSENT;
 }
 
 SummaryRow summarise_rounds(const RoundRow *rounds, size_t count) {
@@ -23,9 +21,9 @@ SummaryRow summarise_rounds(const RoundRow *rounds, size_t count) {
     return (SummaryRow){rounds->case_row,
                         rounds->process,
                         (int32_t)count,
-                        take_median(&totals),
+                        take_median_ns(&totals),
                         low_ns,
-                        take_median(&hosts),
+                        take_median_ns(&hosts),
                         ABSENT,
                         ABSENT,
                         ABSENT,
@@ -88,9 +86,9 @@ void summarise_launches(SummaryRow *row, const LaunchRow *launches, size_t count
         PUSH(gaps, parts.gap_ns);
         PUSH(kernels, parts.kernel_ns);
     }
-    row->call_ns = take_median(&calls);
-    row->gap_ns = take_median(&gaps);
-    row->kernel_ns = take_median(&kernels);
+    row->call_ns = take_median_ns(&calls);
+    row->gap_ns = take_median_ns(&gaps);
+    row->kernel_ns = take_median_ns(&kernels);
 }
 
 void summarise_slowdowns(Results *results) {

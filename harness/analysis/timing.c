@@ -7,7 +7,7 @@ static bool is_sample_of(const Results *results, const SummaryRow *row, long cas
 }
 
 static Estimate take_estimate(Numbers *logarithms) {
-    Estimate estimate = estimate_exp(estimate_centre(logarithms));
+    Estimate estimate = estimate_exp(estimate_centre(logarithms, USUAL_TAIL));
     free(logarithms->items);
     return estimate;
 }
@@ -52,9 +52,7 @@ double sample_median(const Results *results, long case_row, const char *metric) 
         if (sample->case_row == case_row && text_equal(sample->metric, metric) &&
             !process_traced(results, sample->process))
             PUSH(values, sample->value);
-    double median = quantile(&values, 0.5);
-    free(values.items);
-    return median;
+    return take_median(&values);
 }
 
 double graph_setup_ns(const Results *results, long case_row) {

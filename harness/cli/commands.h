@@ -7,4 +7,7 @@
 Status command_list(int argc, char **argv, Error *error);
 Status command_run(int argc, char **argv, Error *error);
 Status command_report(int argc, char **argv, Error *error);
+Status command_export(int argc, char **argv, Error *error);
+Status command_compare(int argc, char **argv, Error *error);
+Status command_gate(int argc, char **argv, Error *error);
 Status command_doctor(int argc, char **argv, Error *error);

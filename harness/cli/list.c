@@ -13,12 +13,12 @@ static const Help help = {
 };
 
 static void add_described(Grid *grid, const char *kind, const json_t *item) {
-    char *range = text_format("%s%s%s", event_string(item, "name"), json_object_get(item, "range") ? "=" : "",
-                              event_string(item, "range"));
+    char *range = text_format("%s%s%s", json_field_text(item, "name"), json_object_get(item, "range") ? "=" : "",
+                              json_field_text(item, "range"));
     grid_row(grid);
     grid_text(grid, kind);
     grid_text(grid, range);
-    grid_text(grid, event_string(item, "description"));
+    grid_text(grid, json_field_text(item, "description"));
     free(range);
 }
 
@@ -31,7 +31,7 @@ static void print_workloads(const json_t *catalog) {
             add_described(&strategies, "strategy", event);
         if (!event_is(event, "workload"))
             continue;
-        print_line(stdout, "%s: %s", event_string(event, "name"), event_string(event, "description"));
+        print_line(stdout, "%s: %s", json_field_text(event, "name"), json_field_text(event, "description"));
         Grid grid = {0};
         json_array_foreach (json_object_get(event, "variants"), inner, item)
             add_described(&grid, "variant", item);
@@ -58,7 +58,7 @@ Status command_list(int argc, char **argv, Error *error) {
         print_workloads(catalog);
     for (size_t i = 0; !workloads && i < json_array_size(catalog); i++)
         if (event_is(json_array_get(catalog, i), "case"))
-            print_line(stdout, "%s", event_string(json_array_get(catalog, i), "key"));
+            print_line(stdout, "%s", json_field_text(json_array_get(catalog, i), "key"));
     json_decref(catalog);
     choice_free(&choice);
     return error->status;

@@ -10,7 +10,11 @@ static const struct {
 } commands[] = {
     {"list", "show the cases, or the workloads and their parameters", command_list},
     {"run", "check and measure cases, and write a result file", command_run},
-    {"report", "print the table of a result file, and draw its charts", command_report},
+    {"report", "print and draw a result file, or the history in a folder of them", command_report},
+    {"export", "write a result file as CSV, JSON, Google Benchmark, github-action-benchmark or Perfetto",
+     command_export},
+    {"compare", "judge a new result file against an old one", command_compare},
+    {"gate", "run two commands in interleaved pairs, and judge the new one", command_gate},
     {"doctor", "check the GPU, driver, toolkit, CUPTI and built targets", command_doctor},
 };
 
@@ -23,7 +27,8 @@ static void print_help(FILE *out) {
     fputs("\nExamples:\n"
           "  launchtax run --quick --charts\n"
           "  launchtax run matmul-chain --set n=48 -o n48.h5\n"
-          "  launchtax report n48.h5 --cases\n\n"
+          "  launchtax report n48.h5 --cases\n"
+          "  launchtax compare old.h5 new.h5\n\n"
           "`launchtax COMMAND --help` lists a command's options.\n"
           "Exit status: 0 fine, 1 a regression or a wrong result, 2 bad usage or input, 3 could not measure.\n",
           out);
@@ -58,7 +63,7 @@ static Status dispatch(int argc, char **argv, Error *error) {
 int main(int argc, char **argv) {
     Error error = {0};
     Status status = dispatch(argc, argv, &error);
-    if (fflush(stdout) != 0 && errno != EPIPE)
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
         error_set(&error, STATUS_UNMEASURED, "cannot write the output: %s", strerror(errno));
     if (error.status != STATUS_OK)
         print_line(stderr, "launchtax: %s", error.message);

@@ -3,20 +3,31 @@
 #include "cli/present.h"
 #include "common/files.h"
 #include "report/format.h"
+#include "report/history.h"
+
+#include <sys/stat.h>
 
 static const Help help = {
     "report",
-    "FILE...",
-    "Prints the table of each result file and draws its charts, each beside its data and gnuplot script. It needs no\n"
-    "GPU.",
-    "  launchtax report results/reference/h100.h5 -o /tmp/charts\n"
-    "  launchtax report --cases --no-charts n48.h5\n",
+    "FILE|FOLDER...",
+    "Prints the table of each result file and draws its charts, each beside its data and gnuplot script. For a folder "
+    "of\n"
+    "runs it draws each case's history, and says where it stepped or crept. It needs no GPU.",
+    "  launchtax report results/reference/run.h5 -o /tmp/charts\n"
+    "  launchtax report --cases --no-charts n48.h5\n"
+    "  launchtax report nightly/\n",
 };
+
+static bool is_folder(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
 
 /* Several files share a chosen folder by having one each inside it. */
 static char *choose_folder(const Strings *files, size_t index, const char *chosen, Strings *taken) {
     if (!chosen)
-        return chart_folder_for(files->items[index]);
+        return is_folder(files->items[index]) ? text_format("%s/history-charts", files->items[index])
+                                              : chart_folder_for(files->items[index]);
     if (files->count == 1)
         return text_copy(chosen);
     char *stem = path_without_extension(files->items[index]);
@@ -48,7 +59,10 @@ Status command_report(int argc, char **argv, Error *error) {
             print_line(stdout, "== %s", files.items[i]);
         char *folder = no_charts ? NULL : choose_folder(&files, i, output, &taken);
         Error problem = {0};
-        if (!present_file(files.items[i], &(Presentation){.all_cases = all_cases, .chart_folder = folder}, &problem)) {
+        if (is_folder(files.items[i])
+                ? !report_history(files.items[i], folder, stdout, &problem)
+                : !present_file(files.items[i], &(Presentation){.all_cases = all_cases, .chart_folder = folder},
+                                &problem)) {
             fflush(stdout);
             print_line(stderr, "launchtax: %s", problem.message);
             status = problem.status;

@@ -85,7 +85,7 @@ static Status run_request(Request *request, Error *error) {
             if (i > 0 && !request->settings.quiet)
                 putchar('\n');
             Status outcome = run_target(request, catalog, &machine, &targets.items[i]);
-            status = status == STATUS_WRONG || outcome == STATUS_OK ? status : outcome;
+            status = status_worse(status, outcome);
         }
         if (interrupted() && status == STATUS_OK)
             error_set(error, STATUS_UNMEASURED, "interrupted");

@@ -18,6 +18,11 @@ typedef struct {
     char message[1024];
 } Error;
 
+/* The exit status of two outcomes together: a wrong result outweighs all else, and a skip is no failure. */
+static inline Status status_worse(Status so_far, Status next) {
+    return so_far == STATUS_WRONG || next == STATUS_OK || next == STATUS_SKIPPED ? so_far : next;
+}
+
 void error_setv(Error *error, Status status, const char *format, va_list arguments)
     __attribute__((format(printf, 3, 0)));
 void error_set(Error *error, Status status, const char *format, ...) __attribute__((format(printf, 3, 4)));

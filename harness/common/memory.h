@@ -1,6 +1,7 @@
 /* Allocation that ends the program when memory runs out, and growable arrays. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -29,6 +29,10 @@ char *format_ratio(Estimate ratio) {
     return text;
 }
 
+char *format_change(double logarithm) {
+    return isnan(logarithm) ? text_copy("-") : text_format("%+.1f%%", 100 * expm1(logarithm));
+}
+
 char *format_origin(const Results *results) {
     const Facts *machine = &results->machine;
     const char *started = facts_get(&results->run, "started"), *driver = facts_get(machine, "driver");

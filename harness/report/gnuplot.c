@@ -18,9 +18,14 @@ EMBED(plot_style, "plots/style.gp");
 EMBED(plot_strategies, "plots/strategies.gp");
 EMBED(plot_size, "plots/size.gp");
 EMBED(plot_latency, "plots/latency.gp");
+EMBED(plot_changes, "plots/changes.gp");
+EMBED(plot_history, "plots/history.gp");
 
-static const char *const scripts[] = {
-    [PLOT_STRATEGIES] = plot_strategies, [PLOT_SIZE] = plot_size, [PLOT_LATENCY] = plot_latency};
+static const char *const scripts[] = {[PLOT_STRATEGIES] = plot_strategies,
+                                      [PLOT_SIZE] = plot_size,
+                                      [PLOT_LATENCY] = plot_latency,
+                                      [PLOT_CHANGES] = plot_changes,
+                                      [PLOT_HISTORY] = plot_history};
 
 /* Between single quotes gnuplot expands nothing, and a quote is doubled. */
 static void write_quoted(FILE *out, const char *text) {
@@ -101,7 +106,7 @@ char *gnuplot_run(const char *argument, const char *folder, Error *error) {
     ChildResult result = child_run(&(Child){.arguments = &arguments,
                                             .folder = folder,
                                             .merge_errors = true,
-                                            .silence_limit_s = GNUPLOT_LIMIT_S,
+                                            .limit_s = GNUPLOT_LIMIT_S,
                                             .on_line = keep_last_line,
                                             .context = &last_line});
     strings_free(&arguments);

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-typedef enum { PLOT_STRATEGIES, PLOT_SIZE, PLOT_LATENCY } PlotScript;
+typedef enum { PLOT_STRATEGIES, PLOT_SIZE, PLOT_LATENCY, PLOT_CHANGES, PLOT_HISTORY } PlotScript;
 
 typedef struct {
     const char *folder;

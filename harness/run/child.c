@@ -70,11 +70,15 @@ static ChildEnd watch(const Child *child, pid_t pid, int input) {
     while (!interrupted()) {
         bool ended = has_ended(pid);
         if (poll(&readable, 1, ended ? 0 : readable.fd < 0 ? 1 : POLL_MS) > 0) {
-            heard_ns = clock_now_ns();
+            heard_ns = child->limit_is_total ? heard_ns : clock_now_ns();
             if (!read_lines(child, input, &pending))
                 readable.fd = -1;
-        } else if (ended || clock_now_ns() - heard_ns > child->silence_limit_s * NS_PER_S) {
-            end = ended ? CHILD_EXITED : CHILD_HUNG;
+        } else if (ended) {
+            end = CHILD_EXITED;
+            break;
+        }
+        if (clock_now_ns() - heard_ns > child->limit_s * NS_PER_S) {
+            end = CHILD_HUNG;
             break;
         }
     }
@@ -96,7 +100,8 @@ static void describe(ChildResult *result, const Child *child, int status) {
     char *text = result->description;
     size_t size = sizeof result->description;
     if (result->end == CHILD_HUNG) {
-        snprintf(text, size, "hung: it was silent for %ld s, and was killed", child->silence_limit_s);
+        snprintf(text, size, "hung: it %s for %ld s, and was killed", child->limit_is_total ? "ran" : "was silent",
+                 child->limit_s);
     } else if (result->end == CHILD_INTERRUPTED) {
         snprintf(text, size, "was interrupted");
     } else if (WIFSIGNALED(status)) {

@@ -8,7 +8,8 @@ typedef struct {
     const Strings *environment;                 /* NAME=VALUE to add, or NULL */
     const char *folder;                         /* to run in, or NULL */
     bool merge_errors;                          /* its standard error is read with its output */
-    long silence_limit_s;                       /* it is killed after printing nothing for this long */
+    bool limit_is_total;                        /* printing does not restart the time limit */
+    long limit_s;                               /* it is killed after printing nothing for this long */
     void (*on_line)(char *line, void *context); /* may be NULL */
     void *context;
 } Child;

@@ -83,7 +83,7 @@ static void add_event_facts(Facts *facts, const json_t *event) {
 }
 
 static void add_gpu(Machine *machine, const json_t *event) {
-    MachineGpu gpu = {.problem = text_copy(event_string(event, "problem"))};
+    MachineGpu gpu = {.problem = text_copy(json_field_text(event, "problem"))};
     add_event_facts(&gpu.facts, event);
     const json_t *warnings = json_object_get(event, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
@@ -105,11 +105,11 @@ bool machine_inspect(const Worker *worker, Machine *machine, Error *error) {
             add_gpu(machine, event);
         if (!event_is(event, "machine"))
             continue;
-        const char *state = event_string(event, "state");
+        const char *state = json_field_text(event, "state");
         machine->state = text_equal(state, "ready")    ? GPUS_READY
                          : text_equal(state, "absent") ? GPUS_ABSENT
                                                        : GPUS_UNUSABLE;
-        text_replace(&machine->reason, text_copy(event_string(event, "reason")));
+        text_replace(&machine->reason, text_copy(json_field_text(event, "reason")));
         add_event_facts(&machine->facts, event);
     }
     json_decref(events);

@@ -25,9 +25,9 @@ static long element(const json_t *pair, size_t index) {
 static void store_result(Attempt *attempt, TracedCase *c, const json_t *event) {
     Results *results = attempt->run->results;
     CaseRow *row = &results->cases.items[c->case_row];
-    row->steps = event_number(event, "steps");
-    row->items = event_number(event, "items");
-    row->launches = event_number(event, "launches");
+    row->steps = json_field_long(event, "steps");
+    row->items = json_field_long(event, "items");
+    row->launches = json_field_long(event, "launches");
 
     size_t index = 0;
     json_t *item = NULL;
@@ -68,7 +68,7 @@ static void store_failure(Attempt *attempt, const TracedCase *c, Status status, 
              text_format("%s was not traced: %s", run->results->cases.items[c->case_row].key, reason));
         return;
     }
-    char *text = text_format("%s%s", status == STATUS_WRONG ? "wrong result: " : "", reason);
+    char *text = text_format("%s%s", status == STATUS_WRONG ? WRONG_RESULT : "", reason);
     run_settle_case(run, (size_t)c->case_row, status == STATUS_SKIPPED ? "skipped" : "failed", text);
     free(text);
 }
@@ -77,10 +77,10 @@ static void on_event(const char *name, json_t *event, void *context) {
     Attempt *attempt = context;
     Results *results = attempt->run->results;
     if (text_equal(name, "process"))
-        results->processes.items[attempt->process].core = (int32_t)event_number(event, "core");
+        results->processes.items[attempt->process].core = (int32_t)json_field_long(event, "core");
     if (text_equal(name, "note"))
-        strings_intern(&results->notes, event_string(event, "text"));
-    size_t index = (size_t)event_number(event, "case");
+        strings_intern(&results->notes, json_field_text(event, "text"));
+    size_t index = (size_t)json_field_long(event, "case");
     if (!json_object_get(event, "case") || index >= attempt->cases.count)
         return;
     TracedCase *c = &attempt->cases.items[index];
@@ -97,7 +97,7 @@ static void on_event(const char *name, json_t *event, void *context) {
         Status status = text_equal(name, "skipped") ? STATUS_SKIPPED
                         : text_equal(name, "wrong") ? STATUS_WRONG
                                                     : STATUS_UNMEASURED;
-        store_failure(attempt, c, status, event_string(event, "reason"));
+        store_failure(attempt, c, status, json_field_text(event, "reason"));
     }
 }
 

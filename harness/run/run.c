@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 void run_raise_status(Run *run, Status status) {
-    if (status != STATUS_SKIPPED && run->status != STATUS_WRONG)
-        run->status = status;
+    run->status = status_worse(run->status, status);
 }
 
 static void set_status(CaseRow *row, const char *status, char *reason) {
@@ -22,7 +21,7 @@ void run_settle_case(Run *run, size_t case_row, const char *status, const char *
 }
 
 static char *field(const json_t *event, const char *name) {
-    return text_copy(event_string(event, name));
+    return text_copy(json_field_text(event, name));
 }
 
 static void add_cases(Run *run, const json_t *catalog, const Machine *machine) {

@@ -1,16 +1,7 @@
 #include "run/worker.h"
 
-const char *event_string(const json_t *event, const char *field) {
-    const char *text = json_string_value(json_object_get(event, field));
-    return text ? text : "";
-}
-
-long event_number(const json_t *event, const char *field) {
-    return (long)json_integer_value(json_object_get(event, field));
-}
-
 bool event_is(const json_t *event, const char *name) {
-    return text_equal(event_string(event, "event"), name);
+    return text_equal(json_field_text(event, "event"), name);
 }
 
 typedef struct {
@@ -23,10 +14,10 @@ static void dispatch(char *line, void *context) {
     const Listener *listener = context;
     json_t *event = json_loads(line, 0, NULL);
     if (event_is(event, "error"))
-        error_set(listener->error, event_number(event, "status") == STATUS_USAGE ? STATUS_USAGE : STATUS_UNMEASURED,
-                  "%s", event_string(event, "reason"));
+        error_set(listener->error, json_field_long(event, "status") == STATUS_USAGE ? STATUS_USAGE : STATUS_UNMEASURED,
+                  "%s", json_field_text(event, "reason"));
     else if (event)
-        listener->handler(event_string(event, "event"), event, listener->context);
+        listener->handler(json_field_text(event, "event"), event, listener->context);
     json_decref(event);
 }
 
@@ -39,7 +30,7 @@ ChildResult worker_run(const Worker *worker, const Strings *arguments, const Str
     Listener listener = {handler, context, error};
     ChildResult result = child_run(&(Child){.arguments = &command,
                                             .environment = environment,
-                                            .silence_limit_s = worker->timeout_s,
+                                            .limit_s = worker->timeout_s,
                                             .on_line = dispatch,
                                             .context = &listener});
     strings_free(&command);

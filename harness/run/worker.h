@@ -1,9 +1,8 @@
 /* Starts a worker and receives its events. */
 #pragma once
 
+#include "common/json.h"
 #include "run/child.h"
-
-#include <jansson.h>
 
 typedef struct {
     const char *path;
@@ -21,6 +20,4 @@ ChildResult worker_run(const Worker *worker, const Strings *arguments, const Str
 /* Runs a command that must succeed. Returns its events, or NULL. */
 json_t *worker_ask(const Worker *worker, const Strings *arguments, Error *error);
 
-const char *event_string(const json_t *event, const char *field); /* "" if it is not there */
-long event_number(const json_t *event, const char *field);
 bool event_is(const json_t *event, const char *name);

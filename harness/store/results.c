@@ -38,3 +38,19 @@ void facts_free(Facts *facts) {
     free(facts->items);
     *facts = (Facts){0};
 }
+
+Strings facts_differences(const Facts *before, const Facts *after, bool unset_counts) {
+    Strings names = {0}, differences = {0};
+    FOR_EACH (fact, *before)
+        strings_intern(&names, fact->name);
+    FOR_EACH (fact, *after)
+        strings_intern(&names, fact->name);
+    FOR_EACH (name, names) {
+        const char *was = facts_get(before, *name), *is = facts_get(after, *name);
+        bool known = (*was && *is) || (unset_counts && !text_equal(*name, "cupti")); /* only a traced run knows that */
+        if (known && !text_equal(was, is))
+            PUSH(differences, text_format("%s: %s -> %s", *name, *was ? was : "unset", *is ? is : "unset"));
+    }
+    strings_free(&names);
+    return differences;
+}

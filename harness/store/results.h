@@ -8,6 +8,9 @@
 
 enum { FORMAT_VERSION = 1, ABSENT = -1, TAG_BYTES = 8 };
 
+/* How the reason of a failed case starts if it failed its check. */
+#define WRONG_RESULT "wrong result: "
+
 typedef struct {
     char *name, *description, *item, *baseline, *size_parameter;
 } WorkloadRow;
@@ -81,6 +84,9 @@ void results_free(Results *results);
 void facts_set(Facts *facts, const char *name, const char *value);
 const char *facts_get(const Facts *facts, const char *name); /* "" if it is not there */
 void facts_free(Facts *facts);
+
+/* "driver: 550 -> 580" for each fact that differs. One that only one side has counts if `unset_counts`. */
+Strings facts_differences(const Facts *before, const Facts *after, bool unset_counts);
 
 static inline bool case_ok(const CaseRow *row) {
     return text_equal(row->status, "ok");

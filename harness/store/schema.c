@@ -1,10 +1,5 @@
 #include "store/schema.h"
 
-#define TYPE_OF(Row, field) \
-    _Generic(&((Row *)0)->field, int32_t *: COLUMN_INT32, int64_t *: COLUMN_INT64, double *: COLUMN_DOUBLE, \
-             char **: COLUMN_TEXT, char(*)[TAG_BYTES]: COLUMN_TAG)
-#define COLUMN(Row, field) \
-    { #field, TYPE_OF(Row, field), offsetof(Row, field) }
 #define CASE_AND_PROCESS(Row)                                          \
     {"case", COLUMN_ROW, offsetof(Row, case_row), TABLE_CASES}, {      \
         "process", COLUMN_ROW, offsetof(Row, process), TABLE_PROCESSES \

@@ -36,6 +36,13 @@ typedef struct {
     TableId target;
 } Column;
 
+/* Describes a field of a row. */
+#define TYPE_OF(Row, field) \
+    _Generic(&((Row *)0)->field, int32_t *: COLUMN_INT32, int64_t *: COLUMN_INT64, double *: COLUMN_DOUBLE, \
+             char **: COLUMN_TEXT, char(*)[TAG_BYTES]: COLUMN_TAG)
+#define COLUMN(Row, field) \
+    { #field, TYPE_OF(Row, field), offsetof(Row, field) }
+
 enum { MAX_COLUMNS = 15 };
 
 typedef struct {

@@ -22,18 +22,5 @@ void event_send(const char *name, json_t *fields) {
 }
 
 void event_send_note(const char *text) {
-    event_send("note", json_pack("{s:o}", "text", event_text(text)));
-}
-
-json_t *event_text(const char *text) {
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    char *ascii = text_copy(text);
-    for (char *c = ascii; *c; c++)
-        if (*c & 0x80)
-            *c = '?';
-    string = json_string(ascii);
-    free(ascii);
-    return string;
+    event_send("note", json_pack("{s:o}", "text", json_text(text)));
 }

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "common/error.h"
-
-#include <jansson.h>
+#include "common/json.h"
 
 /* Keeps standard output for events, and sends whatever else is printed there to standard error. */
 void events_open(void);
@@ -12,6 +11,3 @@ void events_open(void);
 /* Takes the reference to `fields`. */
 void event_send(const char *name, json_t *fields);
 void event_send_note(const char *text);
-
-/* A JSON string of text from outside, which may be cut mid-character or not be UTF-8 at all. */
-json_t *event_text(const char *text);

@@ -84,7 +84,7 @@ static void inspect_gpu(int ordinal, bool old_driver) {
     if (gpu_describe(ordinal, &gpu, &problem)) {
         char *path = text_format("/sys/bus/pci/devices/%s/numa_node", gpu.bus_id), *node = file_first_line(path);
         json_object_update_new(facts,
-                               json_pack("{s:o, s:s, s:s, s:o, s:o, s:o, s:s}", "gpu", event_text(gpu.name), "gpu_uuid",
+                               json_pack("{s:o, s:s, s:s, s:o, s:o, s:o, s:s}", "gpu", json_text(gpu.name), "gpu_uuid",
                                          gpu.uuid, "gpu_bus_id", gpu.bus_id, "compute_capability",
                                          json_sprintf("%d.%d", gpu.architecture / 10, gpu.architecture % 10),
                                          "sm_count", json_sprintf("%d", gpu.sm_count), "gpu_memory_mib",
@@ -96,7 +96,7 @@ static void inspect_gpu(int ordinal, bool old_driver) {
         judge_targets(&gpu, old_driver, warnings, &problem);
     }
     event_send("gpu", json_pack("{s:o, s:o, s:o}", "facts", facts, "warnings", warnings, "problem",
-                                event_text(problem.message)));
+                                json_text(problem.message)));
 }
 
 void inspect_machine(void) {
@@ -117,7 +117,7 @@ void inspect_machine(void) {
                                           toolkit ? "get nvidia-smi to list it (in a container, pass --gpus all)"
                                                   : "run `make bench`, which installs a toolkit"));
     }
-    event_send("machine", json_pack("{s:s, s:o, s:{s:o, s:o, s:s}}", "state", state, "reason", event_text(reason),
+    event_send("machine", json_pack("{s:s, s:o, s:{s:o, s:o, s:s}}", "state", state, "reason", json_text(reason),
                                     "facts", "driver_cuda", version_text(driver), "toolkit", version_text(toolkit),
                                     "built_architectures", BUILD_TARGETS));
     free(reason);

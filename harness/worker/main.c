@@ -122,6 +122,6 @@ int main(int argc, char **argv) {
     if (error.status == STATUS_OK)
         return (int)status;
     status = error.status == STATUS_USAGE ? STATUS_USAGE : STATUS_UNMEASURED;
-    event_send("error", json_pack("{s:i, s:o}", "status", status, "reason", event_text(error.message)));
+    event_send("error", json_pack("{s:i, s:o}", "status", status, "reason", json_text(error.message)));
     return (int)status;
 }

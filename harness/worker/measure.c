@@ -59,8 +59,8 @@ static void report_if_failed(Session *session, const Entrant *entrant) {
     if (status == STATUS_OK)
         return;
     const char *name = status == STATUS_SKIPPED ? "skipped" : status == STATUS_WRONG ? "wrong" : "failed";
-    event_send(name, json_pack("{s:I, s:o}", "case", (json_int_t)entrant->index, "reason",
-                               event_text(entrant->error.message)));
+    event_send(
+        name, json_pack("{s:I, s:o}", "case", (json_int_t)entrant->index, "reason", json_text(entrant->error.message)));
     if (status == STATUS_SKIPPED)
         return;
     if (session->worst != STATUS_WRONG)
@@ -197,7 +197,7 @@ static void report_result(const Entrant *entrant, bool traced) {
     FOR_EACH (sample, entrant->samples)
         if (isfinite(sample->value))
             json_array_append_new(
-                samples, json_pack("[o, f, o]", event_text(sample->metric), sample->value, event_text(sample->unit)));
+                samples, json_pack("[o, f, o]", json_text(sample->metric), sample->value, json_text(sample->unit)));
     Operations planned = entrant->executor ? *executor_operations(entrant->executor) : (Operations){0};
     for (size_t i = 0; traced && i < planned.count; i++)
         json_array_append_new(

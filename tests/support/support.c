@@ -1,6 +1,7 @@
 #include "support/support.h"
 
 #include "common/files.h"
+#include "store/writer.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
@@ -123,4 +124,24 @@ long case_row(const Results *results, const char *key_start) {
 void skip_without_stand_in(void) {
     if (shell("test -x $WORKER").status != 0)
         skip();
+}
+
+void skip_without_python(const char *modules) {
+    if (shell("python3 -c 'import %s'", modules).status != 0)
+        skip();
+}
+
+double random_normal(unsigned short seed[3]) {
+    double radius = sqrt(-2 * log(1 - erand48(seed)));
+    return radius * cos(2 * M_PI * erand48(seed));
+}
+
+Results *load_reference(void) {
+    expect(0, "cp -f " REFERENCE " $T/reference.h5");
+    load("reference.h5");
+    return &loaded;
+}
+
+void save(const Results *results, const char *name) {
+    assert_true(results_save(results, scratch_path(name), FILE_REPLACE, &(Error){0}));
 }

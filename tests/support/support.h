@@ -37,6 +37,17 @@ void check_near(double actual, double wanted, double tolerance, const char *file
 
 size_t count_of(const char *text, const char *part);
 
+double random_normal(unsigned short seed[3]);
+
+/* Runs Python with the arguments, or skips the test if that lacks the modules. */
+#define expect_python(modules, ...) (skip_without_python(modules), expect(0, "python3 " __VA_ARGS__))
+void skip_without_python(const char *modules);
+
+/* The recorded reference run, to change and then save under a name in the scratch folder. */
+#define REFERENCE "results/reference/run.h5"
+Results *load_reference(void);
+void save(const Results *results, const char *name);
+
 const char *scratch_path(const char *name); /* valid until the program ends */
 
 /* A result file in the scratch folder, with all its tables. Valid until the next one is loaded. */

@@ -76,8 +76,8 @@ static Timing time_bare_loop(Bench *bench, Side side) {
     char *library = side == COLLECTOR ? collector_path() : path_beside_program("overhead/minimal-client.so");
     Strings environment = side == BARE ? (Strings){0} : tracing_environment(library, bench->scratch);
     Timing timing = {0};
-    ChildResult result = child_run(&(Child){&arguments, &environment, .silence_limit_s = DEFAULT_TIMEOUT_S,
-                                            .on_line = read_figure, .context = &timing});
+    ChildResult result = child_run(
+        &(Child){&arguments, &environment, .limit_s = DEFAULT_TIMEOUT_S, .on_line = read_figure, .context = &timing});
     if (!child_succeeded(&result))
         error_set(&bench->error, STATUS_UNMEASURED, "the bare loop %s", result.description);
     else if (side == COLLECTOR)
@@ -96,7 +96,7 @@ static void add_rows(Grid *grid, const char *title, Timing (*timings)[2], long p
                 PUSH(sides[side], timings[pair][side].round_ns[strategy] / LAUNCHES);
             PUSH(logarithms, log(*LAST(sides[1]) / *LAST(sides[0])));
         }
-        Estimate ratio = estimate_exp(estimate_centre(&logarithms));
+        Estimate ratio = estimate_exp(estimate_centre(&logarithms, USUAL_TAIL));
         grid_row(grid);
         grid_text(grid, title);
         grid_text(grid, strategies[strategy]);

@@ -1,0 +1,35 @@
+/* What `compare` and `gate` share: the rules, and where the verdicts go. */
+#pragma once
+
+#include "cli/options.h"
+#include "compare/judge.h"
+
+typedef struct {
+    Rules rules;
+    const char *format;
+    Strings outputs;
+} Judging;
+
+#define JUDGING_OPTIONS(judging)                                                                                   \
+    {                                                                                                              \
+        "margin",                                                                                                  \
+        0,                                                                                                         \
+        "PERCENT",                                                                                                 \
+        "the change that counts (default: 5)",                                                                     \
+        .real = &(judging).rules.margin_percent,                                                                   \
+        .min = 0.1,                                                                                                \
+        .max = 1000},                                                                                              \
+        {"strict", 0, NULL, "fail on an inconclusive case too", .flag = &(judging).rules.strict},                  \
+        {"any-machine", 0, NULL, "compare across different GPUs or CPUs", .flag = &(judging).rules.any_machine},   \
+        {"format", 0, "FORMAT", "text, markdown, junit or json", .text = &(judging).format}, {                     \
+        "output", 'o', "FILE", "also write this, in the form of its ending: .txt, .md, .xml or .json; repeatable", \
+            .texts = &(judging).outputs                                                                            \
+    }
+
+/* Finds a mistake in the options before any time is spent. */
+bool judging_check(const Judging *judging, const Strings *inputs, Error *error);
+
+/* Compares, writes every form asked for, and returns the exit status. */
+Status judging_report(const Judging *judging, const Measurements *base, const Measurements *new, Error *error);
+
+void judging_free(Judging *judging);

@@ -1,0 +1,57 @@
+#include "cli/output.h"
+
+#include "common/files.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool output_allowed(const char *path, const Strings *inputs, Error *error) {
+    struct stat target, input;
+    if (!path || text_equal(path, "-"))
+        return true;
+    if (stat(path, &target) != 0) {
+        char *folder = path_parent(path);
+        bool created = folder_create(folder, error);
+        free(folder);
+        return created;
+    }
+    if (S_ISDIR(target.st_mode))
+        return failure(error, STATUS_USAGE, "%s is a folder; name a file in it", path);
+    char *start = S_ISREG(target.st_mode) ? file_first_line(path) : NULL;
+    bool precious = text_equal(start, "\x89HDF\r");
+    free(start);
+    FOR_EACH (name, *inputs)
+        precious =
+            precious || (stat(*name, &input) == 0 && input.st_dev == target.st_dev && input.st_ino == target.st_ino);
+    return !precious ||
+           failure(error, STATUS_USAGE, "%s holds results, which are never overwritten; choose another name", path);
+}
+
+bool output_open(Output *output, const char *path, Error *error) {
+    *output = (Output){stdout, path};
+    if (!path || text_equal(path, "-"))
+        return true;
+    struct stat info;
+    if (lstat(path, &info) != 0 || S_ISREG(info.st_mode)) /* a pipe, device or link must not be replaced */
+        output->partial = text_format("%s.%d.partial", path, (int)getpid());
+    output->file = fopen(output->partial ? output->partial : path, "we");
+    if (output->file)
+        return true;
+    error_set(error, STATUS_USAGE, "cannot write %s: %s", path, strerror(errno));
+    free(output->partial);
+    return false;
+}
+
+bool output_close(Output *output, Error *error) {
+    if (output->file == stdout)
+        return error->status == STATUS_OK;
+    bool written = !ferror(output->file);
+    written = fclose(output->file) == 0 && written;
+    if (!written || (output->partial && error->status == STATUS_OK && rename(output->partial, output->path) != 0))
+        error_set(error, STATUS_UNMEASURED, "cannot write %s: %s", output->path, strerror(errno));
+    if (output->partial)
+        unlink(output->partial);
+    free(output->partial);
+    return error->status == STATUS_OK;
+}

@@ -1,0 +1,53 @@
+#include "compare/attribution.h"
+
+#include "report/format.h"
+
+#include <math.h>
+
+static double median_of(const Numbers *numbers) {
+    Numbers copy = {0};
+    FOR_EACH (number, *numbers)
+        PUSH(copy, *number);
+    return take_median(&copy);
+}
+
+static double median_host_ns(const Metric *metric) {
+    Numbers hosts = {0};
+    FOR_EACH (observation, metric->observations)
+        if (!isnan(observation->host_ns))
+            PUSH(hosts, observation->host_ns);
+    return take_median(&hosts);
+}
+
+static char *signed_duration(double ns) {
+    char *text = format_duration(ns);
+    text_replace(&text, text_format("%s%s", ns >= 0 ? "+" : "", text));
+    return text;
+}
+
+char *attribute(const Metric *base, const Metric *new, double added_ns, const char **part) {
+    double moved[PART_COUNT], host_ns = median_host_ns(new) - median_host_ns(base);
+    for (Part i = 0; i < PART_COUNT; i++)
+        moved[i] = median_of(&new->parts[i]) - median_of(&base->parts[i]);
+    /* A slow kernel holds up the calls behind it, and a slow call opens a gap, so causes are tried before effects. The
+     * untraced host time is better evidence than the traced calls. */
+    const struct {
+        const char *name;
+        double ns;
+    } suspects[] = {{"kernel", moved[PART_KERNEL]},
+                    {"host call", isnan(host_ns) ? moved[PART_CALL] : host_ns},
+                    {"gap", moved[PART_GAP]}};
+    for (size_t i = 0; i < COUNT_OF(suspects); i++) {
+        if (!(suspects[i].ns >= added_ns / 2))
+            continue;
+        char *text = signed_duration(suspects[i].ns), *whole = signed_duration(added_ns);
+        text_replace(&text, text_format("%s %s, of %s", suspects[i].name, text, whole));
+        free(whole);
+        *part = suspects[i].name;
+        return text;
+    }
+    *part = "";
+    if (!isnan(moved[PART_KERNEL]))
+        return text_copy("no one part explains it");
+    return text_copy(isnan(host_ns) ? "" : "not the host call; it takes a trace to tell gap from kernel");
+}

@@ -1,0 +1,43 @@
+/* Decides whether cases got slower. docs/gate.md has the method. */
+#pragma once
+
+#include "compare/measurements.h"
+
+/* In the order in which reports show them. */
+typedef enum { SLOWER, NOT_COMPARABLE, INCONCLUSIVE, FASTER, SAME, VERDICT_COUNT } Verdict;
+extern const char *const verdict_names[VERDICT_COUNT];
+
+typedef struct {
+    double margin_percent;
+    bool paired, strict, any_machine;
+    Strings patterns; /* none takes every case */
+} Rules;
+
+#define DEFAULT_MARGIN_PERCENT 5.0
+
+/* Changes are logarithms of new over base, and NaN where nothing was compared. */
+typedef struct {
+    const char *key;
+    Verdict verdict;
+    Status status; /* what it calls for on its own */
+    double base_ns, new_ns;
+    size_t base_samples, new_samples;
+    Estimate change;
+    double p_slower, p_faster; /* after Holm's correction */
+    double detectable;         /* the smallest slow-down that would have been called one */
+    long samples_to_settle;    /* if inconclusive; more than MAX_SAMPLES is hopeless */
+    const char *part;          /* if slower: "host call", "gap", "kernel", or "" where the files cannot tell */
+    char *detail;
+} Judgement;
+
+typedef struct {
+    const Rules *rules;
+    ARRAY(Judgement) cases; /* by verdict, the largest change first */
+    size_t counts[VERDICT_COUNT];
+    Strings differences; /* between the machines */
+    Status status;
+} Comparison;
+
+/* The comparison borrows from its arguments. */
+Comparison compare_measurements(const Measurements *base, const Measurements *new, const Rules *rules);
+void comparison_free(Comparison *comparison);

@@ -1,0 +1,50 @@
+/* One side of a comparison, from a launchtax result file or from Google Benchmark JSON. */
+#pragma once
+
+#include "analysis/statistics.h"
+#include "common/json.h"
+#include "store/results.h"
+
+/* One untraced process, or one repetition. Nanoseconds for an item. */
+typedef struct {
+    long pair;
+    double ns;
+    double host_ns; /* NaN where it is unknown, or includes waits */
+} Observation;
+
+typedef enum { PART_CALL, PART_GAP, PART_KERNEL, PART_COUNT } Part;
+
+/* In the order in which one outweighs another when runs are merged. */
+typedef enum { METRIC_MEASURED, METRIC_SKIPPED, METRIC_FAILED, METRIC_WRONG } MetricState;
+
+typedef struct {
+    char *key;
+    MetricState state;
+    char *reason;
+    ARRAY(Observation) observations;
+    Numbers parts[PART_COUNT]; /* nanoseconds for an item, in each traced process */
+} Metric;
+
+typedef struct {
+    bool from_launchtax;
+    Facts machine;
+    ARRAY(Metric) metrics;
+} Measurements;
+
+enum { MAX_METRICS = 10000, MAX_JSON_MIB = 64 };
+
+/* Free them after a failure too. */
+bool measurements_load(const char *path, Measurements *measurements, Error *error);
+void measurements_from_results(const Results *results, Measurements *measurements);
+void measurements_free(Measurements *measurements);
+
+Metric *measurements_find(const Measurements *measurements, const char *key); /* or NULL */
+Metric *measurements_add(Measurements *measurements, const char *key);        /* or finds it */
+void metric_mark(Metric *metric, MetricState state, const char *reason);
+
+/* Adds one command's results as a single observation of each metric, since its repetitions share a process or a moment.
+ */
+void measurements_add_pair(Measurements *all, const Measurements *one, long pair);
+
+bool gbench_read(const json_t *document, const char *path, Measurements *measurements, Error *error);
+json_t *gbench_document(const Measurements *measurements, const char *date);

@@ -1,0 +1,118 @@
+#include "compare/pairs.h"
+
+#include "common/files.h"
+#include "report/format.h"
+#include "run/child.h"
+#include "run/interrupt.h"
+#include "run/progress.h"
+
+#include <unistd.h>
+
+enum { KEPT_LINES = 20 };
+
+static const char *const side_names[SIDES] = {"base", "new"};
+
+static void keep_recent_line(char *line, void *context) {
+    Strings *lines = context;
+    if (lines->count == KEPT_LINES) {
+        free(lines->items[0]);
+        memmove(lines->items, lines->items + 1, --lines->count * sizeof *lines->items);
+    }
+    strings_add(lines, line);
+}
+
+/* Each {} becomes the variable that holds the path, so that the path itself is never parsed by the shell. */
+static char *with_output(const char *command) {
+    char *expanded = text_copy("");
+    char quote = '\0';
+    for (const char *c = command; *c; c++) {
+        if (c[0] == '{' && c[1] == '}') {
+            const char *around = quote == '\'' ? "'" : quote ? "\"" : "";
+            text_replace(&expanded, text_format("%s%s\"$LAUNCHTAX_OUTPUT\"%s", expanded, around, around));
+            c++;
+            continue;
+        }
+        int length = *c == '\\' && c[1] && quote != '\'' ? 2 : 1;
+        if ((*c == '\'' || *c == '"') && (!quote || quote == *c))
+            quote = (char)(quote ? '\0' : *c);
+        text_replace(&expanded, text_format("%s%.*s", expanded, length, c));
+        c += length - 1;
+    }
+    return expanded;
+}
+
+static ChildResult run_command(const Pairing *pairing, int side, long pair, const char *output, Strings *lines) {
+    Strings arguments = strings_split("/bin/sh -c", " "), environment = {0};
+    PUSH(arguments, with_output(pairing->commands[side]));
+    PUSH(environment, text_format("LAUNCHTAX_OUTPUT=%s", output));
+    PUSH(environment, text_format("BENCHMARK_OUT=%s", output)); /* Google Benchmark's own name for it */
+    PUSH(environment, text_format("LAUNCHTAX_PAIR=%ld", pair));
+    ChildResult result = child_run(&(Child){.arguments = &arguments,
+                                            .environment = &environment,
+                                            .merge_errors = true,
+                                            .limit_is_total = true,
+                                            .limit_s = pairing->timeout_s,
+                                            .on_line = keep_recent_line,
+                                            .context = lines});
+    strings_free(&environment);
+    strings_free(&arguments);
+    return result;
+}
+
+static bool has_failed_case(const Measurements *measurements) {
+    FOR_EACH (metric, measurements->metrics)
+        if (metric->state >= METRIC_FAILED)
+            return true;
+    return false;
+}
+
+/* A command may exit with a failure that its results explain: the comparison then names the case. */
+static bool run_side(const Pairing *pairing, int side, long pair, const char *scratch, Measurements *all,
+                     Error *error) {
+    char *output = text_format("%s/%s-%ld", scratch, side_names[side], pair);
+    Strings lines = {0};
+    Measurements one = {0};
+    ChildResult result = run_command(pairing, side, pair, output, &lines);
+    bool written = access(output, F_OK) == 0;
+    Error reading = {0};
+    bool read = result.end == CHILD_EXITED && written && measurements_load(output, &one, &reading);
+    if (read && (result.exit_status == 0 || has_failed_case(&one)))
+        measurements_add_pair(all, &one, pair);
+    else if (!child_succeeded(&result))
+        error_set(error, STATUS_UNMEASURED, "in pair %ld, the %s command %s", pair + 1, side_names[side],
+                  result.description);
+    else if (!written)
+        error_set(error, STATUS_USAGE, "the %s command wrote no results; it must write them to {} or $LAUNCHTAX_OUTPUT",
+                  side_names[side]);
+    else
+        error_set(error, STATUS_UNMEASURED, "the %s command wrote no usable results: %s", side_names[side],
+                  reading.message);
+    FOR_EACH (line, lines)
+        if (error->status != STATUS_OK)
+            print_line(stderr, "%s| %s", side_names[side], *line);
+    unlink(output);
+    measurements_free(&one);
+    strings_free(&lines);
+    free(output);
+    return error->status == STATUS_OK;
+}
+
+bool run_pairs(const Pairing *pairing, Measurements sides[SIDES], Error *error) {
+    char *scratch = folder_create_private(error);
+    if (!scratch)
+        return false;
+    interrupt_install();
+    unsigned short coin[3] = {0x330e, (unsigned short)pairing->seed, (unsigned short)(pairing->seed >> 16)};
+    Progress progress = progress_start("pair", pairing->quiet ? 0 : pairing->pairs);
+    bool ok = true;
+    for (long pair = 0; ok && pair < pairing->pairs; pair++) {
+        int first = erand48(coin) < 0.5 ? BASE : NEW;
+        progress_next_step(&progress, first == BASE ? "base, then new" : "new, then base");
+        for (int turn = first; ok && turn < first + SIDES; turn++)
+            ok = run_side(pairing, turn % SIDES, pair, scratch, &sides[turn % SIDES], error);
+    }
+    progress_finish(&progress);
+    folder_remove(scratch);
+    free(scratch);
+    return ok;
+}

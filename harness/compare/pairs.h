@@ -1,0 +1,15 @@
+/* Runs two commands in interleaved pairs, and gathers what they measure. */
+#pragma once
+
+#include "compare/measurements.h"
+
+enum { BASE, NEW, SIDES };
+
+typedef struct {
+    const char *commands[SIDES]; /* for /bin/sh */
+    long pairs, seed, timeout_s;
+    bool quiet;
+} Pairing;
+
+/* Free the measurements after a failure too. */
+bool run_pairs(const Pairing *pairing, Measurements sides[SIDES], Error *error);

@@ -1,0 +1,23 @@
+/* A comparison in each of its forms. */
+#pragma once
+
+#include "compare/judge.h"
+
+#include <stdio.h>
+
+void write_text_verdicts(const Comparison *comparison, FILE *out);
+void write_markdown_verdicts(const Comparison *comparison, const char *chart, FILE *out); /* `chart` may be NULL */
+void write_junit_verdicts(const Comparison *comparison, FILE *out);
+void write_json_verdicts(const Comparison *comparison, FILE *out);
+
+/* Returns the chart's file name, or NULL after an error or with nothing to draw. */
+char *draw_changes(const Comparison *comparison, const char *folder, const char *name, Error *error);
+
+/* The wording that the forms share. What is returned is the caller's to free. */
+char *verdict_headline(const Comparison *comparison); /* "REGRESSION: 1 slower, 29 same" */
+char *verdict_method(const Comparison *comparison);
+char *verdict_interval(const Judgement *judgement);
+
+enum { VERDICT_COLUMNS = 8 };
+extern const char *const verdict_titles[VERDICT_COLUMNS];
+Strings verdict_cells(const Judgement *judgement);

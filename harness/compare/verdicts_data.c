@@ -1,0 +1,91 @@
+/* The forms that programs read: JUnit XML and JSON. */
+#include "compare/verdicts.h"
+#include "report/format.h"
+
+#include <math.h>
+
+static void write_xml_text(const char *text, FILE *out) {
+    char *line = printable(text);
+    json_t *valid = json_text(line); /* XML, too, must be UTF-8 */
+    for (const char *c = json_string_value(valid); *c; c++)
+        fprintf(out, strchr("&<>\"", *c) ? "&#%d;" : "%c", *c);
+    json_decref(valid);
+    free(line);
+}
+
+static const char *junit_element(const Judgement *judgement) {
+    if (judgement->status != STATUS_OK)
+        return judgement->status == STATUS_WRONG ? "failure" : "error";
+    return judgement->verdict == INCONCLUSIVE || judgement->verdict == NOT_COMPARABLE ? "skipped" : NULL;
+}
+
+static void write_test_case(const Judgement *judgement, FILE *out) {
+    char *change = format_change(judgement->change.centre), *interval = verdict_interval(judgement);
+    char *message =
+        isnan(judgement->change.centre)
+            ? text_format("%s: %s", verdict_names[judgement->verdict], judgement->detail)
+            : text_format("%s: %s %s %s", verdict_names[judgement->verdict], change, interval, judgement->detail);
+    const char *element = junit_element(judgement);
+    fputs("    <testcase classname=\"launchtax\" name=\"", out);
+    write_xml_text(judgement->key, out);
+    fprintf(out, "\"><%s%s", element ? element : "system-out", element ? " message=\"" : ">");
+    write_xml_text(message, out);
+    fprintf(out, "%s</testcase>\n", element ? "\"/>" : "</system-out>");
+    free(message);
+    free(interval);
+    free(change);
+}
+
+void write_junit_verdicts(const Comparison *comparison, FILE *out) {
+    size_t failures = 0, errors = 0, skipped = 0;
+    FOR_EACH (judgement, comparison->cases) {
+        failures += text_equal(junit_element(judgement), "failure");
+        errors += text_equal(junit_element(judgement), "error");
+        skipped += text_equal(junit_element(judgement), "skipped");
+    }
+    bool nothing_compared = comparison->status != STATUS_OK && failures + errors == 0;
+    fprintf(out,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+            "  <testsuite name=\"launchtax\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
+            comparison->cases.count + nothing_compared, failures, errors + nothing_compared, skipped);
+    FOR_EACH (judgement, comparison->cases)
+        write_test_case(judgement, out);
+    if (nothing_compared)
+        fputs("    <testcase classname=\"launchtax\" name=\"comparison\"><error message=\"no case in "
+              "common\"/></testcase>\n",
+              out);
+    fputs("  </testsuite>\n</testsuites>\n", out);
+}
+
+static json_t *percent(double logarithm) {
+    return json_figure(100 * expm1(logarithm));
+}
+
+static json_t *describe_case(const Judgement *j) {
+    return json_pack("{s:o, s:s, s:o, s:o, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s?, s:o}", "key",
+                     json_text(j->key), "verdict", verdict_names[j->verdict], "base_ns", json_figure(j->base_ns),
+                     "new_ns", json_figure(j->new_ns), "base_samples", (json_int_t)j->base_samples, "new_samples",
+                     (json_int_t)j->new_samples, "change_percent", percent(j->change.centre), "low_percent",
+                     percent(j->change.low), "high_percent", percent(j->change.high), "visible_percent",
+                     percent(j->detectable), "p_slower", json_figure(j->p_slower), "p_faster", json_figure(j->p_faster),
+                     "samples_to_settle", j->samples_to_settle ? json_integer(j->samples_to_settle) : json_null(),
+                     "part", *j->part ? j->part : NULL, "remark", json_text(j->detail));
+}
+
+void write_json_verdicts(const Comparison *comparison, FILE *out) {
+    json_t *cases = json_array(), *differences = json_array(), *counts = json_object();
+    FOR_EACH (judgement, comparison->cases)
+        json_array_append_new(cases, describe_case(judgement));
+    FOR_EACH (difference, comparison->differences)
+        json_array_append_new(differences, json_text(*difference));
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        json_object_set_new(counts, verdict_names[verdict], json_integer((json_int_t)comparison->counts[verdict]));
+    char *headline = verdict_headline(comparison);
+    json_write(out,
+               json_pack("{s:s, s:i, s:b, s:f, s:o, s:o, s:o}", "headline", headline, "exit_status", comparison->status,
+                         "paired", comparison->rules->paired, "margin_percent", comparison->rules->margin_percent,
+                         "counts", counts, "differences", differences, "cases", cases),
+               JSON_INDENT(1));
+    fputc('\n', out);
+    free(headline);
+}

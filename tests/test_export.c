@@ -1,0 +1,48 @@
+/* `export`, and the pandas example. tests/check_exports.py reads the formats as their users would. */
+#include "support/support.h"
+
+TEST(every_format_holds_what_the_file_does) {
+    Results *results = load_reference();
+    FOR_EACH (name, results->names)
+        text_replace(name, text_format("=cmd|'%s\",\n\\ é", *name));
+    save(results, "run.h5");
+    expect(
+        0,
+        "cd $T; for format in csv gbench github; do $LT export run.h5 --format $format -o out/$format || exit; done; "
+        "cases='encoder/*/*/k=15* empty/kernel/graph-pdl'; set -f; $LT export run.h5 $cases --format json >out/json && "
+        "$LT export run.h5 $cases --format perfetto -o out/perfetto && $LT export run.h5 $cases --format CSV --table "
+        "launches -o out/launches");
+    assert_string_equal(expect_python("h5py, pandas", "tests/check_exports.py $T/run.h5 $T/out"), "checked\n");
+}
+
+TEST(a_benchmark_export_compares_as_the_file_itself_does) {
+    char *direct = text_copy(expect(0, "$LT compare " REFERENCE " " REFERENCE " | cut -c1-95 | sort"));
+    assert_string_equal(expect(0, "$LT export " REFERENCE
+                                  " --format gbench -o $T/g.json; $LT compare $T/g.json $T/g.json | cut -c1-95 | sort"),
+                        direct);
+    assert_lacks(expect(0, "$LT compare " REFERENCE " $T/g.json"), "differs");
+    free(direct);
+}
+
+TEST(the_pandas_example_rebuilds_the_headline_table) {
+    assert_string_equal(expect_python("h5py, pandas", "tests/check_headline.py $LT " REFERENCE), "17 rows agree\n");
+}
+
+TEST(memory_does_not_grow_with_the_launches) {
+    expect(0, "cd $T; $BUILD/generate-launches 800000 big.h5"); /* 70 MB of launches and 40 MB of calls */
+    assert_string_equal(
+        expect(0, "cd $T; ulimit -d 50000; $BUILD/launchtax export big.h5 --format csv --table launches | wc -l"),
+        "800001\n");
+}
+
+TEST(a_mistake_costs_nothing) {
+    load_reference();
+    assert_contains(expect(2, "cd $T; $LT export reference.h5 --format perfeto"), "did you mean 'perfetto'?");
+    assert_contains(expect(2, "cd $T; $LT export reference.h5 --format csv --table launch"),
+                    "did you mean 'launches'?");
+    assert_contains(expect(2, "cd $T; $LT export reference.h5"), "needs --format");
+    assert_contains(expect(2, "cd $T; $LT export reference.h5 --format csv -o ./reference.h5"), "never overwritten");
+    assert_contains(expect(2, "cd $T; $LT export reference.h5 encoder/cpu --format perfetto"), "no traced launches");
+    assert_contains(expect(3, "cd $T; $LT export reference.h5 --format csv >/dev/full"), "No space left");
+    expect(0, "cmp " REFERENCE " $T/reference.h5");
+}
