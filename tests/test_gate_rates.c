@@ -87,12 +87,12 @@ static Tally check_scenario(Noise noise, const char *name) {
     Tally unchanged = run_trials(noise, 1), slowed = run_trials(noise, 1.10);
     printf("%s: %d of %d unchanged suites pass, %.1f%% of their cases inconclusive; +10%% caught %d times\n", name,
            unchanged.passed, TRIALS, 100.0 * unchanged.inconclusive / (TRIALS * METRICS), slowed.caught);
-    assert_between(unchanged.passed, TRIALS * 99 / 100, TRIALS);
+    assert_between(unchanged.passed, TRIALS * 0.99, TRIALS);
     return slowed;
 }
 
 TEST(on_recorded_noise_it_passes_the_unchanged_and_catches_ten_percent) {
-    assert_between(check_scenario(RECORDED, "recorded").caught, TRIALS * 95 / 100, TRIALS);
+    assert_between(check_scenario(RECORDED, "recorded").caught, TRIALS * 0.95, TRIALS);
 }
 
 TEST(harsher_noise_does_not_make_it_cry_wolf) {
