@@ -11,9 +11,11 @@ LIBRARY := $(call buildable,$(call sources_in,harness/worker))
 WORKLOADS := $(call buildable,$(call sources_in,bench/*))
 KERNELS := $(if $(NVCC),$(sort $(wildcard kernels/*.cu kernels/*/*.cu)))
 COLLECTOR := harness/trace/collector.c harness/trace/spool_writer.c
+SECTOR := $(call sources_in,bench/encoder/sector) $(addprefix bench/encoder/,cpu_encoder.c extension.c hash.c) \
+	harness/cli/options.c harness/report/grid.c harness/report/format.c harness/run/interrupt.c harness/run/progress.c $(COMMON)
 PLOTS := $(sort $(wildcard plots/*.gp))
 
-all: $(BUILD)/launchtax $(BUILD)/launchtax-worker $(if $(HAS_CUPTI),$(BUILD)/liblaunchtax-collector.so)
+all: $(BUILD)/launchtax $(BUILD)/launchtax-sector $(BUILD)/launchtax-worker $(if $(HAS_CUPTI),$(BUILD)/liblaunchtax-collector.so)
 
 define link
 	$(call say,LINK,$@)
@@ -30,6 +32,9 @@ endef
 $(BUILD)/launchtax: $(call objects,$(COMMAND) $(COMMON))
 	$(call link,$(HDF5_LIBS) $(JANSSON_LIBS))
 
+$(BUILD)/launchtax-sector: $(call objects,$(SECTOR))
+	$(call link,$(JANSSON_LIBS) -lpthread)
+
 $(BUILD)/liblaunchtax.a: $(call objects,$(LIBRARY) $(COMMON))
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
@@ -42,6 +47,7 @@ $(BUILD)/liblaunchtax-collector.so: $(call objects,$(COLLECTOR))
 
 INCLUDES = $(if $(filter bench/%,$<),$(BENCH_INCLUDES),$(HARNESS_INCLUDES))
 $(BUILD)/obj/bench/%: HOST_FLAGS += -O3
+$(BUILD)/obj/bench/encoder/sector/%: HOST_FLAGS += -Iharness
 $(BUILD)/obj/harness/trace/%: HOST_FLAGS += -fPIC -fvisibility=hidden
 
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/generated/host.flags

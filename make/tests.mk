@@ -33,6 +33,9 @@ $(TESTS)/launchtax: $(call checked,$(COMMAND) $(COMMON))
 $(TESTS)/launchtax-worker: $(call checked,$(HOST_WORKLOADS) harness/worker/main.c $(NO_CUDA))
 	$(call link,$(JANSSON_LIBS) -ldl)
 
+$(TESTS)/launchtax-sector: $(call checked,$(SECTOR))
+	$(call link,$(JANSSON_LIBS) -lpthread)
+
 $(TESTS)/stand-in-worker: $(call checked,tests/stand_in/workloads.c harness/worker/main.c $(STAND_IN))
 	$(call link,$(JANSSON_LIBS) -ldl -Wl$(comma)--disable-new-dtags$(comma)-rpath$(comma)'$$ORIGIN')
 
@@ -50,7 +53,7 @@ PLAIN_TESTS := $(patsubst tests/%.c,$(TESTS)/%,$(sort $(wildcard tests/test_*.c)
 STAND_IN_TESTS := $(patsubst tests/%.c,$(TESTS)/%,$(sort $(wildcard tests/stand_in/test_*.c)))
 
 .PHONY: test-programs run-tests
-test-programs: $(TESTS)/launchtax $(TESTS)/launchtax-worker $(PLAIN_TESTS) $(BUILD)/generate-launches \
+test-programs: $(TESTS)/launchtax $(TESTS)/launchtax-sector $(TESTS)/launchtax-worker $(PLAIN_TESTS) $(BUILD)/generate-launches \
 	$(if $(HAS_CUPTI),$(OVERHEAD) $(BUILD)/planted-worker) \
 	$(if $(NVCC),$(TESTS)/stand-in-worker $(TESTS)/libnvidia-ml.so.1 $(STAND_IN_TESTS))
 

@@ -30,6 +30,14 @@ TEST(blake3_matches_its_vectors) {
         for (size_t i = 0; i < length; i++)
             message[i] = (uint8_t)(i % 251);
         assert_digest(message, length, vector, "hash");
+        uint8_t key[HASH_BYTES], digest[HASH_BYTES];
+        for (size_t i = 0; i < HASH_BYTES; i++)
+            key[i] = (uint8_t)i;
+        hash_keyed(key, message, length, digest);
+        for (size_t i = 0; i < HASH_BYTES; i++) {
+            const char *hex = json_field_text(vector, "keyed") + 2 * i;
+            assert_int_equal(digest[i], strtol((char[]){hex[0], hex[1], '\0'}, NULL, 16));
+        }
         free(message);
     }
     assert_int_equal(index, 7);

@@ -170,6 +170,16 @@ static void build_later_tables(CpuEncoder *encoder) {
         build_table_at(encoder, encoder->tables.k, table);
 }
 
+bool cpu_apply_mask(const CpuEncoder *encoder, uint32_t s, Chunk *chunk) {
+    uint64_t candidate = encoder->candidates[candidate_index(encoder->tables.k, s)];
+    uint32_t mask[8] = {0};
+    if (candidate)
+        proof_mask(encoder->tables, candidate, mask);
+    for (int i = 0; i < 8; i++)
+        chunk->words[i] ^= mask[i];
+    return candidate != 0;
+}
+
 static void assemble(const CpuEncoder *encoder, const RecordInput *input, RecordOutput *output) {
     int lg_record = encoder->twiddles.lg_record;
     uint32_t chunks = 1U << lg_record, written = 0;
@@ -181,30 +191,28 @@ static void assemble(const CpuEncoder *encoder, const RecordInput *input, Record
             uint64_t candidate = encoder->candidates[candidate_index(encoder->tables.k, s)];
             if ((candidate != 0) != masking)
                 continue;
-            uint32_t mask[8] = {0};
-            if (masking) {
-                proof_mask(encoder->tables, candidate, mask);
-                bitmap[s / 8] |= (uint8_t)(1U << s % 8);
-            }
             Chunk chunk = s % 2 ? field_to_chunk(encoder->parity[s / 2]) : input->chunks[s / 2];
-            for (int i = 0; i < 8; i++)
-                chunk.words[i] ^= mask[i];
+            if (cpu_apply_mask(encoder, s, &chunk))
+                bitmap[s / 8] |= (uint8_t)(1U << s % 8);
             output->chunks[written++] = chunk;
         }
     }
 }
 
+uint32_t cpu_build_tables(CpuEncoder *encoder, const uint32_t seed[8]) {
+    encoder->faults = 0;
+    memset(encoder->counts, 0, (size_t)STORED_TABLES * BUCKET_COUNT(encoder->tables.k) * sizeof(uint32_t));
+    memset(encoder->candidates, 0, 2 * sizeof(uint64_t) << encoder->twiddles.lg_record);
+    build_first_table(encoder, seed);
+    build_later_tables(encoder);
+    return encoder->faults;
+}
+
 void cpu_encode(CpuEncoder *encoder, const RecordInput *input, RecordOutput *output) {
-    encoder->faults =
-        extension_parity(encoder->twiddles, input->chunks, encoder->parity) ? 0 : FAULT_CHUNK_OUTSIDE_FIELD;
-    if (!encoder->faults) {
-        memset(encoder->counts, 0, (size_t)STORED_TABLES * BUCKET_COUNT(encoder->tables.k) * sizeof(uint32_t));
-        memset(encoder->candidates, 0, 2 * sizeof(uint64_t) << encoder->twiddles.lg_record);
-        build_first_table(encoder, input->seed);
-        build_later_tables(encoder);
+    bool in_field = extension_parity(encoder->twiddles, input->chunks, encoder->parity);
+    *output = (RecordOutput){.faults = in_field ? cpu_build_tables(encoder, input->seed) : FAULT_CHUNK_OUTSIDE_FIELD};
+    if (!output->faults)
         assemble(encoder, input, output);
-    }
-    *output = (RecordOutput){.faults = encoder->faults};
 }
 
 const char *record_fault_text(uint32_t faults) {

@@ -20,5 +20,11 @@ void cpu_encoder_free(void *encoder);
 /* The output is complete only if its `faults` is 0. */
 void cpu_encode(CpuEncoder *encoder, const RecordInput *input, RecordOutput *output);
 
+/* For a decoder: builds the tables alone, and returns their faults. */
+uint32_t cpu_build_tables(CpuEncoder *encoder, const uint32_t seed[8]);
+
+/* XORs the chunk with the mask of s under the latest tables. False if s has no proof. */
+bool cpu_apply_mask(const CpuEncoder *encoder, uint32_t s, Chunk *chunk);
+
 /* The first of these faults in words, or NULL for none. */
 const char *record_fault_text(uint32_t faults);

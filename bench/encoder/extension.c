@@ -1,5 +1,7 @@
 #include "encoder/extension.h"
 
+#include <string.h>
+
 enum { GENERATOR = 7 };
 
 static Field multiply(Field a, Field b) {
@@ -14,15 +16,20 @@ static Field shifted(uint32_t value, int bits) {
     return result;
 }
 
+/* base^(exponent / 2^dropped_bits). */
+static Field power(Field base, Field exponent, int dropped_bits) {
+    Field result = shifted(1, 256);
+    for (int bit = 255; bit >= dropped_bits; bit--) {
+        result = multiply(result, result);
+        if (exponent.limbs[bit / 32] >> bit % 32 & 1)
+            result = multiply(result, base);
+    }
+    return result;
+}
+
 /* GENERATOR^((modulus - 1) / 2^lg_order). Subtracting 1 changes only bit 0, which the division drops. */
 static Field root_of_unity(int lg_order) {
-    Field base = shifted(GENERATOR, 256), root = shifted(1, 256), exponent = field_modulus();
-    for (int bit = 255; bit >= lg_order; bit--) {
-        root = multiply(root, root);
-        if (exponent.limbs[bit / 32] >> bit % 32 & 1)
-            root = multiply(root, base);
-    }
-    return root;
+    return power(shifted(GENERATOR, 256), field_modulus(), lg_order);
 }
 
 static size_t reverse_bits(size_t value, int bits) {
@@ -47,10 +54,15 @@ Twiddles twiddles_in(const Field *storage, int lg_record) {
     return (Twiddles){.powers = storage, .scales = storage + ((size_t)2 << lg_record), .lg_record = lg_record};
 }
 
-static void run_stage(Twiddles twiddles, bool inverse, int stage, Field *values) {
-    for (uint32_t at = 0; at < 1U << twiddles.lg_record; at++)
-        if (!(at >> stage & 1))
-            field_butterfly(twiddles, inverse, stage, at, &values[at], &values[at + (1U << stage)]);
+/* The inverse takes the natural order to the bit-reversed one, and leaves out its division by the size. The forward
+ * transform goes the other way. Any size up to 2N will do. */
+static void transform(Twiddles twiddles, bool inverse, int lg_size, Field *values) {
+    for (int i = 0; i < lg_size; i++) {
+        int stage = inverse ? lg_size - 1 - i : i;
+        for (uint32_t at = 0; at < 1U << lg_size; at++)
+            if (!(at >> stage & 1))
+                field_butterfly(twiddles, inverse, stage, at, &values[at], &values[at + (1U << stage)]);
+    }
 }
 
 bool extension_parity(Twiddles twiddles, const Chunk *source, Field *parity) {
@@ -60,11 +72,79 @@ bool extension_parity(Twiddles twiddles, const Chunk *source, Field *parity) {
         if (!field_is_reduced(parity[i]))
             return false;
     }
-    for (int stage = twiddles.lg_record - 1; stage >= 0; stage--)
-        run_stage(twiddles, true, stage, parity);
+    transform(twiddles, true, twiddles.lg_record, parity);
     for (size_t i = 0; i < count; i++)
         parity[i] = multiply(parity[i], twiddles.scales[i]);
-    for (int stage = 0; stage < twiddles.lg_record; stage++)
-        run_stage(twiddles, false, stage, parity);
+    transform(twiddles, false, twiddles.lg_record, parity);
     return true;
+}
+
+/* Multiplies out N factors X + factors[i] in place, by halves. The leading coefficient, always 1, is not stored. */
+static void multiply_factors(Twiddles twiddles, Field *factors, Field *scratch) {
+    const Field one = twiddles.powers[0];
+    for (int lg_size = 1; lg_size <= twiddles.lg_record; lg_size++) {
+        size_t size = (size_t)1 << lg_size, half = size / 2;
+        const Field inverse_size = shifted(1, 256 - lg_size);
+        for (Field *product = factors; product < factors + ((size_t)1 << twiddles.lg_record); product += size) {
+            memset(scratch, 0, 2 * size * sizeof *scratch);
+            for (size_t side = 0; side < 2; side++) {
+                memcpy(scratch + side * size, product + side * half, half * sizeof *scratch);
+                scratch[side * size + half] = one;
+                transform(twiddles, true, lg_size, scratch + side * size);
+            }
+            for (size_t i = 0; i < size; i++)
+                product[i] = multiply(multiply(scratch[i], scratch[size + i]), inverse_size);
+            transform(twiddles, false, lg_size, product);
+            product[0] = field_subtract(product[0], one); /* the leading 1 wrapped round to here */
+        }
+    }
+}
+
+/* Takes bit-reversed coefficients of P to the values of `factor` X P'(X). */
+static void evaluate_derivative(Twiddles twiddles, Field factor, Field *values) {
+    int lg_size = twiddles.lg_record + 1;
+    Field multiple = {{0}};
+    for (size_t i = 0; i < (size_t)1 << lg_size; i++, multiple = field_add(multiple, factor)) {
+        Field *coefficient = &values[reverse_bits(i, lg_size)];
+        *coefficient = multiply(*coefficient, multiple);
+    }
+    transform(twiddles, false, lg_size, values);
+}
+
+/* With Z vanishing at the absent points, F Z is known everywhere, and at an absent point F = (F Z)' / Z'. */
+void extension_recover(Twiddles twiddles, const bool *present, Field *values, Field *scratch) {
+    int lg_size = twiddles.lg_record + 1;
+    size_t size = (size_t)1 << lg_size, count = size / 2, absent = 0;
+    const Field zero = {{0}}, one = twiddles.powers[0];
+    Field *numerators = scratch, *denominators = scratch + size, *vanishing = scratch + 2 * size;
+    for (size_t s = 0; s < size && absent < count; s++)
+        if (!present[s])
+            vanishing[absent++] = field_subtract(zero, twiddles.powers[s]);
+    multiply_factors(twiddles, vanishing, numerators);
+    for (size_t i = 0; i < size; i++)
+        numerators[reverse_bits(i, lg_size)] = i < count ? vanishing[i] : i == count ? one : zero;
+    memcpy(denominators, numerators, size * sizeof *scratch);
+    evaluate_derivative(twiddles, one, denominators);
+    transform(twiddles, false, lg_size, numerators);
+    for (size_t s = 0; s < size; s++)
+        numerators[s] = present[s] ? multiply(numerators[s], values[s]) : zero;
+    transform(twiddles, true, lg_size, numerators);
+    evaluate_derivative(twiddles, shifted(1, 256 - lg_size), numerators);
+
+    /* One inversion serves all divisions: that of the product of the denominators. */
+    Field product = one, exponent = field_modulus();
+    for (size_t s = 0; s < size; s++) {
+        if (!present[s]) {
+            values[s] = multiply(numerators[s], product);
+            product = multiply(product, denominators[s]);
+        }
+    }
+    limbs_subtract(&exponent, (Field){{2}});
+    Field inverse = power(product, exponent, 0);
+    for (size_t s = size; s-- > 0;) {
+        if (!present[s]) {
+            values[s] = multiply(values[s], inverse);
+            inverse = multiply(inverse, denominators[s]);
+        }
+    }
 }

@@ -9,43 +9,60 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are read from m
 
 enum { BLOCK_BYTES = 64, CHUNK_BYTES = 1024 };
 
+/* The plain or the keyed mode. */
+typedef struct {
+    uint32_t key[8], flags;
+} Mode;
+
 static void compress(uint32_t state[8], const uint32_t block[16], uint64_t counter, size_t length, uint32_t flags) {
     blake3_compress(state, block, counter, (uint32_t)length, flags);
 }
 
-static void hash_chunk(const uint8_t *bytes, size_t length, uint64_t chunk, uint32_t root, uint32_t state[8]) {
-    blake3_initial(state);
+static void hash_chunk(const Mode *mode, const uint8_t *bytes, size_t length, uint64_t chunk, uint32_t root,
+                       uint32_t state[8]) {
+    memcpy(state, mode->key, sizeof mode->key);
     size_t at = 0;
     do {
         uint32_t block[16] = {0};
         size_t size = length - at < BLOCK_BYTES ? length - at : BLOCK_BYTES;
         memcpy(block, bytes + at, size);
         compress(state, block, chunk, size,
-                 (at == 0 ? BLAKE3_CHUNK_START : 0) | (at + size == length ? BLAKE3_CHUNK_END | root : 0));
+                 mode->flags | (at == 0 ? BLAKE3_CHUNK_START : 0) |
+                     (at + size == length ? BLAKE3_CHUNK_END | root : 0));
         at += size;
     } while (at < length);
 }
 
 /* The left subtree takes the largest power of two of chunks that leaves something for the right. */
-static void hash_tree(const uint8_t *bytes, size_t length, uint64_t first_chunk, uint32_t root, uint32_t state[8]) {
+static void hash_tree(const Mode *mode, const uint8_t *bytes, size_t length, uint64_t first_chunk, uint32_t root,
+                      uint32_t state[8]) {
     if (length <= CHUNK_BYTES) {
-        hash_chunk(bytes, length, first_chunk, root, state);
+        hash_chunk(mode, bytes, length, first_chunk, root, state);
         return;
     }
     size_t left = CHUNK_BYTES;
     while (2 * left < length)
         left *= 2;
     uint32_t children[16];
-    hash_tree(bytes, left, first_chunk, 0, children);
-    hash_tree(bytes + left, length - left, first_chunk + left / CHUNK_BYTES, 0, children + 8);
-    blake3_initial(state);
-    compress(state, children, 0, BLOCK_BYTES, BLAKE3_PARENT | root);
+    hash_tree(mode, bytes, left, first_chunk, 0, children);
+    hash_tree(mode, bytes + left, length - left, first_chunk + left / CHUNK_BYTES, 0, children + 8);
+    memcpy(state, mode->key, sizeof mode->key);
+    compress(state, children, 0, BLOCK_BYTES, mode->flags | BLAKE3_PARENT | root);
+}
+
+void hash_keyed(const void *key, const void *message, size_t length, void *digest) {
+    Mode mode = {.flags = key ? BLAKE3_KEYED : 0};
+    if (key)
+        memcpy(mode.key, key, sizeof mode.key);
+    else
+        blake3_initial(mode.key);
+    uint32_t state[8];
+    hash_tree(&mode, message, length, 0, BLAKE3_ROOT, state);
+    memcpy(digest, state, HASH_BYTES);
 }
 
 void hash_bytes(const void *message, size_t length, void *digest) {
-    uint32_t state[8];
-    hash_tree(message, length, 0, BLAKE3_ROOT, state);
-    memcpy(digest, state, HASH_BYTES);
+    hash_keyed(NULL, message, length, digest);
 }
 
 void hash_to_hex(const void *message, size_t length, char hex[HASH_HEX_BYTES]) {
@@ -53,4 +70,15 @@ void hash_to_hex(const void *message, size_t length, char hex[HASH_HEX_BYTES]) {
     hash_bytes(message, length, digest);
     for (size_t i = 0; i < HASH_BYTES; i++)
         snprintf(hex + 2 * i, 3, "%02x", digest[i]);
+}
+
+void hash_test_chunks(const void *seed, size_t count, void *chunks) {
+    uint32_t message[9];
+    memcpy(message, seed, HASH_BYTES);
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *chunk = (uint8_t *)chunks + i * HASH_BYTES;
+        message[8] = (uint32_t)i;
+        hash_bytes(message, sizeof message, chunk);
+        chunk[0] &= 0x3f;
+    }
 }

@@ -7,4 +7,8 @@
 enum { HASH_BYTES = 32, HASH_HEX_BYTES = 2 * HASH_BYTES + 1 };
 
 void hash_bytes(const void *message, size_t length, void *digest);
+void hash_keyed(const void *key, const void *message, size_t length, void *digest); /* a key of HASH_BYTES */
 void hash_to_hex(const void *message, size_t length, char hex[HASH_HEX_BYTES]);
+
+/* Writes the 32-byte chunks that the test vectors derive from a seed. All of them lie within the field. */
+void hash_test_chunks(const void *seed, size_t count, void *chunks);

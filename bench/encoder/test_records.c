@@ -9,13 +9,7 @@
 void test_record_generate(int k, int lg_record, long number, RecordInput *input) {
     char name[64];
     hash_bytes(name, (size_t)snprintf(name, sizeof name, "vector-%d-%ld", k, number), input->seed);
-    uint32_t message[9];
-    memcpy(message, input->seed, sizeof input->seed);
-    for (uint32_t i = 0; i < 1U << lg_record; i++) {
-        message[8] = i;
-        hash_bytes(message, sizeof message, &input->chunks[i]);
-        input->chunks[i].words[0] &= ~0xc0U; /* the top two bits of the big-endian number */
-    }
+    hash_test_chunks(input->seed, (size_t)1 << lg_record, input->chunks);
 }
 
 static void take_digests(const RecordOutput *output, KnownRecord *record) {

@@ -10,4 +10,5 @@ Status command_report(int argc, char **argv, Error *error);
 Status command_export(int argc, char **argv, Error *error);
 Status command_compare(int argc, char **argv, Error *error);
 Status command_gate(int argc, char **argv, Error *error);
+Status command_sector(int argc, char **argv, Error *error); /* encode and decode */
 Status command_doctor(int argc, char **argv, Error *error);

@@ -1,6 +1,7 @@
 #include "build_config.h"
 #include "cli/commands.h"
 #include "report/format.h"
+#include "store/results.h"
 
 #include <errno.h>
 
@@ -15,6 +16,8 @@ static const struct {
      command_export},
     {"compare", "judge a new result file against an old one", command_compare},
     {"gate", "run two commands in interleaved pairs, and judge the new one", command_gate},
+    {"encode", "turn pieces into an Autonomys sector and its summary", command_sector},
+    {"decode", "turn a sector back into its pieces, checking every checksum", command_sector},
     {"doctor", "check the GPU, driver, toolkit, CUPTI and built targets", command_doctor},
 };
 

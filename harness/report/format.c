@@ -33,15 +33,6 @@ char *format_change(double logarithm) {
     return isnan(logarithm) ? text_copy("-") : text_format("%+.1f%%", 100 * expm1(logarithm));
 }
 
-char *format_origin(const Results *results) {
-    const Facts *machine = &results->machine;
-    const char *started = facts_get(&results->run, "started"), *driver = facts_get(machine, "driver");
-    if (text_equal(facts_get(machine, "gpu"), "none"))
-        return text_format("no GPU, %s, %.10s", facts_get(machine, "cpu"), started);
-    return text_format("%s, driver %s, CUDA %s, %.10s", facts_get(machine, "gpu"), *driver ? driver : "unknown",
-                       facts_get(machine, "toolkit"), started);
-}
-
 char *printable(const char *text) {
     char *copy = text_copy(text);
     for (char *c = copy; *c; c++)

@@ -2,15 +2,14 @@
 #pragma once
 
 #include "analysis/statistics.h"
-#include "store/results.h"
+#include "common/text.h"
 
 #include <stdio.h>
 
-char *format_figure(double value);           /* to three significant digits, or "-" for NaN */
-char *format_duration(double ns);            /* "3.91 us" */
-char *format_ratio(Estimate ratio);          /* "4.88x [4.80, 4.95]" */
-char *format_change(double logarithm);       /* "+10.2%" */
-char *format_origin(const Results *results); /* the GPU, software and date */
+char *format_figure(double value);     /* to three significant digits, or "-" for NaN */
+char *format_duration(double ns);      /* "3.91 us" */
+char *format_ratio(Estimate ratio);    /* "4.88x [4.80, 4.95]" */
+char *format_change(double logarithm); /* "+10.2%" */
 
 /* With control characters, which could steer a terminal or end a line of a script, turned into spaces. */
 char *printable(const char *text);

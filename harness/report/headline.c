@@ -81,6 +81,15 @@ static void print_host_cases(const Results *results, const WorkloadRow *workload
     }
 }
 
+char *format_origin(const Results *results) {
+    const Facts *machine = &results->machine;
+    const char *started = facts_get(&results->run, "started"), *driver = facts_get(machine, "driver");
+    if (text_equal(facts_get(machine, "gpu"), "none"))
+        return text_format("no GPU, %s, %.10s", facts_get(machine, "cpu"), started);
+    return text_format("%s, driver %s, CUDA %s, %.10s", facts_get(machine, "gpu"), *driver ? driver : "unknown",
+                       facts_get(machine, "toolkit"), started);
+}
+
 void print_headline(const Results *results, FILE *out) {
     char *origin = format_origin(results);
     size_t processes = 0;

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+char *format_origin(const Results *results); /* the GPU, software and date, for the caller to free */
+
 /* One screen: for each workload and size the main strategies, the speed-up and the winner. */
 void print_headline(const Results *results, FILE *out);
 

@@ -1,0 +1,100 @@
+#include "common/memory.h"
+#include "encoder/extension.h"
+#include "encoder/sector/codec.h"
+
+typedef struct {
+    const SectorId *id;
+    SectorLayout layout;
+    const uint8_t *sector, *records;
+    uint8_t *pieces;
+} Decoding;
+
+/* By now the sector's own checksums hold, so the likely cause of a misfit lies with the caller. */
+#define MISFIT "; the public key or --k is not the one that it was encoded with"
+
+static bool unmask(const Decoding *decoding, const CpuEncoder *encoder, size_t piece, bool *present, Field *values,
+                   Error *error) {
+    const SectorLayout *layout = &decoding->layout;
+    uint16_t *kept = allocate(layout->record_chunks, sizeof *kept);
+    size_t masked = kept_s_buckets(decoding->sector + piece * layout->bitmap_bytes, layout->record_chunks, kept);
+    for (size_t i = 0; i < layout->record_chunks && error->status == STATUS_OK; i++) {
+        Chunk chunk;
+        memcpy(&chunk, decoding->records + piece * layout->record_bytes + i * sizeof chunk, sizeof chunk);
+        if (i < masked && !cpu_apply_mask(encoder, kept[i], &chunk))
+            error_set(error, STATUS_USAGE, "piece %zu: s-bucket %u is masked but has no proof" MISFIT, piece, kept[i]);
+        present[kept[i]] = true;
+        values[kept[i]] = field_from_chunk(chunk);
+        if (!field_is_reduced(values[kept[i]]))
+            error_set(error, STATUS_USAGE, "piece %zu: s-bucket %u unmasks to a value outside the field" MISFIT, piece,
+                      kept[i]);
+    }
+    free(kept);
+    return error->status == STATUS_OK;
+}
+
+static bool write_piece(const Decoding *decoding, size_t piece, const Field *values, Error *error) {
+    const SectorLayout *layout = &decoding->layout;
+    const uint8_t *metadata = decoding->sector + layout->metadata_at + piece * PIECE_METADATA_BYTES;
+    uint8_t *out = decoding->pieces + piece * layout->piece_bytes, digest[HASH_BYTES];
+    for (size_t i = 0; i < layout->record_chunks; i++) {
+        Chunk chunk = field_to_chunk(values[2 * i]);
+        memcpy(out + i * sizeof chunk, &chunk, sizeof chunk);
+    }
+    memcpy(out + layout->record_bytes, metadata, PIECE_TRAILER_BYTES);
+    hash_bytes(out, layout->piece_bytes, digest);
+    return memcmp(digest, metadata + PIECE_TRAILER_BYTES, HASH_BYTES) == 0 ||
+           failure(error, STATUS_USAGE, "piece %zu fails its checksum once decoded", piece);
+}
+
+static bool decode_piece(CpuEncoder *encoder, size_t piece, void *context, Error *error) {
+    const Decoding *decoding = context;
+    uint32_t seed[8];
+    piece_seed(decoding->id, piece, seed);
+    uint32_t faults = cpu_build_tables(encoder, seed);
+    if (faults)
+        return failure(error, STATUS_UNMEASURED, "piece %zu: %s", piece, record_fault_text(faults));
+    bool *present = allocate(2 * decoding->layout.record_chunks, sizeof *present);
+    Field *values = allocate(2 * decoding->layout.record_chunks, sizeof *values);
+    Field *scratch = allocate(1, RECOVERY_SCRATCH_BYTES(decoding->id->lg_record));
+    bool ok = unmask(decoding, encoder, piece, present, values, error);
+    if (ok)
+        extension_recover(encoder->twiddles, present, values, scratch);
+    ok = ok && write_piece(decoding, piece, values, error);
+    free(scratch);
+    free(values);
+    free(present);
+    return ok;
+}
+
+static bool is_intact(const SectorId *id, const uint8_t *sector, const uint8_t *summary, Error *error) {
+    SectorLayout layout = sector_layout(id);
+    if (!checksum_follows(sector, layout.map_checksum_at))
+        return failure(error, STATUS_USAGE, "the sector is damaged: its contents map fails its checksum");
+    if (!checksum_follows(sector, layout.checksum_at))
+        return failure(error, STATUS_USAGE,
+                       "the sector is damaged: its chunks or piece metadata fail the sector checksum");
+    uint16_t *kept = allocate(layout.record_chunks, sizeof *kept);
+    uint8_t *expected = allocate(1, layout.summary_bytes);
+    for (size_t piece = 0; piece < id->piece_count; piece++)
+        if (kept_s_buckets(sector + piece * layout.bitmap_bytes, layout.record_chunks, kept) > layout.record_chunks)
+            error_set(error, STATUS_USAGE,
+                      "the sector is damaged: piece %zu has more masked chunks than a record holds", piece);
+    summary_write(id, sector, expected);
+    if (memcmp(expected, summary, layout.summary_bytes) != 0)
+        error_set(error, STATUS_USAGE, "the summary belongs to another sector");
+    free(expected);
+    free(kept);
+    return error->status == STATUS_OK;
+}
+
+bool sector_decode(const SectorId *id, const CrewOptions *options, const uint8_t *sector, const uint8_t *summary,
+                   uint8_t *pieces, Error *error) {
+    if (!is_intact(id, sector, summary, error))
+        return false;
+    SectorLayout layout = sector_layout(id);
+    uint8_t *records = allocate(id->piece_count, layout.record_bytes);
+    chunks_from_sector(id, sector, records);
+    bool ok = crew_run(id, options, decode_piece, &(Decoding){id, layout, sector, records, pieces}, error);
+    free(records);
+    return ok;
+}

@@ -1,0 +1,201 @@
+/* `launchtax encode` and `launchtax decode`: options and files. */
+#include "cli/options.h"
+#include "common/files.h"
+#include "encoder/sector/codec.h"
+#include "report/format.h"
+#include "run/interrupt.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const Help encode_help = {
+    "encode",
+    "PIECES -o SECTOR --public-key HEX --sector-index N --history-size N",
+    "Turns a file of up to 1,000 pieces, laid end to end, into a sector and SECTOR.summary, on CPU threads. The bytes "
+    "are\n"
+    "those of the Autonomys farmer's release mainnet-2026-jun-14. This is no farmer.",
+    "  launchtax encode pieces.bin -o sector.bin --public-key $KEY --sector-index 7 --history-size 1234\n"
+    "  launchtax encode --generate 4 pieces.bin -o sector.bin --public-key $KEY --sector-index 0 --history-size 1\n",
+};
+
+static const Help decode_help = {
+    "decode",
+    "SECTOR -o PIECES --public-key HEX",
+    "Gives back the pieces of a sector, and checks every checksum. It reads SECTOR.summary too.",
+    "  launchtax decode sector.bin -o pieces.bin --public-key $KEY\n",
+};
+
+typedef struct {
+    const char *input, *output, *public_key;
+    long k, lg_record, index, history_size, generate;
+    CrewOptions crew;
+} Request;
+
+static bool parse_key(const char *text, uint8_t key[32], Error *error) {
+    text += strspn(text, " \t");
+    text += strncasecmp(text, "0x", 2) == 0 ? 2 : 0;
+    size_t digits = strspn(text, "0123456789abcdefABCDEF");
+    if (digits != 64 || text[digits + strspn(text + digits, " \t\r\n")])
+        return failure(error, STATUS_USAGE, "--public-key takes 64 hexadecimal digits, and this starts with %zu",
+                       digits);
+    for (size_t i = 0; i < 32; i++)
+        key[i] = (uint8_t)strtoul((char[]){text[2 * i], text[2 * i + 1], '\0'}, NULL, 16);
+    return true;
+}
+
+static uint8_t *read_file(const char *path, size_t limit, size_t *size, Error *error) {
+    struct stat info;
+    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
+    if (!file) {
+        error_set(error, STATUS_USAGE, "cannot read %s: %s", path,
+                  access(path, R_OK) ? strerror(errno) : "not a regular file");
+        return NULL;
+    }
+    *size = (size_t)info.st_size;
+    uint8_t *bytes = *size <= limit ? allocate(*size, 1) : NULL;
+    if (!bytes)
+        error_set(error, STATUS_USAGE, "%s is too long: it has %zu bytes, and the most is %zu", path, *size, limit);
+    else if (fread(bytes, 1, *size, file) != *size)
+        error_set(error, STATUS_USAGE, "cannot read all of %s", path);
+    fclose(file);
+    return bytes;
+}
+
+static bool is_free(const char *path, Error *error) {
+    if (lstat(path, &(struct stat){0}) == 0)
+        return failure(error, STATUS_USAGE, "%s exists, and is never overwritten; choose another name", path);
+    char *folder = path_parent(path);
+    bool ok =
+        folder_create(folder, error) &&
+        (access(folder, W_OK) == 0 || failure(error, STATUS_USAGE, "cannot write in %s: %s", folder, strerror(errno)));
+    free(folder);
+    return ok;
+}
+
+static uint8_t *obtain_pieces(const Request *request, SectorId *id, Error *error) {
+    size_t piece_bytes = sector_layout(id).piece_bytes, size = (size_t)request->generate * piece_bytes;
+    uint8_t *pieces =
+        request->generate ? allocate(size, 1) : read_file(request->input, MAX_PIECES * piece_bytes, &size, error);
+    id->piece_count = (uint16_t)(size / piece_bytes);
+    if (pieces && (size == 0 || size % piece_bytes))
+        error_set(error, STATUS_USAGE, "%s is short: a piece has %zu bytes, and piece %zu has only %zu", request->input,
+                  piece_bytes, size / piece_bytes, size % piece_bytes);
+    if (request->generate && (!request->input || is_free(request->input, error))) {
+        pieces_generate(id, pieces);
+        if (request->input)
+            file_publish(request->input, pieces, size, FILE_NEW, error);
+    }
+    return pieces;
+}
+
+/* The sector comes last, so that it never stands without its summary. */
+static void encode(const Request *request, SectorId *id, Error *error) {
+    char *summary_path = text_format("%s.summary", request->output);
+    uint8_t *pieces = is_free(summary_path, error) ? obtain_pieces(request, id, error) : NULL;
+    if (pieces && error->status == STATUS_OK) {
+        SectorLayout layout = sector_layout(id);
+        uint8_t *sector = allocate(layout.sector_bytes, 1), *summary = allocate(layout.summary_bytes, 1);
+        if (sector_encode(id, &request->crew, pieces, sector, error)) {
+            summary_write(id, sector, summary);
+            if (file_publish(summary_path, summary, layout.summary_bytes, FILE_NEW, error) &&
+                !file_publish(request->output, sector, layout.sector_bytes, FILE_NEW, error))
+                unlink(summary_path);
+        }
+        free(summary);
+        free(sector);
+    }
+    free(pieces);
+    free(summary_path);
+}
+
+static void decode(const Request *request, SectorId *id, Error *error) {
+    char *summary_path = text_format("%s.summary", request->input);
+    size_t size = 0;
+    uint8_t *summary = read_file(summary_path, sector_layout(id).summary_bytes, &size, error), *sector = NULL;
+    if (summary && error->status == STATUS_OK && summary_read(summary, size, id, error))
+        sector = read_file(request->input, sector_layout(id).sector_bytes, &size, error);
+    SectorLayout layout = sector_layout(id);
+    if (sector && size < layout.sector_bytes)
+        error_set(error, STATUS_USAGE, "%s is truncated: it has %zu of %zu bytes", request->input, size,
+                  layout.sector_bytes);
+    if (sector && error->status == STATUS_OK) {
+        uint8_t *pieces = allocate(id->piece_count, layout.piece_bytes);
+        if (sector_decode(id, &request->crew, sector, summary, pieces, error))
+            file_publish(request->output, pieces, id->piece_count * layout.piece_bytes, FILE_NEW, error);
+        free(pieces);
+    }
+    free(sector);
+    free(summary);
+    free(summary_path);
+}
+
+static long allowed_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+static void carry_out(const Request *request, bool encoding, size_t operands, Error *error) {
+    const char *missing = !request->output                                    ? "-o"
+                          : !request->public_key                              ? "--public-key"
+                          : encoding && request->index < 0                    ? "--sector-index"
+                          : encoding && request->history_size < 0             ? "--history-size"
+                          : operands != 1 && (operands || !request->generate) ? "one input file"
+                                                                              : NULL;
+    if (missing) {
+        error_set(error, STATUS_USAGE, "%s needs %s", encoding ? "encode" : "decode", missing);
+        return;
+    }
+    SectorId id = {(int)request->k, (int)request->lg_record, .index = (uint16_t)request->index,
+                   .history_size = (uint64_t)request->history_size};
+    if (!parse_key(request->public_key, id.public_key, error) || !is_free(request->output, error))
+        return;
+    interrupt_install();
+    (encoding ? encode : decode)(request, &id, error);
+    if (error->status == STATUS_OK && !request->crew.quiet)
+        print_line(stdout, "%s %u pieces into %s", encoding ? "Encoded" : "Decoded", id.piece_count, request->output);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2 || (strcasecmp(argv[1], "encode") != 0 && strcasecmp(argv[1], "decode") != 0)) {
+        fputs("usage: launchtax encode|decode --help\n", stderr);
+        return STATUS_USAGE;
+    }
+    bool encoding = strcasecmp(argv[1], "encode") == 0;
+    Request request = {.k = MAINNET_K,
+                       .lg_record = MAINNET_LG_RECORD,
+                       .index = -1,
+                       .history_size = -1,
+                       .crew.threads = allowed_cores()};
+    enum { SHARED_OPTIONS = 5 };
+    Option options[] = {
+        {"output", 'o', "FILE", "a new file", .text = &request.output},
+        {"public-key", 0, "HEX", "the farmer's, in 64 digits", .text = &request.public_key},
+        {"k", 0, "K", "the tables' size (default: 20, as on mainnet)", .number = &request.k, .min = MIN_K,
+         .max = MAX_K},
+        {"cpu-sector-encoding-concurrency", 0, "N", "CPU threads (default: all cores)", .number = &request.crew.threads,
+         .min = 1, .max = 1024},
+        {"quiet", 'q', NULL, "print no progress", .flag = &request.crew.quiet},
+        {"sector-index", 0, "N", "the sector's number", .number = &request.index, .min = 0, .max = UINT16_MAX},
+        {"history-size", 0, "N", "the chain's, in segments", .number = &request.history_size, .min = 0, .max = 1e18},
+        {"lg-record", 0, "L", "a record has 2^L chunks (default: 15)", .number = &request.lg_record,
+         .min = MIN_LG_RECORD, .max = MAX_LG_RECORD},
+        {"generate", 0, "N", "make N test pieces, and save them as PIECES if that is given",
+         .number = &request.generate, .min = 1, .max = MAX_PIECES},
+        {0},
+    };
+    if (!encoding)
+        options[SHARED_OPTIONS] = (Option){0}; /* the summary holds the rest */
+    Error error = {0};
+    Strings operands = {0};
+    if (options_parse(argc - 1, argv + 1, options, encoding ? &encode_help : &decode_help, &operands, &error)) {
+        request.input = operands.count ? operands.items[0] : NULL;
+        carry_out(&request, encoding, operands.count, &error);
+    }
+    if (error.status != STATUS_OK)
+        print_line(stderr, "launchtax: %s", error.message);
+    strings_free(&operands);
+    return (int)error.status;
+}
