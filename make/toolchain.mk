@@ -9,8 +9,8 @@ PKG_CONFIG := PATH="$(PATH)" PKG_CONFIG_PATH="$(PKG_CONFIG_PATH):$(TOOLCHAIN)/li
 LDFLAGS += -Wl,-rpath,$(TOOLCHAIN)/lib
 endif
 
-ifneq ($(shell $(PKG_CONFIG) --exists hdf5 jansson 2>/dev/null && echo found),found)
-$(error pkg-config finds no HDF5 or no Jansson. `make bench` installs them, and so does scripts/setup)
+ifneq ($(shell $(PKG_CONFIG) --exists 'hdf5 >= 1.10.7' 'jansson >= 2.14' 2>/dev/null && echo found),found)
+$(error pkg-config finds no HDF5 1.10.7 or no Jansson 2.14. `make bench` installs them, and so does scripts/setup)
 endif
 cflags_of = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null))
 libs_of = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)

@@ -34,7 +34,9 @@ assert list(exported["name"]) == ["'" + names[i] for i in launches["name"]]
 assert [row["name"] for row in load("json")["launches"]] == [names[i] for i in launches["name"]]
 
 rows = load("gbench")["benchmarks"]
-assert len(rows) == 10 * len(keys) and all({"name", "real_time", "cpu_time", "time_unit"} <= set(row) for row in rows)
+assert len(rows) == (len(file["processes"]) - 1) * len(keys) and all(
+    {"name", "real_time", "cpu_time", "time_unit"} <= set(row) for row in rows
+)
 
 slices, tracks, arrows = {}, defaultdict(list), defaultdict(dict)
 for event in load("perfetto")["traceEvents"]:

@@ -185,3 +185,32 @@ TEST(the_default_gate_names_at_most_thirty_real_cases) {
     assert_between(strtol(counts, NULL, 10), 1, 30);
     assert_contains(expect(2, "BASE=no-such-ref scripts/gate $T"), "is no commit");
 }
+
+TEST(one_failed_run_of_the_base_exempts_nothing) {
+    expect(1, BENCH "export bench N=1; $LT gate -q --base '$bench {} x:1 $([ $LAUNCHTAX_PAIR = 3 ] || echo y:1)' --new "
+                    "'$bench {} x:1 y:2'");
+}
+
+TEST(a_gate_that_stops_early_leaves_no_earlier_pass_and_keeps_its_samples) {
+    expect(3, BENCH "export bench N=1; echo '### Passed' >s.md; $LT gate -o s.md --keep part --base '$bench {} x:1' "
+                    "--new '[ $LAUNCHTAX_PAIR -lt 9 ] && $bench {} x:1'");
+    assert_contains(expect(0, "cat $T/s.md"), "### NO VERDICT");
+    assert_contains(expect(0, "cd $T; $LT compare --paired part/base.json part/new.json"), "9 pairs");
+}
+
+TEST(a_hopeless_gate_stops_after_one_pair) {
+    assert_lacks(expect(2, BENCH "export bench; $LT gate --base '$bench {} x:1' --new '$bench {} x:1' xx"), "pair 2");
+    assert_lacks(
+        expect(3, BENCH "export bench; $LT gate --pairs 5 --base '$bench {} x:1 y:1' --new '$bench {} x:1 y:1'"),
+        "pair 2");
+}
+
+#define GATE                                                                                                         \
+    "run='$LT run -q --worker $WORKER --quick --processes 1 --case-ms 1 -o {}'; $LT gate --pairs 6 --base \"$run\" " \
+    "--new "
+
+TEST(the_gate_passes_on_what_went_wrong_in_its_runs) {
+    skip_without_stand_in();
+    assert_contains(expect(0, GATE "\"STAND_IN_BUSY=1 $run\""), "warning: new: another process is using this GPU");
+    assert_contains(expect(3, GATE "\"STAND_IN_TRACE=refused $run\""), "another tool holds CUPTI");
+}

@@ -13,7 +13,7 @@ static const CaseRow *row_of(const Results *results, const char *key_start) {
 
 TEST(a_run_stores_and_prints_the_true_times) {
     skip_without_stand_in();
-    const char *text = expect(0, RUN "-o $T/all.h5");
+    const char *text = expect(0, RUN "--processes 10 -o $T/all.h5");
     assert_contains(text, "process 11 of 11  traced");
     assert_contains(text, "Simulated stand-in GPU");
     assert_contains(text, "10      1  10.0    5.50        -   1.90   1.00   1.00  5.50x [5.50, 5.50]  fused/sync ~");

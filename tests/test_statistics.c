@@ -73,6 +73,14 @@ static Found search(double step, double slope, double outlier) {
     return found;
 }
 
+TEST(a_short_steep_creep_and_a_jump_in_the_latest_run_are_seen) {
+    double rising[] = {0, 0.09, 0.17, 0.24, 0.31, 0.37, 0.43}, jumping[] = {0, 0.01, 0, -0.01, 0, 0.6};
+    HistoryChanges changes = history_changes(&(Numbers){rising, COUNT_OF(rising)}, 0.005);
+    assert_true(changes.creep > 0.2 && !changes.steps.count && changes.jump == 0);
+    changes = history_changes(&(Numbers){jumping, COUNT_OF(jumping)}, 0.005);
+    assert_true(changes.jump > 0.5 && !changes.steps.count && changes.creep == 0);
+}
+
 TEST(a_history_shows_steps_and_creep_and_neither_noise_nor_odd_runs) {
     Found quiet = search(0, 0, 0), stepped = search(0.08, 0, 0), creeping = search(0, 0.003, 0),
           odd = search(0, 0, 0.3);

@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
     ARRAY(HistoryStep) steps;
     double creep; /* from first to last beyond the steps, or 0 if that is small or within the noise */
+    double jump;  /* of the latest run alone, which the next will confirm or not; or 0 */
 } HistoryChanges;
 
 /* From the logarithm of each run's time, in order of date. `least_noise` is the uncertainty of one run's figure. */

@@ -67,12 +67,16 @@ Status command_gate(int argc, char **argv, Error *error) {
     if (options_parse(argc, argv, options, &help, &judging.rules.patterns, error) &&
         ((pairing.commands[BASE] && pairing.commands[NEW]) ||
          failure(error, STATUS_USAGE, "gate needs both --base and --new")) &&
-        judging_check(&judging, &(Strings){0}, error) && keep_is_free(keep, error) &&
-        run_pairs(&pairing, sides, error)) {
+        judging_check(&judging, &(Strings){0}, error) && keep_is_free(keep, error)) {
+        pairing.patterns = &judging.rules.patterns;
+        bool finished = run_pairs(&pairing, sides, error);
         Error keeping = {0};
-        if (keep)
+        if (keep && sides[BASE].metrics.count)
             keep_samples(keep, sides, &keeping);
-        status = judging_report(&judging, &sides[BASE], &sides[NEW], error);
+        if (finished)
+            status = judging_report(&judging, &sides[BASE], &sides[NEW], error);
+        else
+            judging_abort(&judging, error->message);
         if (keeping.status != STATUS_OK)
             error_set(error, keeping.status, "%s", keeping.message);
     }

@@ -94,6 +94,15 @@ Status judging_report(const Judging *judging, const Measurements *base, const Me
     return status;
 }
 
+void judging_abort(const Judging *judging, const char *cause) {
+    Comparison comparison = {.rules = &judging->rules, .status = STATUS_UNMEASURED};
+    strings_add(&comparison.warnings, cause);
+    Error ignored = {0};
+    FOR_EACH (path, judging->outputs)
+        write_form(&comparison, form_of_file(judging, *path, &ignored), *path, &ignored);
+    comparison_free(&comparison);
+}
+
 void judging_free(Judging *judging) {
     strings_free(&judging->rules.patterns);
     strings_free(&judging->outputs);

@@ -32,4 +32,7 @@ bool judging_check(const Judging *judging, const Strings *inputs, Error *error);
 /* Compares, writes every form asked for, and returns the exit status. */
 Status judging_report(const Judging *judging, const Measurements *base, const Measurements *new, Error *error);
 
+/* Replaces the output files by ones that give the cause, so that an earlier pass is not left standing. */
+void judging_abort(const Judging *judging, const char *cause);
+
 void judging_free(Judging *judging);

@@ -6,6 +6,7 @@
 #include "cli/targets.h"
 #include "common/files.h"
 #include "report/format.h"
+#include "report/tables.h"
 #include "run/interrupt.h"
 
 #include <unistd.h>
@@ -58,6 +59,8 @@ static Status run_target(const Request *request, const json_t *catalog, const Ma
     Error error = {0}, showing = {0};
     Status status = run_cases(&settings, catalog, machine, target->gpu, &results, &error);
     bool started = results.processes.count || error.status == STATUS_OK;
+    if (settings.quiet && status != STATUS_OK && started)
+        print_remarks(&results, stderr);
     results_free(&results);
     if (started && !settings.quiet)
         show(request, target, &showing);
@@ -70,6 +73,8 @@ static Status run_target(const Request *request, const json_t *catalog, const Ma
 static Status run_request(Request *request, Error *error) {
     request->settings.worker = request->choice.worker;
     request->settings.trace = !request->no_trace;
+    if (!request->settings.processes)
+        request->settings.processes = request->choice.quick ? QUICK_PROCESSES : DEFAULT_PROCESSES;
     if (!request->settings.case_ms)
         request->settings.case_ms = request->choice.quick ? QUICK_CASE_MS : DEFAULT_CASE_MS;
     json_t *catalog = choice_resolve(&request->choice, error);
@@ -98,7 +103,7 @@ static Status run_request(Request *request, Error *error) {
 
 Status command_run(int argc, char **argv, Error *error) {
     char *command = command_line(argc, argv);
-    Request request = {.choice = choice_create(), .settings = {.processes = DEFAULT_PROCESSES, .command = command}};
+    Request request = {.choice = choice_create(), .settings = {.command = command}};
     const Option options[] = {
         {"output", 'o', "FILE", "a new file, or a folder, for the results (default: results/)",
          .text = &request.output},
@@ -106,7 +111,7 @@ Status command_run(int argc, char **argv, Error *error) {
         {"cuda-gpus", 0, "LIST", "measure each of these GPUs in turn, as 0,1,3 or all (default: 0)",
          .text = &request.gpus},
         {"require-gpu", 0, NULL, "fail where there is no GPU", .flag = &request.require_gpu},
-        {"processes", 0, "N", "untraced processes for each case (default: 10; intervals take 6)",
+        {"processes", 0, "N", "untraced processes for each case (default: 14, or 10 with --quick)",
          .number = &request.settings.processes, .min = 1, .max = MAX_SAMPLES},
         {"case-ms", 0, "MS", "time to spend on each case in each process (default: 24)",
          .number = &request.settings.case_ms, .min = 1, .max = 10000},
@@ -115,7 +120,7 @@ Status command_run(int argc, char **argv, Error *error) {
          .number = &request.choice.worker.timeout_s, .min = 1, .max = 86400},
         {"charts", 0, NULL, "draw the charts beside the file", .flag = &request.charts},
         {"reference", 0, "FILE", "with no GPU, show this recorded run too", .text = &request.reference},
-        {"quiet", 'q', NULL, "print no progress and no table", .flag = &request.settings.quiet},
+        {"quiet", 'q', NULL, "print only what goes wrong", .flag = &request.settings.quiet},
         {0},
     };
     Status status = STATUS_OK;

@@ -101,11 +101,10 @@ json_t *gbench_document(const Measurements *measurements, const char *date) {
     json_t *rows = json_array();
     FOR_EACH (metric, measurements->metrics) {
         size_t family = (size_t)(metric - measurements->metrics.items);
-        if (metric->state == METRIC_MEASURED) {
-            FOR_EACH (observation, metric->observations)
-                json_array_append_new(rows, row_for(metric, family, *observation));
+        FOR_EACH (observation, metric->observations)
+            json_array_append_new(rows, row_for(metric, family, *observation));
+        if (metric->state == METRIC_MEASURED)
             continue;
-        }
         bool skipped = metric->state == METRIC_SKIPPED;
         json_t *row = row_for(metric, family, (Observation){0, 0, NAN});
         json_object_set_new(row, skipped ? "skipped" : "error_occurred", json_true());

@@ -41,7 +41,7 @@ static double p_value(const Evidence *evidence, double margin, int direction) {
 
 static double median_ns(const Metric *metric) {
     Numbers times = {0};
-    for (size_t i = 0; metric && metric->state == METRIC_MEASURED && i < metric->observations.count; i++)
+    for (size_t i = 0; metric && i < metric->observations.count; i++)
         PUSH(times, metric->observations.items[i].ns);
     return take_median(&times);
 }
@@ -54,7 +54,7 @@ static void rule_out(Judgement *judgement, Status status, char *detail) {
 
 /* A case that was measured before never passes by going missing. One that is new has nothing to regress from. */
 static void check_presence(Judgement *judgement, const Metric *base, const Metric *new) {
-    bool was_measured = base && base->state == METRIC_MEASURED;
+    bool was_measured = base && base->observations.count; /* a few failed runs of the base exempt nothing */
     if (new &&new->state == METRIC_WRONG)
         rule_out(judgement, STATUS_WRONG, text_copy(new->reason));
     else if (new &&new->state == METRIC_FAILED)
@@ -69,7 +69,7 @@ static void check_presence(Judgement *judgement, const Metric *base, const Metri
 }
 
 static bool is_absent(const Metric *metric) {
-    return !metric || metric->state == METRIC_SKIPPED;
+    return !metric || (metric->state == METRIC_SKIPPED && !metric->observations.count);
 }
 
 static void add_case(Comparison *comparison, const char *key, const Metric *base, const Metric *new,
@@ -106,10 +106,12 @@ static void advise(Judgement *judgement, Estimate corrected, double margin, bool
                  judgement->samples_to_settle > MAX_SAMPLES
                      ? text_format("over %d %s would be needed", MAX_SAMPLES, unit)
                      : text_format("about %ld %s would settle it", judgement->samples_to_settle, unit));
+    if (judgement->change.low > margin)
+        text_replace(&judgement->detail, text_format("LIKELY SLOWER; %s", judgement->detail));
 }
 
-/* The fewest samples a side with which the most extreme outcome is rare enough. */
-static int least_samples(double level, bool paired) {
+int least_samples(size_t cases, bool paired) {
+    double level = FAMILY_LEVEL / (double)cases;
     int samples = 0;
     for (double chance = 1; chance > level; samples++)
         chance *= paired ? 0.5 : (samples + 1.0) / (2 * (2 * samples + 1));
@@ -132,7 +134,7 @@ static void decide(Judgement *judgement, const Evidence *evidence, const Rules *
     } else if (isnan(corrected.low)) {
         rule_out(judgement, STATUS_UNMEASURED,
                  text_format("too few runs: with %zu case%s it takes %d %s", family, family == 1 ? "" : "s",
-                             least_samples(level, rules->paired), rules->paired ? "pairs" : "processes a side"));
+                             least_samples(family, rules->paired), rules->paired ? "pairs" : "processes a side"));
     } else if (judgement->p_faster <= FAMILY_LEVEL) {
         judgement->verdict = FASTER;
     } else if (judgement->change.low >= -margin && judgement->change.high <= margin) {
@@ -201,6 +203,10 @@ Comparison compare_measurements(const Measurements *base, const Measurements *ne
     Comparison comparison = {.rules = rules};
     comparison.differences =
         facts_differences(&base->machine, &new->machine, base->from_launchtax == new->from_launchtax);
+    FOR_EACH (warning, base->warnings)
+        PUSH(comparison.warnings, text_format("base: %s", *warning));
+    FOR_EACH (warning, new->warnings)
+        PUSH(comparison.warnings, text_format("new: %s", *warning));
     const char *obstacle = rules->any_machine ? NULL : machine_obstacle(&base->machine, &new->machine);
     FOR_EACH (metric, base->metrics)
         add_case(&comparison, metric->key, metric, measurements_find(new, metric->key), obstacle);
@@ -221,4 +227,5 @@ void comparison_free(Comparison *comparison) {
         free(judgement->detail);
     free(comparison->cases.items);
     strings_free(&comparison->differences);
+    strings_free(&comparison->warnings);
 }

@@ -35,9 +35,13 @@ typedef struct {
     ARRAY(Judgement) cases; /* by verdict, the largest change first */
     size_t counts[VERDICT_COUNT];
     Strings differences; /* between the machines */
+    Strings warnings;
     Status status;
 } Comparison;
 
 /* The comparison borrows from its arguments. */
 Comparison compare_measurements(const Measurements *base, const Measurements *new, const Rules *rules);
 void comparison_free(Comparison *comparison);
+
+/* The fewest samples a side with which any of this many cases could be called slower. */
+int least_samples(size_t cases, bool paired);

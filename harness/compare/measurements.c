@@ -38,6 +38,7 @@ void measurements_free(Measurements *measurements) {
     }
     free(measurements->metrics.items);
     facts_free(&measurements->machine);
+    strings_free(&measurements->warnings);
     *measurements = (Measurements){0};
 }
 
@@ -53,6 +54,10 @@ void measurements_from_results(const Results *results, Measurements *measurement
     *measurements = (Measurements){.from_launchtax = true};
     FOR_EACH (fact, results->machine)
         facts_set(&measurements->machine, fact->name, fact->value);
+    FOR_EACH (note, results->notes)
+        strings_add(&measurements->warnings, *note);
+    if (!text_equal(facts_get(&results->run, "outcome"), "complete"))
+        strings_add(&measurements->warnings, "the run did not finish");
     FOR_EACH (row, results->cases)
         metric_mark(measurements_add(measurements, row->key), state_of(row), row->reason);
     FOR_EACH (summary, results->summary) {
@@ -164,6 +169,8 @@ void measurements_add_pair(Measurements *all, const Measurements *one, long pair
     all->from_launchtax = one->from_launchtax;
     FOR_EACH (fact, one->machine)
         facts_set(&all->machine, fact->name, fact->value);
+    FOR_EACH (warning, one->warnings)
+        strings_intern(&all->warnings, *warning);
     FOR_EACH (metric, one->metrics) {
         Metric *merged = measurements_add(all, metric->key);
         metric_mark(merged, metric->state, metric->reason);

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     bool from_launchtax;
     Facts machine;
+    Strings warnings; /* what makes the run doubtful */
     ARRAY(Metric) metrics;
 } Measurements;
 

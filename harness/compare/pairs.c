@@ -1,6 +1,8 @@
 #include "compare/pairs.h"
 
 #include "common/files.h"
+#include "common/pattern.h"
+#include "compare/judge.h"
 #include "report/format.h"
 #include "run/child.h"
 #include "run/interrupt.h"
@@ -97,6 +99,23 @@ static bool run_side(const Pairing *pairing, int side, long pair, const char *sc
     return error->status == STATUS_OK;
 }
 
+/* The first pair shows the cases, and so whether the rest would be run in vain. */
+static bool worth_going_on(const Pairing *pairing, const Measurements sides[SIDES], Error *error) {
+    Strings keys = {0};
+    size_t cases = 0;
+    for (int side = 0; side < SIDES; side++) {
+        FOR_EACH (metric, sides[side].metrics) {
+            strings_add(&keys, metric->key);
+            cases += side == BASE && metric->observations.count && key_selected(pairing->patterns, metric->key);
+        }
+    }
+    if (patterns_all_match(pairing->patterns, &keys, error) && cases && pairing->pairs < least_samples(cases, true))
+        error_set(error, STATUS_UNMEASURED, "too few runs: with %zu cases it takes %d pairs", cases,
+                  least_samples(cases, true));
+    strings_free(&keys);
+    return error->status == STATUS_OK;
+}
+
 bool run_pairs(const Pairing *pairing, Measurements sides[SIDES], Error *error) {
     char *scratch = folder_create_private(error);
     if (!scratch)
@@ -110,6 +129,7 @@ bool run_pairs(const Pairing *pairing, Measurements sides[SIDES], Error *error) 
         progress_next_step(&progress, first == BASE ? "base, then new" : "new, then base");
         for (int turn = first; ok && turn < first + SIDES; turn++)
             ok = run_side(pairing, turn % SIDES, pair, scratch, &sides[turn % SIDES], error);
+        ok = ok && (pair > 0 || worth_going_on(pairing, sides, error));
     }
     progress_finish(&progress);
     folder_remove(scratch);

@@ -7,6 +7,7 @@ enum { BASE, NEW, SIDES };
 
 typedef struct {
     const char *commands[SIDES]; /* for /bin/sh */
+    const Strings *patterns;     /* the cases that will be judged */
     long pairs, seed, timeout_s;
     bool quiet;
 } Pairing;

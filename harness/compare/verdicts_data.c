@@ -51,9 +51,14 @@ void write_junit_verdicts(const Comparison *comparison, FILE *out) {
     FOR_EACH (judgement, comparison->cases)
         write_test_case(judgement, out);
     if (nothing_compared)
-        fputs("    <testcase classname=\"launchtax\" name=\"comparison\"><error message=\"no case in "
-              "common\"/></testcase>\n",
+        fputs("    <testcase classname=\"launchtax\" name=\"comparison\"><error message=\"no case was "
+              "compared\"/></testcase>\n",
               out);
+    char *warnings = strings_join(&comparison->warnings, "; ");
+    fputs("    <system-err>", out);
+    write_xml_text(warnings, out);
+    fputs("</system-err>\n", out);
+    free(warnings);
     fputs("  </testsuite>\n</testsuites>\n", out);
 }
 
@@ -72,19 +77,25 @@ static json_t *describe_case(const Judgement *j) {
                      "part", *j->part ? j->part : NULL, "remark", json_text(j->detail));
 }
 
+static json_t *list_of(const Strings *texts) {
+    json_t *list = json_array();
+    FOR_EACH (text, *texts)
+        json_array_append_new(list, json_text(*text));
+    return list;
+}
+
 void write_json_verdicts(const Comparison *comparison, FILE *out) {
-    json_t *cases = json_array(), *differences = json_array(), *counts = json_object();
+    json_t *cases = json_array(), *counts = json_object();
     FOR_EACH (judgement, comparison->cases)
         json_array_append_new(cases, describe_case(judgement));
-    FOR_EACH (difference, comparison->differences)
-        json_array_append_new(differences, json_text(*difference));
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         json_object_set_new(counts, verdict_names[verdict], json_integer((json_int_t)comparison->counts[verdict]));
     char *headline = verdict_headline(comparison);
     json_write(out,
-               json_pack("{s:s, s:i, s:b, s:f, s:o, s:o, s:o}", "headline", headline, "exit_status", comparison->status,
-                         "paired", comparison->rules->paired, "margin_percent", comparison->rules->margin_percent,
-                         "counts", counts, "differences", differences, "cases", cases),
+               json_pack("{s:s, s:i, s:b, s:f, s:o, s:o, s:o, s:o}", "headline", headline, "exit_status",
+                         comparison->status, "paired", comparison->rules->paired, "margin_percent",
+                         comparison->rules->margin_percent, "counts", counts, "differences",
+                         list_of(&comparison->differences), "warnings", list_of(&comparison->warnings), "cases", cases),
                JSON_INDENT(1));
     fputc('\n', out);
     free(headline);

@@ -13,12 +13,12 @@ char *verdict_headline(const Comparison *comparison) {
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         if (comparison->counts[verdict])
             PUSH(counts, text_format("%zu %s", comparison->counts[verdict], verdict_names[verdict]));
-    const char *outcome = comparison->counts[SLOWER]           ? "REGRESSION"
-                          : comparison->status == STATUS_WRONG ? "WRONG RESULT"
-                          : comparison->status != STATUS_OK    ? "NO VERDICT"
-                          : comparison->counts[INCONCLUSIVE]   ? "Passed, with a warning"
-                                                               : "Passed";
-    char *text = counts.count ? strings_join(&counts, ", ") : text_copy("no case was measured");
+    const char *outcome = comparison->counts[SLOWER]                                       ? "REGRESSION"
+                          : comparison->status == STATUS_WRONG                             ? "WRONG RESULT"
+                          : comparison->status != STATUS_OK                                ? "NO VERDICT"
+                          : comparison->counts[INCONCLUSIVE] || comparison->warnings.count ? "Passed, with a warning"
+                                                                                           : "Passed";
+    char *text = counts.count ? strings_join(&counts, ", ") : text_copy("no case was compared");
     text_replace(&text, text_format("%s: %s", outcome, text));
     strings_free(&counts);
     return text;
@@ -94,6 +94,8 @@ void write_text_verdicts(const Comparison *comparison, FILE *out) {
     fputc('\n', out);
     FOR_EACH (difference, comparison->differences)
         print_line(out, "differs: %s", *difference);
+    FOR_EACH (warning, comparison->warnings)
+        print_line(out, "warning: %s", *warning);
     char *method = verdict_method(comparison), *headline = verdict_headline(comparison);
     fprintf(out, "%s\n%s\n", method, headline);
     free(headline);
@@ -135,23 +137,28 @@ static void write_markdown_table(const Judgement *cases, size_t count, FILE *out
     fputc('\n', out);
 }
 
+static void write_list(const char *title, const Strings *items, FILE *out) {
+    if (items->count)
+        fprintf(out, "%s:\n\n", title);
+    FOR_EACH (item, *items) {
+        fputs("- ", out);
+        write_literal(*item, out);
+        fputs(item == LAST(*items) ? "\n\n" : "\n", out);
+    }
+}
+
 void write_markdown_verdicts(const Comparison *comparison, const char *chart, FILE *out) {
     char *method = verdict_method(comparison), *headline = verdict_headline(comparison);
     fprintf(out, "### %s\n\n%s\n\n", headline, method);
     free(headline);
     free(method);
+    write_list("Warnings", &comparison->warnings, out);
     size_t changed = comparison->cases.count - comparison->counts[SAME];
     if (changed)
         write_markdown_table(comparison->cases.items, changed, out);
     if (chart)
         fprintf(out, "![The change of each case, with its interval](%s)\n\n", chart);
-    if (comparison->differences.count)
-        fputs("What differs between the two:\n\n", out);
-    FOR_EACH (difference, comparison->differences) {
-        fputs("- ", out);
-        write_literal(*difference, out);
-        fputs(difference == LAST(comparison->differences) ? "\n\n" : "\n", out);
-    }
+    write_list("What differs between the two", &comparison->differences, out);
     if (comparison->counts[SAME]) {
         fprintf(out, "<details><summary>%zu unchanged</summary>\n\n", comparison->counts[SAME]);
         write_markdown_table(comparison->cases.items + changed, comparison->counts[SAME], out);

@@ -155,6 +155,12 @@ static void report_case(const Entries *entries, Canvas *canvas, const char *pref
     }
     if (changes.creep != 0)
         add_finding(findings, "creep", changes.creep, entries->items, "since then, with no single step");
+    if (changes.jump != 0) {
+        char *cause = what_changed(entries, entries->count - 1);
+        text_replace(&cause, text_format("the latest run alone, so unconfirmed; %s", cause));
+        add_finding(findings, "jump", changes.jump, LAST(*entries), cause);
+        free(cause);
+    }
     if (canvas->folder)
         draw_history(canvas, prefix, entries, &changes);
     free(changes.steps.items);
@@ -183,8 +189,10 @@ static void report_hardware(const PastRun *runs, size_t count, Canvas *canvas, c
             report_case(&entries, canvas, prefix, &findings);
         free(entries.items);
     }
-    if (!findings.count)
-        fputs(count < 4 ? "  It takes four runs to find a step.\n" : "  No case stepped or crept.\n", out);
+    if (count < 6)
+        fputs("  It takes four runs to find a step, and six to find creep.\n", out);
+    else if (!findings.count)
+        fputs("  No case stepped or crept.\n", out);
     grid_print(&findings, out, 2);
     strings_free(&keys);
 }

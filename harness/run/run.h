@@ -4,7 +4,8 @@
 #include "run/machine.h"
 #include "run/progress.h"
 
-enum { DEFAULT_PROCESSES = 10, DEFAULT_CASE_MS = 24, QUICK_CASE_MS = 8 };
+/* With fewer than 14, one or two slow processes in a stored baseline hide any change among 150 cases. */
+enum { DEFAULT_PROCESSES = 14, QUICK_PROCESSES = 10, DEFAULT_CASE_MS = 24, QUICK_CASE_MS = 8 };
 
 typedef struct {
     Worker worker;
