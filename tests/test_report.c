@@ -86,7 +86,7 @@ TEST(pandas_reads_the_tables_as_they_are) {
     const Results *results = load_reference();
     char *counts =
         text_format("%zu %zu %s\n", results->rounds.count, results->launches.count, results->cases.items[0].key);
-    assert_string_equal(expect(0, "python3 -c 'import h5py, pandas; f = h5py.File(\"" REFERENCE "\"); "
+    assert_string_equal(expect(0, "python3 -c 'import h5py, pandas; f = h5py.File(\"'$T'/reference.h5\"); "
                                   "t = {n: pandas.DataFrame(f[n][:]) for n in f if n != \"machine\"}; "
                                   "print(len(t[\"rounds\"]), len(t[\"launches\"]), t[\"cases\"].key[0].decode())'"),
                         counts);
