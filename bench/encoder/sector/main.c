@@ -138,12 +138,12 @@ static long allowed_cores(void) {
 }
 
 static void carry_out(const Request *request, bool encoding, size_t operands, Error *error) {
-    const char *missing = !request->output                                    ? "-o"
-                          : !request->public_key                              ? "--public-key"
-                          : encoding && request->index < 0                    ? "--sector-index"
-                          : encoding && request->history_size < 0             ? "--history-size"
-                          : operands != 1 && (operands || !request->generate) ? "one input file"
-                                                                              : NULL;
+    const char *missing = !request->output                                                       ? "-o"
+                          : !request->public_key                                                 ? "--public-key"
+                          : encoding && request->index < 0                                       ? "--sector-index"
+                          : encoding && request->history_size < 0                                ? "--history-size"
+                          : operands > 1 || !(request->input || (encoding && request->generate)) ? "one input file"
+                                                                                                 : NULL;
     if (missing) {
         error_set(error, STATUS_USAGE, "%s needs %s", encoding ? "encode" : "decode", missing);
         return;
