@@ -16,6 +16,7 @@ SECTOR := $(call sources_in,bench/encoder/sector) $(addprefix bench/encoder/,cpu
 PLOTS := $(sort $(wildcard plots/*.gp))
 
 all: $(BUILD)/launchtax $(BUILD)/launchtax-sector $(BUILD)/launchtax-worker $(if $(HAS_CUPTI),$(BUILD)/liblaunchtax-collector.so)
+	@:
 
 define link
 	$(call say,LINK,$@)
