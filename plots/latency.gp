@@ -27,7 +27,7 @@ do for [panel = 0:panels - 1] {
     set tmargin at screen top(panel)
     set bmargin at screen top(panel) - 165.0 / height
     set key at screen 0.69, top(panel) left top
-    set label 3 (is_lone ? 'Latency of a lone launch' : 'Cost of one more launch in its lane') at graph 0, 1.09
+    set label 3 (is_lone ? 'Latency of a lone launch' : 'Time for one more launch within a lane (lanes may overlap)') at graph 0, 1.09
     set xlabel (is_lone ? 'microseconds from the call to the start on the GPU' : \
         'microseconds from the end of one launch to the end of the next') . ', while traced'
     plot for [i = first:last] data index i - 1 using 1:2 title labels[i] \

@@ -6,7 +6,8 @@ eval begin(height)
 set tmargin at screen 1 - 62.0 / height
 set xrange [0:1.3 * STATS_max]
 set yrange [count - 0.4:-0.6]
-set xlabel 'microseconds per ' . item . ', with 95% intervals (less is better)'
+set xlabel 'microseconds per ' . item . ' (less is better), ' . \
+    (intervals ? 'with 95% intervals' : 'from too few processes for intervals')
 set ytics scale 0
 set grid xtics linestyle 100
 set style fill solid 1 noborder

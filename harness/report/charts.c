@@ -13,6 +13,7 @@ void draw_strategies(Canvas *canvas, const Subject *subject, const Group *group)
     plot_begin(&plot, canvas, "%s strategies %s", workload->name, group->parameters);
     plot_text(&plot, "heading", "%s, %s", workload->name, group->parameters);
     plot_text(&plot, "item", "%s", workload->item);
+    bool intervals = true;
     Strings labels = {0}, strategies = {0}, figures = {0};
     fputs("# microseconds, and the ends of the 95% interval\n", plot.data);
     FOR_EACH (case_row, group->cases) {
@@ -20,6 +21,7 @@ void draw_strategies(Canvas *canvas, const Subject *subject, const Group *group)
         Estimate time = item_time(results, *case_row);
         fprintf(plot.data, "%g %g %g\n", time.centre / 1000, (isnan(time.low) ? time.centre : time.low) / 1000,
                 (isnan(time.high) ? time.centre : time.high) / 1000);
+        intervals = intervals && !isnan(time.low);
         PUSH(labels, text_format("%s / %s", row->variant, row->strategy));
         strings_add(&strategies, row->strategy);
         char *figure = format_figure(time.centre / 1000);
@@ -30,6 +32,7 @@ void draw_strategies(Canvas *canvas, const Subject *subject, const Group *group)
         free(ratio);
         free(figure);
     }
+    fprintf(plot.settings, "intervals = %d\n", intervals);
     plot_texts(&plot, "labels", &labels);
     plot_texts(&plot, "strategies", &strategies);
     plot_texts(&plot, "figures", &figures);
