@@ -2,9 +2,10 @@
 #include "matmul/library.h"
 
 #include <cublasLt.h>
+#include <math.h>
 #include <stdio.h>
 
-enum { WORKSPACE_BYTES = 32 << 20, CANDIDATES = 16 };
+enum { WORKSPACE_BYTES = 32 << 20, CANDIDATES = 16, TRIAL_PASSES = 3, MAX_STRIDE = 32 };
 
 typedef struct Call {
     const Library *library;
@@ -168,30 +169,64 @@ void library_add_call(lt_job *job, Library *library, size_t lane, MatmulArgument
     lt_add_call(job, multiply, call);
 }
 
-/* Goes round the real calls, so that the trial finds the cache as warm or as cold as the rounds will. */
+typedef struct {
+    const Call *last;
+    size_t stride;
+} Tour;
+
+/* Goes round the real calls, enough at a time that a timing takes in the whole ring. Part of it might fit a cache that
+ * a round overflows, and favour another algorithm. */
 static const char *multiply_next(void *context, lt_stream stream) {
-    const Call **cursor = context;
-    *cursor = (*cursor)->next;
-    return multiply((void *)*cursor, stream);
+    Tour *tour = context;
+    const char *failure = NULL;
+    for (size_t i = 0; i < tour->stride && !failure; i++) {
+        tour->last = tour->last->next;
+        failure = multiply((void *)tour->last, stream);
+    }
+    return failure;
 }
 
-static void run_trial(lt_job *job, void *out, const void *context) {
-    Library *library = *(Library *const *)context;
+/* Infinite if it does not run. */
+static double time_choice(lt_job *job, Library *library, Choice choice) {
+    size_t stride = (library->call_count + LT_TIMED_CALLS - 1) / LT_TIMED_CALLS;
+    Tour tour = {library->last_call, stride < MAX_STRIDE ? stride : MAX_STRIDE};
+    if (!set_size(job, library, choice.n))
+        return INFINITY;
+    library->choice = choice;
+    double ns = lt_time_call(job, multiply_next, &tour);
+    return ns < 0 ? INFINITY : ns;
+}
+
+/* At the true size, and padded. */
+static size_t list_choices(lt_job *job, Library *library, Choice *choices) {
     const size_t sizes[] = {library->product.n, in_whole_tiles(library->product.n)};
-    const Call *cursor = library->last_call;
     cublasLtMatmulHeuristicResult_t candidates[CANDIDATES];
-    double best_ns = -1;
-    for (size_t size = sizes[0] == sizes[1]; size < 2 && set_size(job, library, sizes[size]); size++) {
-        for (int i = 0, count = list_candidates(job, library, candidates); i < count; i++) {
-            library->choice.algorithm = candidates[i].algo;
-            double ns = lt_time_call(job, multiply_next, &cursor);
-            if (ns >= 0 && (best_ns < 0 || ns < best_ns)) {
-                best_ns = ns;
-                *(Choice *)out = library->choice;
+    size_t count = 0;
+    for (size_t size = sizes[0] == sizes[1]; size < 2 && set_size(job, library, sizes[size]); size++)
+        for (int i = 0, listed = list_candidates(job, library, candidates); i < listed; i++)
+            choices[count++] = (Choice){sizes[size], candidates[i].algo};
+    return count;
+}
+
+/* Those near the lead are timed again, so that one noisy moment cannot cost the baseline its best algorithm. */
+static void run_trial(lt_job *job, void *out, const void *context) {
+    const double near_the_lead = 1.25;
+    Library *library = *(Library *const *)context;
+    Choice choices[2 * CANDIDATES];
+    double ns[2 * CANDIDATES] = {0}, best_ns = INFINITY;
+    size_t count = list_choices(job, library, choices);
+    for (int pass = 0; pass < TRIAL_PASSES; pass++) {
+        for (size_t i = 0; i < count; i++) {
+            if (ns[i] > near_the_lead * best_ns)
+                continue;
+            ns[i] = time_choice(job, library, choices[i]);
+            if (ns[i] < best_ns) {
+                best_ns = ns[i];
+                *(Choice *)out = choices[i];
             }
         }
     }
-    if (best_ns < 0)
+    if (isinf(best_ns))
         lt_fail(job, "cuBLASLt has no algorithm that runs this product");
 }
 

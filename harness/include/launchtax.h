@@ -189,7 +189,8 @@ void lt_set_check(lt_job *job, void (*check)(lt_job *job, void *context), void *
 void lt_sample(lt_job *job, const char *metric, double value, const char *unit);
 
 /* Nanoseconds that one call takes inside a graph, or a negative number if it fails. For choosing among a library's
- * algorithms by trial. */
+ * algorithms by trial. The graph holds LT_TIMED_CALLS of them. */
+enum { LT_TIMED_CALLS = 64 };
 double lt_time_call(lt_job *job, lt_call call, void *context);
 
 /* Probes, which measure the launch path itself. The harness calls the probe again and again, in turns as it runs a

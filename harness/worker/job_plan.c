@@ -49,9 +49,9 @@ void lt_begin_loop(lt_job *job, const unsigned *done, long max_passes) {
 }
 
 double lt_time_call(lt_job *job, lt_call call, void *context) {
-    enum { CALLS = 64, ROUNDS = 8 };
+    enum { ROUNDS = 8 };
     Plan plan = {.lane_count = 1};
-    for (int i = 0; i < CALLS; i++)
+    for (int i = 0; i < LT_TIMED_CALLS; i++)
         PUSH(plan.steps, (Step){.kind = STEP_CALL, .call = call, .context = context});
     Error error = {0};
     Executor *executor = job->gpu ? executor_open(&plan, strategy_find("graph", &error), job->gpu, &error) : NULL;
@@ -61,5 +61,5 @@ double lt_time_call(lt_job *job, lt_call call, void *context) {
         best_ns = time.total_ns < best_ns ? time.total_ns : best_ns;
     executor_close(executor);
     free(plan.steps.items);
-    return executor && error.status == STATUS_OK ? (double)best_ns / CALLS : -1;
+    return executor && error.status == STATUS_OK ? (double)best_ns / LT_TIMED_CALLS : -1;
 }

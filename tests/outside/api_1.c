@@ -27,6 +27,7 @@ _Static_assert(sizeof(lt_kernel) == 64 && AT(lt_kernel, function, 0) && AT(lt_ke
 _Static_assert(LT_HOST == 1 && LT_PDL == 2 && LT_ONE_LANE == 4 && LT_PROBE == 8 && LT_ONCE == 16, "constants");
 _Static_assert(LT_QUICK == 0 && LT_DEFAULT == 1 && LT_FULL == 2, "constants");
 _Static_assert(LT_KERNEL_WAITS == 1 && LT_KERNEL_COOPERATIVE == 2, "constants");
+_Static_assert(LT_TIMED_CALLS == 64, "constants");
 _Static_assert(sizeof(lt_stamp) == 16 && AT(lt_stamp, end_ns, 8), "lt_stamp");
 
 #define KEPT(result, name, ...) result (*const kept_##name)(__VA_ARGS__) = name
