@@ -30,10 +30,9 @@ TEST(the_paths_for_older_gpus_are_right_and_named) {
 
 TEST(every_batch_variant_is_right) {
     skip_without_gpu();
-    check_cases(
-        "",
-        "$(for n in 8 17 33 64 65 128; do for type in fp32 bf16 fp16; do echo matmul-batch/{{cublas,split}/"
-        "{sync,stream,streams,graph},{cublas-batched,fused}/{stream,graph}}/n=$n,type=$type,products=90 "
-        "matmul-batch/fused/graph/n=$n,type=$type,products=90,path=volta; done; done) "
-        "matmul-batch/{cublas-batched,fused}/graph/cache=cold matmul-batch/fused/graph/n={100,128},products={133,401}");
+    check_cases("", "$(for n in 8 17 33 64 65 128; do for type in fp32 bf16 fp16; do echo matmul-batch/{{cublas,split}/"
+                    "{sync,stream,streams,graph},{cublas-batched,fused}/{stream,graph}}/n=$n,type=$type,products=90 "
+                    "matmul-batch/fused/graph/n=$n,type=$type,products=90,path=volta; done; done) "
+                    "matmul-batch/{cublas-batched,fused}/graph/cache=cold "
+                    "matmul-batch/fused/graph/n={100,128},type={fp32,bf16,fp16},products={133,401,1000}");
 }

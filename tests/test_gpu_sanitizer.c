@@ -18,7 +18,7 @@ TEST(compute_sanitizer_is_clean_on_every_kernel) {
             "transfer/pinned/stream/kib=1,pieces=3,work=2 "
             "solver/{split,fused}/stream/grid=17 call/runtime/direct graph-setup/update/direct/nodes=4 "
             "queue/held/direct/depth=4 matmul-batch/fused/stream/n={16,40},type={fp32,bf16},products=4 "
-            "matmul-batch/fused/stream/n=128,products=134");
+            "matmul-batch/fused/stream/n=128,type={fp32,bf16},products={134,401}");
         free(prefix);
     }
 }

@@ -5,15 +5,21 @@
 
 enum { MAX_LAUNCHES = 100000 };
 
+/* Whether an SM has room for all its blocks at once. */
+static bool can_stay(lt_job *job, lt_kernel kernel, unsigned sm_count) {
+    kernel.shared_bytes *= (kernel.blocks + sm_count - 1) / sm_count;
+    return path_allows(job, kernel);
+}
+
 static lt_kernel choose_kernel(lt_job *job, const Batch *batch, size_t count) {
     lt_kernel kernel = matmul_batch_launch(batch->type, (int)batch->side, (unsigned)count, true);
     if (!path_allows(job, kernel))
         kernel = matmul_batch_launch(batch->type, (int)batch->side, (unsigned)count, false);
     lt_label(job, "%s", kernel.min_architecture ? "mma" : "FMA");
     unsigned sm_count = (unsigned)lt_gpu(job).sm_count;
-    if (kernel.min_architecture && batch->side == MATMUL_MAX_BATCH_SIDE && count > sm_count) {
+    if (batch->side == MATMUL_MAX_BATCH_SIDE && count > sm_count) {
         lt_kernel resident = matmul_resident_batch_launch(batch->type, (unsigned)count, sm_count);
-        if (path_allows(job, resident)) {
+        if (can_stay(job, resident, sm_count)) {
             kernel = resident;
             lt_label(job, "resident blocks");
         }

@@ -1,28 +1,7 @@
 /* Independent products, a block to each. They are bound by memory, so the operands come into shared memory in wide
  * loads, many in flight at once. */
 #include "launchtax_stamp.cuh"
-#include "matmul/tiles.cuh"
-
-template <bool TRANSPOSED> DEVICE uint4 load_matrices(const void *row) {
-    uint4 fragment = {};
-#if __CUDA_ARCH__ >= 800
-    uint32_t address = (uint32_t)__cvta_generic_to_shared(row);
-    if constexpr (TRANSPOSED)
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
-                     : "=r"(fragment.x), "=r"(fragment.y), "=r"(fragment.z), "=r"(fragment.w)
-                     : "r"(address)
-                     : "memory");
-    else
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                     : "=r"(fragment.x), "=r"(fragment.y), "=r"(fragment.z), "=r"(fragment.w)
-                     : "r"(address)
-                     : "memory");
-#endif
-    return fragment;
-}
-
-/* In vectors. The spare one spreads eight rows over all the banks. */
-template <int TILES> constexpr int PITCH = 2 * TILES + 1;
+#include "matmul/batch.cuh"
 
 /* A warp has 16 rows. Its results replace its rows of the input, and leave from there in wide stores. */
 template <typename Format, int TILES>
@@ -67,68 +46,6 @@ __global__ void __launch_bounds__(32 * TILES) matmul_batch_mma(lt_stamp *stamp, 
         static_cast<uint4 *>(job.output)[first + 32 * i] = rows[place(i)];
 }
 
-DEVICE void start_copy(uint4 *shared, const uint4 *global) {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((uint32_t)__cvta_generic_to_shared(shared)),
-                 "l"(global)
-                 : "memory");
-#endif
-}
-
-DEVICE void wait_for_copies() {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-    __syncthreads();
-}
-
-/* So few large products fit an SM that memory would idle while they are multiplied. Here a block stays, and fetches
- * its next product meanwhile. Two warps share 16 rows. */
-template <typename Format, int TILES>
-__global__ void __launch_bounds__(64 * TILES) matmul_batch_resident(lt_stamp *stamp, MatmulArguments job) {
-    LT_STAMP(stamp);
-    constexpr int SIDE = TILES * MATMUL_TILE, ACROSS = 2 * TILES, OWN = TILES / 2, MATRIX = SIDE * PITCH<TILES>;
-    extern __shared__ uint4 shared[];
-    int lane = threadIdx.x % 32, first_row = threadIdx.x / 32 % TILES * MATMUL_TILE;
-    int first_vector = threadIdx.x / 32 / TILES * TILES;
-    int within_tile = lane % 16 * PITCH<TILES> + lane / 16;
-    auto fetch = [&](size_t product, uint4 *to) {
-#pragma unroll
-        for (int i = 0; i < OWN; i++) {
-            int at = i * 64 * TILES + threadIdx.x, place = at / ACROSS * PITCH<TILES> + at % ACROSS;
-            start_copy(to + place, static_cast<const uint4 *>(job.input) + product * SIDE * ACROSS + at);
-            start_copy(to + MATRIX + place, static_cast<const uint4 *>(job.weights) + product * SIDE * ACROSS + at);
-        }
-    };
-    fetch(blockIdx.x, shared);
-    for (size_t product = blockIdx.x, buffer = 0; product < job.products; product += gridDim.x, buffer ^= 1) {
-        wait_for_copies();
-        if (product + gridDim.x < job.products)
-            fetch(product + gridDim.x, shared + 2 * MATRIX * (buffer ^ 1));
-        uint4 *rows = shared + 2 * MATRIX * buffer + first_row * PITCH<TILES>, a[TILES];
-        const uint4 *weights = shared + 2 * MATRIX * buffer + MATRIX + first_vector + within_tile;
-#pragma unroll
-        for (int k = 0; k < TILES; k++)
-            a[k] = load_matrices<false>(rows + within_tile + 2 * k);
-        __syncthreads();
-        Accumulator<Format> sums[OWN];
-#pragma unroll
-        for (int i = 0; i < TILES * OWN; i++)
-            sums[i % OWN].add_product(
-                a[i / OWN], load_matrices<true>(weights + i / OWN * MATMUL_TILE * PITCH<TILES> + 2 * (i % OWN)));
-#pragma unroll
-        for (int i = 0; i < OWN; i++)
-            store_fragment(rows + first_vector + 2 * i, PITCH<TILES>, sums[i].template fragment<false>());
-        __syncwarp();
-#pragma unroll
-        for (int i = 0; i < OWN; i++) {
-            int row = (32 * i + lane) / TILES, vector = first_vector + (32 * i + lane) % TILES;
-            static_cast<uint4 *>(job.output)[(product * SIDE + first_row + row) * ACROSS + vector] =
-                rows[row * PITCH<TILES> + vector];
-        }
-    }
-}
-
 template <typename Element> struct alignas(4 * sizeof(Element)) Quad {
     Element values[4];
 
@@ -150,11 +67,6 @@ template <int TILES> struct PlainShape {
         float4 input[SIDE][DEPTH + 1], weights[4 * DEPTH][ACROSS];
     };
 };
-
-DEVICE void add_multiple(float4 &sum, float factor, float4 terms) {
-    sum = {fmaf(factor, terms.x, sum.x), fmaf(factor, terms.y, sum.y), fmaf(factor, terms.z, sum.z),
-           fmaf(factor, terms.w, sum.w)};
-}
 
 template <typename S> DEVICE void add_slab(float4 (&sums)[S::ROWS][S::QUADS], const typename S::Slab &slab) {
     int row = threadIdx.x / S::ALONG, quad = threadIdx.x % S::ALONG;
@@ -236,18 +148,5 @@ lt_kernel matmul_batch_launch(MatmulType type, int side, unsigned count, bool te
             return describe<Fp32, TILES>(count, false);
         return with_half_format(type,
                                 [&](auto format) { return describe<decltype(format), TILES>(count, tensor_cores); });
-    });
-}
-
-lt_kernel matmul_resident_batch_launch(MatmulType type, unsigned count, unsigned sm_count) {
-    constexpr int TILES = MATMUL_MAX_BATCH_SIDE / MATMUL_TILE;
-    unsigned each = (count + sm_count - 1) / sm_count; /* the fewest blocks that need no more turns */
-    return with_half_format(type, [&](auto format) -> lt_kernel {
-        return {(const void *)matmul_batch_resident<decltype(format), TILES>,
-                (count + each - 1) / each,
-                64 * TILES,
-                4 * MATMUL_MAX_BATCH_SIDE * PITCH<TILES> * sizeof(uint4),
-                0,
-                MATMUL_MMA_ARCHITECTURE};
     });
 }

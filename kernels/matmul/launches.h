@@ -43,7 +43,7 @@ lt_kernel matmul_activation_launch(MatmulType type, int side);
 /* `count` plain products, input times weights, all row-major and one after another. For fp32, bf16 and fp16. */
 lt_kernel matmul_batch_launch(MatmulType type, int side, unsigned count, bool tensor_cores);
 
-/* The same for bf16 and fp16 at MATMUL_MAX_BATCH_SIDE, by at most one block to an SM. */
+/* The same at MATMUL_MAX_BATCH_SIDE, by blocks that are all on the GPU at once. */
 lt_kernel matmul_resident_batch_launch(MatmulType type, unsigned count, unsigned sm_count);
 
 #ifdef __cplusplus
