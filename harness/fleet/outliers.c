@@ -92,12 +92,15 @@ void standing_note(const Reading *reading, const char *key) {
     standing->cases++;
     if (fabs(reading->deviation) > fabs(standing->worst)) {
         standing->worst = reading->deviation;
+        Estimate value = reading->value;
+        double doubt = reading->deviation > 0 ? value.centre - value.low : value.high - value.centre;
+        standing->surely = copysign(fmax(fabs(reading->deviation) - fmax(doubt, 0), 0), reading->deviation);
         standing->worst_key = key;
     }
 }
 
 bool likely_noise(const Standings *standings, const Standing *gpu, size_t cases) {
-    if (cases < MANY_CASES || gpu->cases != 1 || fabs(expm1(gpu->worst)) >= MOST_BY_CHANCE)
+    if (cases < MANY_CASES || gpu->cases != 1 || fabs(expm1(gpu->surely)) >= MOST_BY_CHANCE)
         return false;
     FOR_EACH (other, *standings)
         if (other != gpu && other->worst > 0 && text_equal(other->worst_key, gpu->worst_key) &&

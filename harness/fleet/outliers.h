@@ -9,8 +9,8 @@ enum { LEAST_FLEET = 4 };
 /* Over all cases so far. Deviations are logarithms against the fleet's median. */
 typedef struct {
     const FolderRun *run;
-    size_t cases; /* in which it stood apart */
-    double worst;
+    size_t cases;         /* in which it stood apart */
+    double worst, surely; /* its largest deviation, and the least that the interval allows of that one */
     const char *worst_key;
 } Standing;
 
@@ -32,7 +32,8 @@ typedef ARRAY(Reading) Readings;
 void readings_judge(Readings *readings, double margin);
 void standing_note(const Reading *reading, const char *key);
 
-/* Whether it stood apart by a little in one of many `cases`, and no other GPU of its node was slow most in that one. */
+/* Whether it may have stood apart by only a little, in one of many `cases`, and no other GPU of its node was slow most
+ * in that one. */
 bool likely_noise(const Standings *standings, const Standing *gpu, size_t cases);
 
 typedef struct {
