@@ -8,6 +8,9 @@
  * usual the tracer may lengthen a kernel of many blocks. */
 static const double MODEL_ERROR = 0.12, COPY_NODE_NS = 2000, WIDE_KERNEL_NS = 100;
 
+/* A pass of a graph's `while` node on Hopper. */
+static const double CONDITIONAL_NODE_NS = 4600;
+
 /* The most that a tracer has been seen to add: to each operation, and to a program without graphs as a whole. */
 static const double TRACER_MOST_NS = 30000, TRACER_MOST_RATIO = 3;
 
@@ -98,6 +101,18 @@ static int round_trips(Step step) {
     return before + after + (between && !before && !after);
 }
 
+/* Where the host waits between two kernels, it may be deciding something that a graph needs a conditional node for. */
+static double possible_conditions(Step step) {
+    KernelSpan span = kernel_span(step);
+    double count = 0;
+    bool waited = false;
+    for (size_t i = span.first; i <= span.last && i < step.count; i++) {
+        count += waited && is_kernel(&step.items[i]);
+        waited = is_wait(&step.items[i]) || (waited && !is_kernel(&step.items[i]));
+    }
+    return count;
+}
+
 /* A graph lies between its longest stream and all streams in a line. The busier the GPU was in the trace, the less
  * overlap is left to gain. Streams that do more than fork and join may hold each other up. */
 static void predict_graph(const Results *results, long case_row, const Costs *costs, Prediction *prediction) {
@@ -122,7 +137,8 @@ static void predict_graph(const Results *results, long case_row, const Costs *co
     double launch_ns = trips_ns > 0 ? 0 : costs->launch_ns / prediction->steps_a_graph;
     prediction->graph_ns =
         (Estimate){likely_ns + trips_ns, least_ns + trips_ns * CHEAPEST_LAUNCH,
-                   (nodes.serial_ns + trips_ns + launch_ns) * (1 + MODEL_ERROR) + nodes.copies * COPY_NODE_NS};
+                   (nodes.serial_ns + trips_ns + launch_ns) * (1 + MODEL_ERROR) + nodes.copies * COPY_NODE_NS +
+                       possible_conditions(step) * CONDITIONAL_NODE_NS};
 }
 
 /* Host code between launches goes with them. Code that follows a wait, or that runs for long, is the program's work. */
