@@ -113,7 +113,7 @@ TEST(the_planted_nodes_among_512_gpus_are_named_and_no_others) {
     generate("large", (Fleet){64, 8, NULL, slow_nodes, .noisy = true});
     const char *text = expect(0, "$BUILD/launchtax report $T/large -o $T/charts" SQUEEZED);
     assert_contains(text, "A fleet of 512 GPUs on 64 nodes: GENERATED, not measured");
-    assert_contains(text, "\n" STREAM " 512 4.2");
+    assert_contains(text, "\n" STREAM " 512 3.9");
     assert_contains(text, "\n node17, 8 of 8 GPUs ");
     assert_contains(text, "governor powersave, not performance\n node");
     assert_contains(text, "\n node42, 8 of 8 GPUs ");
@@ -132,13 +132,14 @@ TEST(the_planted_nodes_among_512_gpus_are_named_and_no_others) {
 
 static double a_node_and_a_gpu(Results *results, int node, int gpu) {
     (void)results;
-    return node == 3 || (node == 5 && gpu == 1) ? 1.15 : 1;
+    return node == 3 || (node == 5 && gpu == 1) ? 1.15 : node == 8 && gpu == 2 ? 1.3 : 1;
 }
 
 TEST(one_case_of_many_may_be_noise_in_one_gpu_but_not_in_a_whole_node) {
     generate("one-case", (Fleet){12, 4, NULL, a_node_and_a_gpu, .planted_case = GRAPH});
     const char *text = expect(0, "$BUILD/launchtax report --no-charts $T/one-case" SQUEEZED);
     assert_contains(text, "\n node3, 4 of 4 GPUs 1 of 147 ");
+    assert_contains(text, "\n node8 GPU-8-2 1 of 147 ");
     assert_contains(text, "\nlikely noise: node5 GPU-5-1, ");
     assert_int_equal(count_of(text, "likely noise"), 1);
 }

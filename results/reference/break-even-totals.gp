@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'break-even-totals.dat'
 picture = 'break-even-totals.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'A graph''s set-up against what it saves'
 array notes[2]
 notes[1] = 'empty, launches=500, lanes=1'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'times that the line of kernels is run'
 level = 0.000000
 y_axis = 'milliseconds in all'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'break-even.dat'
 picture = 'break-even.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'When a graph has paid for itself'
 array notes[2]
 notes[1] = 'replays, for this much set-up'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'replays to break even against plain launches'
 level = 0.000000
 array labels[7]
@@ -19,13 +19,13 @@ labels[5] = 'matmul-chain, n=16'
 labels[6] = 'solver, grid=64'
 labels[7] = 'graph-setup, nodes=500, shape=line'
 array figures[7]
-figures[1] = '6, for 88.0 µs'
-figures[2] = '2, for 2.72 ms'
-figures[3] = '1, for 318 µs'
-figures[4] = '2, for 15.7 ms'
-figures[5] = '2, for 2.60 ms'
-figures[6] = '1, for 158 µs'
-figures[7] = '2, for 1.95 ms'
+figures[1] = '5, for 71.0 µs'
+figures[2] = '2, for 1.66 ms'
+figures[3] = '1, for 195 µs'
+figures[4] = '2, for 9.96 ms'
+figures[5] = '2, for 2.21 ms'
+figures[6] = '1, for 120 µs'
+figures[7] = '1, for 1.54 ms'
 array strategies[7]
 strategies[1] = 'graph'
 strategies[2] = 'graph'

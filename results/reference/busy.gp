@@ -2,11 +2,11 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'busy.dat'
 picture = 'busy.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'How long a kernel must be to hide its launch'
 array notes[1]
-notes[1] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[1] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'length of a kernel, microseconds'
 level = 90.000000
 y_axis = 'GPU busy, % of the time'

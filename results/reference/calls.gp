@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'calls.dat'
 picture = 'calls.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'What changes the cost of a launch'
 array notes[2]
 notes[1] = 'unless named: bytes=8, blocks=1, threads=1'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per launch, over all threads'
 level = 0.000000
 array labels[6]
@@ -18,12 +18,12 @@ labels[4] = 'bytes=4096'
 labels[5] = 'blocks=16384'
 labels[6] = 'threads=4'
 array figures[6]
-figures[1] = '4.15 (baseline)'
-figures[2] = '4.12 (~)'
-figures[3] = '4.42 (0.954×)'
-figures[4] = '4.68 (0.901×)'
-figures[5] = '11.4 (0.363×)'
-figures[6] = '2.36 (1.80×)'
+figures[1] = '4.00 (baseline)'
+figures[2] = '3.88 (1.04×)'
+figures[3] = '4.16 (0.962×)'
+figures[4] = '3.72 (~)'
+figures[5] = '11.5 (0.348×)'
+figures[6] = '2.12 (1.88×)'
 array strategies[6]
 strategies[1] = 'direct'
 strategies[2] = 'direct'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'cnn-strategies-batch32.dat'
 picture = 'cnn-strategies-batch32.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'cnn: the strategies side by side'
 array notes[2]
 notes[1] = 'batch=32'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per step'
 level = 0.000000
 array labels[4]
@@ -16,10 +16,10 @@ labels[2] = 'split/graph'
 labels[3] = 'split/graph-pdl'
 labels[4] = 'fused/stream'
 array figures[4]
-figures[1] = '51.0 (baseline)'
-figures[2] = '35.3 (1.44×)'
-figures[3] = '37.2 (1.37×)'
-figures[4] = '44.5 (1.14×)'
+figures[1] = '49.1 (baseline)'
+figures[2] = '34.8 (1.41×)'
+figures[3] = '36.6 (1.34×)'
+figures[4] = '43.6 (1.13×)'
 array strategies[4]
 strategies[1] = 'stream'
 strategies[2] = 'graph'

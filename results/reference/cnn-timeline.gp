@@ -2,22 +2,22 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'cnn-timeline.dat'
 picture = 'cnn-timeline.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'One round, on the host and on the GPU'
 array notes[2]
 notes[1] = 'cnn/split, batch=32'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds from the first call, while observed'
 level = 0.000000
 array labels[3]
 labels[1] = 'stream: stamps slowed it 1.02×'
 labels[2] = 'graph: stamps slowed it 1.00×'
-labels[3] = 'graph-pdl: stamps slowed it 1.02×'
+labels[3] = 'graph-pdl: stamps slowed it 1.01×'
 array figures[3]
-figures[1] = '10 launches in 49.2 µs'
-figures[2] = '10 launches in 32.6 µs'
-figures[3] = '10 launches in 34.6 µs'
+figures[1] = '10 launches in 44.8 µs'
+figures[2] = '10 launches in 31.5 µs'
+figures[3] = '10 launches in 33.4 µs'
 array strategies[3]
 strategies[1] = 'stream'
 strategies[2] = 'graph'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'cold-start.dat'
 picture = 'cold-start.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'A cold start'
 array notes[2]
 notes[1] = 'the context + the first launch'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'milliseconds until the first kernel has finished'
 level = 0.000000
 array labels[4]
@@ -16,10 +16,10 @@ labels[2] = 'ptx-cold, loading=lazy'
 labels[3] = 'ptx-warm, loading=lazy'
 labels[4] = 'native, loading=eager'
 array figures[4]
-figures[1] = '164 ms + 626 µs'
-figures[2] = '165 ms + 172 ms'
-figures[3] = '161 ms + 1.00 ms'
-figures[4] = '165 ms + 85.7 µs'
+figures[1] = '141 ms + 489 µs'
+figures[2] = '137 ms + 150 ms'
+figures[3] = '138 ms + 785 µs'
+figures[4] = '143 ms + 75.1 µs'
 array strategies[4]
 strategies[1] = 'direct'
 strategies[2] = 'direct'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'empty-strategies-launches500-lanes1.dat'
 picture = 'empty-strategies-launches500-lanes1.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'empty: the strategies side by side'
 array notes[2]
 notes[1] = 'launches=500, lanes=1'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per launch'
 level = 0.000000
 array labels[5]
@@ -17,11 +17,11 @@ labels[3] = 'kernel/graph'
 labels[4] = 'kernel/pdl'
 labels[5] = 'kernel/graph-pdl'
 array figures[5]
-figures[1] = '9.92 (0.429×)'
-figures[2] = '4.26 (baseline)'
-figures[3] = '0.753 (5.66×)'
-figures[4] = '3.37 (1.26×)'
-figures[5] = '0.668 (6.39×)'
+figures[1] = '9.53 (0.416×)'
+figures[2] = '3.93 (baseline)'
+figures[3] = '0.723 (5.44×)'
+figures[4] = '3.23 (1.23×)'
+figures[5] = '0.641 (6.13×)'
 array strategies[5]
 strategies[1] = 'sync'
 strategies[2] = 'stream'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'empty-strategies-launches500-lanes4.dat'
 picture = 'empty-strategies-launches500-lanes4.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'empty: the strategies side by side'
 array notes[2]
 notes[1] = 'launches=500, lanes=4'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per launch'
 level = 0.000000
 array labels[3]
@@ -15,9 +15,9 @@ labels[1] = 'kernel/stream'
 labels[2] = 'kernel/streams'
 labels[3] = 'kernel/graph'
 array figures[3]
-figures[1] = '4.20 (baseline)'
-figures[2] = '3.99 (~)'
-figures[3] = '0.258 (16.2×)'
+figures[1] = '3.97 (baseline)'
+figures[2] = '4.00 (~)'
+figures[3] = '0.252 (15.7×)'
 array strategies[3]
 strategies[1] = 'stream'
 strategies[2] = 'streams'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'encoder-strategies-k15-lg_record10-records4.dat'
 picture = 'encoder-strategies-k15-lg_record10-records4.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'encoder: the strategies side by side'
 array notes[2]
 notes[1] = 'k=15, lg_record=10, records=4'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per record'
 level = 0.000000
 array labels[9]
@@ -21,15 +21,15 @@ labels[7] = 'fused/stream'
 labels[8] = 'fused/streams'
 labels[9] = 'fused/graph'
 array figures[9]
-figures[1] = '247 (0.547×)'
+figures[1] = '239 (0.563×)'
 figures[2] = '135 (baseline)'
-figures[3] = '63.9 (2.11×)'
-figures[4] = '44.0 (3.06×)'
+figures[3] = '59.9 (2.24×)'
+figures[4] = '43.3 (3.11×)'
 figures[5] = '126 (1.07×)'
-figures[6] = '44.7 (3.01×)'
+figures[6] = '44.1 (3.05×)'
 figures[7] = '123 (1.10×)'
-figures[8] = '46.8 (2.88×)'
-figures[9] = '45.7 (2.94×)'
+figures[8] = '46.5 (2.90×)'
+figures[9] = '45.8 (2.94×)'
 array strategies[9]
 strategies[1] = 'sync'
 strategies[2] = 'stream'

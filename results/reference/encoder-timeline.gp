@@ -2,28 +2,28 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'encoder-timeline.dat'
 picture = 'encoder-timeline.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'One round, on the host and on the GPU'
 array notes[2]
 notes[1] = 'encoder/split, k=15, lg_record=10, records=4'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds from the first call, while observed'
 level = 0.000000
 array labels[6]
-labels[1] = 'sync: stamps slowed it 0.99×'
-labels[2] = 'stream: stamps slowed it 0.99×'
-labels[3] = 'streams: stamps slowed it 1.03×'
-labels[4] = 'graph: stamps slowed it 1.02×'
+labels[1] = 'sync: stamps slowed it 1.02×'
+labels[2] = 'stream: stamps slowed it 1.00×'
+labels[3] = 'streams: stamps slowed it 1.01×'
+labels[4] = 'graph: stamps slowed it 1.00×'
 labels[5] = 'pdl: stamps slowed it 1.01×'
-labels[6] = 'graph-pdl: stamps slowed it 1.00×'
+labels[6] = 'graph-pdl: stamps slowed it 1.01×'
 array figures[6]
-figures[1] = '44 launches in 935 µs'
-figures[2] = '44 launches in 522 µs'
-figures[3] = '44 launches in 239 µs'
-figures[4] = '44 launches in 164 µs'
-figures[5] = '44 launches in 499 µs'
-figures[6] = '44 launches in 164 µs'
+figures[1] = '44 launches in 982 µs'
+figures[2] = '44 launches in 536 µs'
+figures[3] = '44 launches in 225 µs'
+figures[4] = '44 launches in 163 µs'
+figures[5] = '44 launches in 495 µs'
+figures[6] = '44 launches in 166 µs'
 array strategies[6]
 strategies[1] = 'sync'
 strategies[2] = 'stream'

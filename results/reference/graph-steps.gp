@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'graph-steps.dat'
 picture = 'graph-steps.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'The life of a graph'
 array notes[2]
 notes[1] = 'nodes=500, shape=line'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds for the whole graph'
 level = 0.000000
 array labels[7]
@@ -19,13 +19,13 @@ labels[5] = 'a later launch'
 labels[6] = 'destroy'
 labels[7] = 'the same kernels with no graph'
 array figures[7]
-figures[1] = '356'
-figures[2] = '1106'
-figures[3] = '635'
-figures[4] = '413'
-figures[5] = '409'
-figures[6] = '904'
-figures[7] = '2175'
+figures[1] = '314'
+figures[2] = '830'
+figures[3] = '547'
+figures[4] = '439'
+figures[5] = '436'
+figures[6] = '617'
+figures[7] = '2036'
 array strategies[7]
 strategies[1] = 'graph'
 strategies[2] = 'graph'

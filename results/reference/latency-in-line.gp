@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'latency-in-line.dat'
 picture = 'latency-in-line.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'The time for one more launch'
 array notes[2]
 notes[1] = 'the key gives the median and 99th percentile, in µs'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds from one end to the next, while observed'
 level = 0.000000
 y_axis = '% of launches at least this slow'
@@ -15,10 +15,10 @@ markers = 0
 percent = 0
 rings = 0
 array labels[4]
-labels[1] = 'stream: 4.42 and 7.78 (stamps slowed it 1.00×)'
-labels[2] = 'graph: 0.896 and 0.992 (stamps slowed it 1.22×)'
-labels[3] = 'pdl: 3.36 and 5.60 (stamps slowed it 1.01×)'
-labels[4] = 'graph-pdl: 0.672 and 0.736 (stamps slowed it 1.05×)'
+labels[1] = 'stream: 3.87 and 8.36 (stamps slowed it 1.03×)'
+labels[2] = 'graph: 0.864 and 0.960 (stamps slowed it 1.23×)'
+labels[3] = 'pdl: 3.07 and 5.44 (stamps slowed it 1.02×)'
+labels[4] = 'graph-pdl: 0.672 and 0.704 (stamps slowed it 1.06×)'
 array strategies[4]
 strategies[1] = 'stream'
 strategies[2] = 'graph'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'latency-lone.dat'
 picture = 'latency-lone.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'The latency of a lone launch'
 array notes[2]
 notes[1] = 'the key gives the median and 99th percentile, in µs'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds from the call'
 level = 0.000000
 y_axis = '% of launches at least this slow'
@@ -15,10 +15,10 @@ markers = 0
 percent = 0
 rings = 0
 array labels[4]
-labels[1] = 'spin, until seen: 10.3 and 19.7 (unobserved)'
-labels[2] = 'block, until seen: 30.2 and 72.0 (unobserved)'
-labels[3] = 'doorbell, until seen: 2.08 and 2.76 (unobserved)'
-labels[4] = 'sync, to start: 7.61 and 13.7 (stamps slowed it 1.06×)'
+labels[1] = 'spin, until seen: 9.67 and 16.9 (unobserved)'
+labels[2] = 'block, until seen: 27.5 and 64.9 (unobserved)'
+labels[3] = 'doorbell, until seen: 2.06 and 2.80 (unobserved)'
+labels[4] = 'sync, to start: 6.61 and 9.16 (stamps slowed it 1.01×)'
 array strategies[4]
 strategies[1] = 'direct'
 strategies[2] = 'direct'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'matmul-batch-strategies-n32-typebf16-products1000-lanes4-cachewarm.dat'
 picture = 'matmul-batch-strategies-n32-typebf16-products1000-lanes4-cachewarm.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'matmul-batch: the strategies side by side'
 array notes[2]
 notes[1] = 'n=32, type=bf16, products=1000, lanes=4, cache=warm'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per product'
 level = 0.000000
 array labels[5]
@@ -17,11 +17,11 @@ labels[3] = 'cublas/graph'
 labels[4] = 'cublas-batched/graph'
 labels[5] = 'fused/graph'
 array figures[5]
-figures[1] = '8.80 (baseline)'
-figures[2] = '9.09 (~)'
-figures[3] = '0.632 (13.9×)'
-figures[4] = '0.013 (706×)'
-figures[5] = '0.0088 (1001×)'
+figures[1] = '7.75 (baseline)'
+figures[2] = '8.37 (0.923×)'
+figures[3] = '0.634 (12.2×)'
+figures[4] = '0.012 (631×)'
+figures[5] = '0.0088 (892×)'
 array strategies[5]
 strategies[1] = 'stream'
 strategies[2] = 'streams'

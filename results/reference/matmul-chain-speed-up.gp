@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'matmul-chain-speed-up.dat'
 picture = 'matmul-chain-speed-up.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'matmul-chain: speed-up against size'
 array notes[2]
 notes[1] = 'type=bf16, layers=256, chains=1'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'n, rows of a matrix'
 level = 1.000000
 y_axis = 'times as fast as cublas/stream'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'matmul-chain-strategies-n16-typebf16-layers256-chains1.dat'
 picture = 'matmul-chain-strategies-n16-typebf16-layers256-chains1.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'matmul-chain: the strategies side by side'
 array notes[2]
 notes[1] = 'n=16, type=bf16, layers=256, chains=1'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per layer'
 level = 0.000000
 array labels[8]
@@ -20,14 +20,14 @@ labels[6] = 'split/graph-pdl'
 labels[7] = 'cooperative/stream'
 labels[8] = 'fused/stream'
 array figures[8]
-figures[1] = '16.5 (0.543×)'
-figures[2] = '8.95 (baseline)'
-figures[3] = '2.14 (4.16×)'
-figures[4] = '4.41 (2.04×)'
-figures[5] = '1.24 (7.30×)'
-figures[6] = '0.776 (11.5×)'
-figures[7] = '1.02 (8.78×)'
-figures[8] = '0.068 (132×)'
+figures[1] = '14.6 (0.490×)'
+figures[2] = '7.30 (baseline)'
+figures[3] = '2.14 (3.43×)'
+figures[4] = '3.98 (1.82×)'
+figures[5] = '1.20 (6.06×)'
+figures[6] = '0.748 (9.79×)'
+figures[7] = '1.25 (5.86×)'
+figures[8] = '0.065 (113×)'
 array strategies[8]
 strategies[1] = 'sync'
 strategies[2] = 'stream'

@@ -2,25 +2,25 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'parts.dat'
 picture = 'parts.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'The parts of an empty launch'
 array notes[1]
-notes[1] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[1] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per launch, while observed'
 level = 0.000000
 array labels[5]
-labels[1] = 'sync: 10.6 µs under stamps, 9.92 µs unobserved'
-labels[2] = 'stream: 5.00 µs under stamps, 4.26 µs unobserved'
-labels[3] = 'graph: 0.915 µs under stamps, 0.753 µs unobserved'
-labels[4] = 'pdl: 3.43 µs under stamps, 3.37 µs unobserved'
-labels[5] = 'graph-pdl: 0.701 µs under stamps, 0.668 µs unobserved'
+labels[1] = 'sync: 9.38 µs under stamps, 9.53 µs unobserved'
+labels[2] = 'stream: 4.21 µs under stamps, 3.93 µs unobserved'
+labels[3] = 'graph: 0.888 µs under stamps, 0.723 µs unobserved'
+labels[4] = 'pdl: 3.18 µs under stamps, 3.23 µs unobserved'
+labels[5] = 'graph-pdl: 0.675 µs under stamps, 0.641 µs unobserved'
 array figures[5]
-figures[1] = 'call 4.68; until its start 7.61, kernel 0.06, rest 2.91'
-figures[2] = 'call 4.93; kernel 0.06, gap 4.91, rest 0.03'
-figures[3] = 'call 0.00; kernel 0.06, gap 0.84, rest 0.02'
-figures[4] = 'call 3.38; kernel 0.06, gap 3.36, rest 0.02'
-figures[5] = 'call 0.01; kernel 0.06, gap 0.63, rest 0.02'
+figures[1] = 'call 3.81; until its start 6.61, kernel 0.06, rest 2.71'
+figures[2] = 'call 4.15; kernel 0.06, gap 4.13, rest 0.02'
+figures[3] = 'call 0.01; kernel 0.06, gap 0.81, rest 0.02'
+figures[4] = 'call 3.13; kernel 0.06, gap 3.10, rest 0.02'
+figures[5] = 'call 0.01; kernel 0.06, gap 0.60, rest 0.02'
 array strategies[5]
 strategies[1] = 'sync'
 strategies[2] = 'stream'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'solver-strategies-grid64.dat'
 picture = 'solver-strategies-grid64.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'solver: the strategies side by side'
 array notes[2]
 notes[1] = 'grid=64'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per iteration'
 level = 0.000000
 array labels[4]
@@ -16,10 +16,10 @@ labels[2] = 'split/graph'
 labels[3] = 'unrolled/graph'
 labels[4] = 'fused/stream'
 array figures[4]
-figures[1] = '27.4 (baseline)'
-figures[2] = '9.95 (2.75×)'
-figures[3] = '6.66 (4.11×)'
-figures[4] = '5.04 (5.42×)'
+figures[1] = '26.9 (baseline)'
+figures[2] = '10.3 (2.62×)'
+figures[3] = '6.69 (4.03×)'
+figures[4] = '5.21 (5.17×)'
 array strategies[4]
 strategies[1] = 'stream'
 strategies[2] = 'graph'

@@ -2,20 +2,20 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'transfer-strategies-16384.dat'
 picture = 'transfer-strategies-16384.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'transfer: the strategies side by side'
 array notes[2]
 notes[1] = 'kib=16384, pieces=8, work=1024, lanes=4'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per round trip'
 level = 0.000000
 array labels[2]
 labels[1] = 'pinned/stream '
 labels[2] = 'pinned/streams '
 array figures[2]
-figures[1] = '1117'
-figures[2] = '518'
+figures[1] = '1051'
+figures[2] = '456'
 array strategies[2]
 strategies[1] = 'stream'
 strategies[2] = 'streams'

@@ -2,12 +2,12 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'transfer-strategies-4096.dat'
 picture = 'transfer-strategies-4096.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'transfer: the strategies side by side'
 array notes[2]
 notes[1] = 'kib=4096, work=0, lanes=1'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds per round trip'
 level = 0.000000
 array labels[3]
@@ -15,9 +15,9 @@ labels[1] = 'pinned/stream pieces=1'
 labels[2] = 'pageable/stream pieces=1'
 labels[3] = 'pinned/stream pieces=256'
 array figures[3]
-figures[1] = '184'
-figures[2] = '974'
-figures[3] = '1425'
+figures[1] = '167'
+figures[2] = '758'
+figures[3] = '1315'
 array strategies[3]
 strategies[1] = 'stream'
 strategies[2] = 'stream'

@@ -2,20 +2,20 @@
 # For PNG or PDF, put -e "as='png'" or -e "as='pdf'" first.
 data = 'transfer-timeline.dat'
 picture = 'transfer-timeline.svg'
-origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+origin = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 array titles[1]
 titles[1] = 'One round, on the host and on the GPU'
 array notes[2]
 notes[1] = 'transfer/pinned, kib=16384, pieces=8, work=1024, lanes=4'
-notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-25'
+notes[2] = 'NVIDIA H200, driver 580.178.04, CUDA 13.0, 2026-12-26'
 x_axis = 'microseconds from the first call, while observed'
 level = 0.000000
 array labels[2]
-labels[1] = 'stream: cupti slowed it 1.05×'
+labels[1] = 'stream: cupti slowed it 1.03×'
 labels[2] = 'streams: cupti slowed it 1.08×'
 array figures[2]
-figures[1] = '24 launches in 1.17 ms'
-figures[2] = '24 launches in 553 µs'
+figures[1] = '24 launches in 1.08 ms'
+figures[2] = '24 launches in 484 µs'
 array strategies[2]
 strategies[1] = 'stream'
 strategies[2] = 'streams'
