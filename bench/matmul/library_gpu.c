@@ -174,8 +174,8 @@ typedef struct {
     size_t stride;
 } Tour;
 
-/* Goes round the real calls, enough at a time that a timing takes in the whole ring. Part of it might fit a cache that
- * a round overflows, and favour another algorithm. */
+/* Goes round the real calls, enough at a time that a timing takes in the whole ring, up to MAX_STRIDE. Part of it might
+ * fit a cache that a round overflows, and favour another algorithm. */
 static const char *multiply_next(void *context, lt_stream stream) {
     Tour *tour = context;
     const char *failure = NULL;

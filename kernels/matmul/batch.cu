@@ -54,19 +54,10 @@ template <typename Element> struct alignas(4 * sizeof(Element)) Quad {
     }
 };
 
-/* A thread has ROWS rows of QUADS times four columns. The operands come in slabs, DEPTH quads deep. */
-template <int TILES> struct PlainShape {
-    static constexpr int SIDE = TILES * MATMUL_TILE, ACROSS = SIDE / 4;
-    static constexpr int ROWS = TILES == 1 ? 2 : TILES <= 4 ? 4 : TILES, QUADS = TILES < 4 ? 1 : 2;
-    static constexpr int DOWN = SIDE / ROWS, ALONG = ACROSS / QUADS, THREADS = DOWN * ALONG;
-    static constexpr int DEPTH = TILES == 3 ? 6 : TILES >= 6 ? 8 : 4;
-    static constexpr int LOADS = SIDE * DEPTH / THREADS; /* of each operand, for each thread and slab */
-    static_assert(ACROSS % DEPTH == 0 && SIDE * DEPTH % THREADS == 0);
-
-    struct Slab {
-        float4 input[SIDE][DEPTH + 1], weights[4 * DEPTH][ACROSS];
-    };
-};
+template <int TILES> constexpr int PLAIN_ROWS = TILES == 1 ? 2 : TILES <= 4 ? 4 : TILES;
+template <int TILES> constexpr int PLAIN_DEPTH = TILES == 3 ? 6 : TILES >= 6 ? 8 : 4;
+template <int TILES>
+using PlainShape = SlabShape<TILES * MATMUL_TILE, PLAIN_ROWS<TILES>, (TILES < 4 ? 1 : 2), PLAIN_DEPTH<TILES>>;
 
 template <typename S> DEVICE void add_slab(float4 (&sums)[S::ROWS][S::QUADS], const typename S::Slab &slab) {
     int row = threadIdx.x / S::ALONG, quad = threadIdx.x % S::ALONG;

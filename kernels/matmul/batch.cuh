@@ -24,6 +24,20 @@ template <bool TRANSPOSED> DEVICE uint4 load_matrices(const void *row) {
 /* In vectors. The spare one spreads eight rows over all the banks. */
 template <int TILES> constexpr int PITCH = 2 * TILES + 1;
 
+/* Without tensor cores, a thread has ROWS rows of QUADS times four columns, and the operands come in slabs, DEPTH quads
+ * deep. */
+template <int SIDE_, int ROWS_, int QUADS_, int DEPTH_> struct SlabShape {
+    static constexpr int SIDE = SIDE_, ROWS = ROWS_, QUADS = QUADS_, DEPTH = DEPTH_;
+    static constexpr int ACROSS = SIDE / 4, SLABS = ACROSS / DEPTH;
+    static constexpr int DOWN = SIDE / ROWS, ALONG = ACROSS / QUADS, THREADS = DOWN * ALONG;
+    static constexpr int LOADS = SIDE * DEPTH / THREADS; /* of each operand, for each thread and slab */
+    static_assert(ACROSS % DEPTH == 0 && SIDE * DEPTH % THREADS == 0);
+
+    struct Slab {
+        float4 input[SIDE][DEPTH + 1], weights[4 * DEPTH][ACROSS];
+    };
+};
+
 DEVICE void add_multiple(float4 &sum, float factor, float4 terms) {
     sum = {fmaf(factor, terms.x, sum.x), fmaf(factor, terms.y, sum.y), fmaf(factor, terms.z, sum.z),
            fmaf(factor, terms.w, sum.w)};

@@ -64,16 +64,9 @@ __global__ void __launch_bounds__(64 * TILES) matmul_batch_resident_mma(lt_stamp
     }
 }
 
-/* In fp32 two blocks share an SM, so that one multiplies while the other stores. A thread has ROWS rows of QUADS times
- * four columns: the more sums it holds, the less it reads for each. */
-struct Fp32Shape {
-    static constexpr int PER_SM = 2, SIDE = MATMUL_MAX_BATCH_SIDE, ACROSS = SIDE / 4;
-    static constexpr int ROWS = 16, QUADS = 2, DEPTH = 8, SLABS = ACROSS / DEPTH;
-    static constexpr int DOWN = SIDE / ROWS, ALONG = ACROSS / QUADS, THREADS = DOWN * ALONG;
-
-    struct Slab {
-        float4 input[SIDE][DEPTH + 1], weights[4 * DEPTH][ACROSS];
-    };
+/* The more sums a thread holds, the less it reads for each. */
+struct Fp32Shape : SlabShape<MATMUL_MAX_BATCH_SIDE, 16, 2, 8> {
+    static constexpr int PER_SM = 2; /* so that one block multiplies while the other stores */
 };
 
 /* A block's steps go through the slabs of one product, and on to those of its next. */
@@ -89,7 +82,7 @@ DEVICE void fetch_slab(Fp32Shape::Slab *slabs, const MatmulArguments &job, unsig
     const auto *input = static_cast<const float4 *>(job.input) + first + depth + row * S::ACROSS + quad;
     const auto *weights = static_cast<const float4 *>(job.weights) + first + depth * S::SIDE + threadIdx.x;
 #pragma unroll
-    for (int i = 0; i < S::SIDE / ROWS_AT_ONCE; i++) {
+    for (int i = 0; i < S::LOADS; i++) {
         start_copy(&slab.input[i * ROWS_AT_ONCE + row][quad], input + i * ROWS_AT_ONCE * S::ACROSS);
         start_copy(reinterpret_cast<float4 *>(slab.weights) + i * S::THREADS + threadIdx.x, weights + i * S::THREADS);
     }
