@@ -75,8 +75,8 @@ static Results profile_case(const Results *run, const SummaryRow *traced) {
     return profile;
 }
 
-TEST(a_trace_of_streams_predicts_the_graph_that_was_measured) {
-    const Results *run = load_reference();
+/* Holds each case to its ranges, and returns how many are within 10%. */
+static size_t check_predictions(const Results *run) {
     size_t cases = 0, close = 0;
     printf("%-66s %5s %9s %9s %7s %19s %8s %13s\n", "case", "ops", "graph, us", "predicted", "error", "range",
            "speed-up", "range");
@@ -105,5 +105,15 @@ TEST(a_trace_of_streams_predicts_the_graph_that_was_measured) {
     }
     printf("%zu of %zu within 10%%\n", close, cases);
     assert_int_equal(cases, 32);
-    assert_true(close >= 28);
+    return close;
+}
+
+TEST(a_trace_of_streams_predicts_the_graph_that_was_measured) {
+    assert_true(check_predictions(load_reference()) >= 28);
+}
+
+/* The default suite on another H200. */
+TEST(it_does_so_on_another_host) {
+    expect(0, "cp tests/data/other-host.h5 $T");
+    assert_true(check_predictions(load("other-host.h5")) >= 29);
 }

@@ -103,12 +103,15 @@ static int round_trips(Step step) {
 
 /* Where the host waits between two kernels, it may be deciding something that a graph needs a conditional node for. */
 static double possible_conditions(Step step) {
-    KernelSpan span = kernel_span(step);
     double count = 0;
-    bool waited = false;
-    for (size_t i = span.first; i <= span.last && i < step.count; i++) {
-        count += waited && is_kernel(&step.items[i]);
-        waited = is_wait(&step.items[i]) || (waited && !is_kernel(&step.items[i]));
+    bool started = false, waited = false;
+    FOR_EACH (row, step) {
+        waited |= started && is_wait(row);
+        if (is_kernel(row)) {
+            count += waited;
+            started = true;
+            waited = false;
+        }
     }
     return count;
 }
