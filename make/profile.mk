@@ -10,7 +10,18 @@ $(TESTS)/scripted-program: $(call checked,tests/stand_in/scripted_program.c $(CO
 $(TESTS)/liblaunchtax-collector.so: $(call checked,$(COLLECTOR))
 	$(call link,-shared -ldl -lpthread)
 
-test-programs: $(if $(HAS_CUPTI),$(TESTS)/scripted-program $(TESTS)/liblaunchtax-collector.so)
+# The same for a Python program to load, which a library under the sanitizers cannot be.
+$(BUILD)/obj/for-python/%.c.o: %.c $(BUILD)/generated/host.flags
+	$(call compile,-fPIC -Itests)
+
+$(BUILD)/for-python/libcuda.so.1: $(call objects,for-python/tests/stand_in/activity.c)
+	$(call link,-shared -Wl$(comma)-soname$(comma)libcuda.so.1 -lpthread)
+
+$(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,tests/stand_in/scripted_program.c $(COMMON))) \
+		$(BUILD)/for-python/libcuda.so.1
+	$(call link,-shared $(JANSSON_LIBS) -ldl -Wl$(comma)--disable-new-dtags$(comma)-rpath$(comma)'$$ORIGIN')
+
+test-programs: $(if $(HAS_CUPTI),$(BUILD)/for-python/scripted.so $(TESTS)/scripted-program $(TESTS)/liblaunchtax-collector.so)
 
 $(BUILD)/prediction-programs: $(call objects,tools/prediction/programs.cu)
 	$(call link,$(CUDA_LIBS))

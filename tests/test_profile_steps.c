@@ -76,7 +76,7 @@ TEST(waits_between_kernels_are_named_as_blocking_a_capture) {
 TEST(each_verdict_has_its_program) {
     assert_contains(profile("", "20( 100( tiny=700 ) wait )"), "\nLaunch-bound: a graph would");
     assert_contains(profile("", "20( 4( big=900000 ) wait )"), "nothing to gain: the GPU's work sets the pace");
-    assert_contains(profile("", "20( host:30000000 " STEP " )"), "nothing to gain: the program's own host code");
+    assert_contains(profile("", "20( host:30000000 " STEP " )"), "Not launch-bound: the program's own host code");
     assert_contains(profile("", "capture:50 20( graph:50 wait )"), "one graph already");
     assert_step(1, 1, 19);
     assert_near(figure("operations"), 50, 0);

@@ -93,9 +93,9 @@ static bool check_from_usage(const ProfileSettings *settings, const Strings *ope
     if (operands->count || settings->record.arguments[0])
         return failure(error, STATUS_USAGE, "--from takes one file, and no command");
     return (!settings->rerun && !windowed && settings->record.spool_mib == DEFAULT_SPOOL_MIB) ||
-           failure(
-               error, STATUS_USAGE,
-               "--from runs no program, so --rerun, --delay, --await-start, --duration and --spool-limit do not apply");
+           failure(error, STATUS_USAGE,
+                   "--from runs no program, so --rerun, --delay, --await-start, --duration, --no-stacks and "
+                   "--spool-limit do not apply");
 }
 
 Status command_profile(int argc, char **argv, Error *error) {
@@ -118,6 +118,8 @@ Status command_profile(int argc, char **argv, Error *error) {
         {"rerun", 0, NULL, "run the command a second time, to find that out", .flag = &settings.rerun},
         {"costs", 0, "FILE", "take launch costs from this run or profile (default: measure them afterwards)",
          .text = &settings.costs_path},
+        {"no-stacks", 0, NULL, "take no stacks, and so name no lines or functions",
+         .flag = &settings.record.without_stacks},
         {"spool-limit", 0, "MIB", "the most that each process writes under TMPDIR (default: 4096)",
          .number = &settings.record.spool_mib, .min = 1, .max = 1 << 17},
         WORKER_OPTION(choice),
@@ -137,7 +139,9 @@ Status command_profile(int argc, char **argv, Error *error) {
         parse_time("duration", duration, 1e9, &settings.record.duration_ns, error) &&
         parse_time("untraced-step", untraced, 0, &settings.untraced_ns, error) &&
         (!find_step || !settings.step_name || failure(error, STATUS_USAGE, "choose --step or --find-step, not both")) &&
-        (from ? check_from_usage(&settings, &operands, delay || duration || settings.record.awaits_start, error)
+        (from ? check_from_usage(&settings, &operands,
+                                 delay || duration || settings.record.awaits_start || settings.record.without_stacks,
+                                 error)
               : check_usage(&settings, &operands, suggestion, error)) &&
         profile_path_choose(output, &path, error)) {
         settings.path = path;

@@ -3,6 +3,7 @@
 
 #include "common/pattern.h"
 #include "compare/attribution.h"
+#include "compare/origins.h"
 #include "render/format.h"
 
 #include <math.h>
@@ -140,7 +141,7 @@ static void check_presence(Judgement *judgement, const Metric *base, const Metri
                  base ? text_format("not measured in the base: %s", base->reason) : text_copy("a new case"));
 }
 
-static void judge_count(Judgement *judgement) {
+static void judge_count(Judgement *judgement, const Metric *base, const Metric *new) {
     double added = judgement->new_ns - judgement->base_ns;
     judgement->verdict = added > 0 ? SLOWER : added < 0 ? FASTER : SAME;
     judgement->status = added > 0 ? STATUS_WRONG : STATUS_OK;
@@ -148,6 +149,9 @@ static void judge_count(Judgement *judgement) {
         judgement->change.centre = log(judgement->new_ns / judgement->base_ns);
     if (added != 0)
         text_replace(&judgement->detail, text_format("%g %s a step", fabs(added), added > 0 ? "more" : "fewer"));
+    AUTO_FREE char *origins = added > 0 && base && new ? origins_of_rise(base, new) : NULL;
+    if (origins)
+        text_replace(&judgement->detail, text_format("%s: %s", judgement->detail, origins));
 }
 
 static void add_case(Comparison *comparison, const char *key, const Metric *base, const Metric *new,
@@ -162,7 +166,7 @@ static void add_case(Comparison *comparison, const char *key, const Metric *base
     if (obstacle && judgement.verdict != NOT_COMPARABLE)
         rule_out(&judgement, STATUS_UNMEASURED, text_format("%s; --any-machine compares all the same", obstacle));
     if (judgement.counted && judgement.verdict != NOT_COMPARABLE)
-        judge_count(&judgement);
+        judge_count(&judgement, base, new);
     PUSH(comparison->cases, judgement);
 }
 

@@ -2,6 +2,7 @@
 #include "compare/measurements.h"
 
 #include "analysis/method.h"
+#include "compare/origins.h"
 #include "store/reader.h"
 
 #include <math.h>
@@ -31,6 +32,7 @@ void metric_mark(Metric *metric, MetricState state, const char *reason) {
 
 void measurements_free(Measurements *measurements) {
     FOR_EACH (metric, measurements->metrics) {
+        origins_free(metric);
         free(metric->key);
         free(metric->alias);
         free(metric->reason);
@@ -70,6 +72,7 @@ static void add_counts(const Results *results, long case_row, Measurements *meas
         Metric *metric = measurements_add(measurements, key);
         double count = sample_value(results, case_row, names[i]);
         metric->counted = true;
+        origins_find(results, case_row, names[i], metric);
         if (isfinite(count) && count >= 0)
             PUSH(metric->observations, (Observation){0, count, NAN});
         else
@@ -166,6 +169,7 @@ void measurements_add_pair(Measurements *all, const Measurements *one, long pair
             PUSH(merged->observations,
                  metric->whole_ns > 0 ? (Observation){pair, metric->whole_ns, NAN} : metric_median(metric, pair));
         merged->counted = metric->counted;
+        origins_copy(merged, metric);
         text_replace(&merged->alias, metric->alias ? text_copy(metric->alias) : NULL);
         for (Tracer tracer = 0; tracer < TRACER_COUNT; tracer++)
             for (Part part = 0; part < PART_COUNT; part++)

@@ -49,6 +49,23 @@ typedef struct {
     const char *advice;  /* on getting more */
 } Sampling;
 
+/* A part of a profile's count that arose in one place. */
+typedef struct {
+    char *key;   /* stays the same when lines move */
+    char *place; /* for the reader */
+    char *name;  /* of what is launched or called there */
+    int32_t line;
+    double count;
+} Origin;
+
+typedef struct {
+    bool are_known, are_uncounted;
+    ARRAY(Origin) list;
+} Origins;
+
+/* The ways to tell them, from the one that says most. */
+typedef enum { BY_STACK, BY_RANGE, BY_OPERATOR, BY_NAME, ORIGIN_KINDS } OriginKind;
+
 typedef struct {
     char *key;
     char *alias;              /* what it may be known by if the other side lacks its key; or NULL */
@@ -59,6 +76,7 @@ typedef struct {
     double whole_ns; /* if those are stretches of one process, the same figure for all of it; or 0 */
     Numbers parts[TRACER_COUNT][PART_COUNT]; /* nanoseconds for an item, in each traced process */
     bool counted; /* the observations are no times, but exact counts for a step of a profile */
+    Origins origins[ORIGIN_KINDS];
 } Metric;
 
 typedef struct {

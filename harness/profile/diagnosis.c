@@ -1,7 +1,9 @@
 /* Puts the figures of a profile into words. */
 #include "profile/diagnosis.h"
 
+#include "profile/actions.h"
 #include "profile/imported.h"
+#include "profile/line_tables.h"
 #include "profile/place_tables.h"
 #include "profile/step_tables.h"
 #include "profile/tracer_cost.h"
@@ -17,6 +19,7 @@ typedef struct {
     const Results *results;
     long case_row;
     Costs costs;
+    Actions actions;
     Diagnosis diagnosis;
     Strings texts; /* freed at the end */
 } Writer;
@@ -135,6 +138,11 @@ static void describe_trace(Writer *writer, bool has_step) {
                           100 * sample(writer, "operations_in_steps") / found,
                           100 * sample(writer, "trace_in_steps") / trace_ns(writer),
                           duration(writer, trace_ns(writer)));
+            if (sample(writer, "steps_with_stacks") > 0)
+                add_statement(writer, STATEMENT_SENTENCE,
+                              "Stacks were taken in %s, which the times leave out; all stacks took %s.",
+                              counted(writer, sample(writer, "steps_with_stacks"), "more step", "more steps"),
+                              duration(writer, sample(writer, "stacks")));
             describe_rhythms(writer);
             describe_loops(writer, true);
             describe_outside_graphs(writer);
@@ -159,7 +167,8 @@ static void add_verdict(Writer *writer, const Prediction *p) {
         add_statement(writer, STATEMENT_VERDICT,
                       "The step is one graph already, and the tracer makes it look slower than it is.");
     else if (speedup.centre < WORTHWHILE && speedup.high < WORTH_A_TRY)
-        add_statement(writer, STATEMENT_VERDICT, "Not launch-bound, nothing to gain: %s.",
+        add_statement(writer, STATEMENT_VERDICT, "Not launch-bound%s: %s.",
+                      writer->actions.list.count ? "" : ", nothing to gain",
                       p->host_ns.centre > p->graph_ns.centre ? "the program's own host code sets the pace"
                                                              : "the GPU's work sets the pace");
     else
@@ -318,6 +327,11 @@ static void add_place_tables(Writer *writer, bool has_step) {
         steps = has_step && row->case_row == writer->case_row ? fmax(row->rounds, 1) : steps;
     const char *scope = has_step ? keep(writer, text_format("the mean of %s", counted(writer, steps, "step", "steps")))
                                  : "the whole trace";
+    add_table(writer, waiting_lines_table(results, writer->case_row),
+              text_copy("Where it waits, or blocks a capture (a dash marks a wait that the typical step lacks)"));
+    add_table(writer, launching_lines_table(results, writer->case_row), text_copy("Where it launches most (a step)"));
+    add_table(writer, modules_table(results, writer->case_row),
+              text_copy("By module, with the modules inside it (a step)"));
     add_table(writer, range_tree_table(results, writer->case_row, steps),
               text_format("By range, with the ranges inside it (%s)", scope));
     add_table(writer, operators_table(results, writer->case_row, steps), text_format("By operator (%s)", scope));
@@ -325,6 +339,27 @@ static void add_place_tables(Writer *writer, bool has_step) {
               text_format("The GPU's pauses of %d ms or more, in steps", LISTED_PAUSE_MS));
     add_table(writer, pauses_table(results, writer->case_row, false),
               text_format("The GPU's pauses of %d ms or more%s", LISTED_PAUSE_MS, has_step ? ", outside steps" : ""));
+}
+
+static void describe_actions(Writer *writer) {
+    Actions actions = writer->actions;
+    if (actions.list.count)
+        add_statement(writer, STATEMENT_SUBHEADING, "What to do, in order of the time that it gives back");
+    else if (actions.is_complete)
+        add_statement(writer, STATEMENT_SENTENCE,
+                      "Nothing to do: the trace shows no launch, wait or pause whose removal would be worth it.");
+    FOR_EACH (action, actions.list) {
+        add_statement(writer, STATEMENT_ACTION, "%td. %s. %s", action - actions.list.items + 1, action->title,
+                      keep(writer, action_estimate(&actions, action)));
+        const char *const parts[][2] = {{"Where", action->place}, {"Why", action->evidence}, {"How", action->remedy}};
+        for (size_t i = 0; i < COUNT_OF(parts); i++) {
+            grid_row(&LAST(writer->diagnosis)->table);
+            grid_text(&LAST(writer->diagnosis)->table, parts[i][0]);
+            grid_text(&LAST(writer->diagnosis)->table, parts[i][1]);
+        }
+    }
+    FOR_EACH (statement, writer->diagnosis)
+        statement->opens = true;
 }
 
 static void describe_case(Writer *writer) {
@@ -345,6 +380,7 @@ static void describe_case(Writer *writer) {
         add_statement(writer, STATEMENT_VERDICT, "No repeating step was found%s, so there is no prediction.",
                       loop_read(writer->results, writer->case_row, 0, &(LoopFigures){0}) ? " that explains the trace"
                                                                                          : "");
+    describe_actions(writer);
     describe_trace(writer, has_step);
     if (predicted && !prediction.is_graph && !unseen)
         describe_prediction(writer, &prediction);
@@ -356,8 +392,9 @@ static void describe_case(Writer *writer) {
 }
 
 Diagnosis diagnose(const Results *results, long case_row) {
-    Writer writer = {results, case_row, costs_of(results)};
+    Writer writer = {results, case_row, costs_of(results), choose_actions(results, case_row)};
     describe_case(&writer);
+    actions_free(&writer.actions);
     strings_free(&writer.texts);
     return writer.diagnosis;
 }

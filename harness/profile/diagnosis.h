@@ -4,12 +4,20 @@
 #include "render/grid.h"
 #include "store/results.h"
 
-typedef enum { STATEMENT_HEADING, STATEMENT_VERDICT, STATEMENT_SENTENCE, STATEMENT_TABLE } StatementKind;
+typedef enum {
+    STATEMENT_HEADING,
+    STATEMENT_VERDICT,
+    STATEMENT_SUBHEADING,
+    STATEMENT_ACTION, /* its table has no titles: each row is a label and a text */
+    STATEMENT_SENTENCE,
+    STATEMENT_TABLE,
+} StatementKind;
 
 typedef struct {
     StatementKind kind;
     char *text; /* of a table, its caption */
     Grid table; /* its first row holds the titles */
+    bool opens; /* it is among the first few: the verdict, and what to do */
 } Statement;
 
 typedef ARRAY(Statement) Diagnosis;

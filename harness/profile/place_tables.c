@@ -1,5 +1,6 @@
 #include "profile/place_tables.h"
 
+#include "analysis/sites.h"
 #include "profile/stored.h"
 #include "render/format.h"
 #include "render/kernel_names.h"
@@ -104,14 +105,36 @@ Grid operators_table(const Results *results, long case_row, double steps) {
 }
 
 /* Each further line of a pause has no figures. */
-static void add_line(Grid *grid, const char *title, const char *text) {
+static void begin_line(Grid *grid, const char *title) {
     if (LAST(*grid)->count > 3) {
         grid_row(grid);
         for (int i = 0; i < 3; i++)
             grid_text(grid, "");
     }
     grid_text(grid, title);
+}
+
+static void add_line(Grid *grid, const char *title, const char *text) {
+    begin_line(grid, title);
     grid_text(grid, text);
+}
+
+static void add_stack(Grid *grid, const Results *results, const char *title, const FrameRow *stack) {
+    AUTO_FREE char *text = stack_text(results, stack);
+    if (*text)
+        add_line(grid, title, text);
+}
+
+/* Where the host's own stack is unknown, it lies between those of the two operations. */
+static void add_stacks(Grid *grid, const Results *results, const PauseRow *pause) {
+    Site resumed = find_site(results, pause->case_row, SITE_RESUMED, pause - results->pauses.items);
+    if (resumed.pause) {
+        add_stack(grid, results, "at", resumed.pause);
+    } else {
+        add_stack(grid, results, "from",
+                  find_site(results, pause->case_row, SITE_STOPPED, pause - results->pauses.items).call);
+        add_stack(grid, results, "to", resumed.call);
+    }
 }
 
 static void add_pause(Grid *grid, const Results *results, const PauseRow *pause) {
@@ -119,10 +142,11 @@ static void add_pause(Grid *grid, const Results *results, const PauseRow *pause)
     grid_number(grid, text_format("%lld", (long long)pause->count));
     grid_number(grid, format_duration((double)pause->total_ns / fmax((double)pause->count, 1)));
     grid_number(grid, format_duration((double)pause->total_ns));
-    AUTO_FREE char *before = readable_name(results->names.items[pause->before]);
-    AUTO_FREE char *after = readable_name(results->names.items[pause->after]), *call = readable_name(pause->call);
-    add_line(grid, "after", before);
-    add_line(grid, "before", after);
+    begin_line(grid, "after");
+    grid_name(grid, results->names.items[pause->before]);
+    begin_line(grid, "before");
+    grid_name(grid, results->names.items[pause->after]);
+    AUTO_FREE char *call = readable_name(pause->call);
     AUTO_STRINGS Strings host = {0};
     const char *const parts[] = {pause->range, pause->op, pause->queued ? "" : call};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -131,6 +155,8 @@ static void add_pause(Grid *grid, const Results *results, const PauseRow *pause)
     AUTO_FREE char *where = strings_join(&host, " > ");
     if (*where)
         add_line(grid, "in", where);
+    if (!pause->queued)
+        add_stacks(grid, results, pause);
     if (pause->queued)
         add_line(grid, "held up",
                  "the next operation was launched, but waited for something that the trace does not show");

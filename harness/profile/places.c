@@ -8,8 +8,7 @@
 
 enum { MAX_PLACES = 20000, MAX_DEPTH = 64, MAX_THREADS = 256 };
 
-/* "step 12" and "layers.3.mlp" have such a number, and "conv1" has none. */
-static char *pattern_of(const char *name) {
+char *pattern_of(const char *name) {
     char *pattern = text_copy(name), *out = pattern;
     for (const char *in = name; *in;) {
         size_t digits = in == name || !isalnum((unsigned char)in[-1]) ? strspn(in, "0123456789") : 0;

@@ -51,5 +51,8 @@ void places_advance(Places *places, int64_t ns);  /* time never goes back */
 int64_t places_next_change(const Places *places); /* after now, or INT64_MAX */
 Whereabouts places_locate(Places *places, uint32_t thread);
 
+/* With a star for each number that stands apart, as in "step 12" and "layers.3.mlp" but not in "conv1". */
+char *pattern_of(const char *name);
+
 const char *place_name(const Places *places, const Place *place);
 void places_free(Places *places);

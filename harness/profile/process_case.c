@@ -6,6 +6,7 @@
 #include "analysis/summary.h"
 #include "profile/attribution.h"
 #include "profile/rhythms.h"
+#include "profile/sightings.h"
 #include "profile/typical_step.h"
 
 #include <math.h>
@@ -34,6 +35,7 @@ typedef struct {
     NameTotal *totals;
     TypicalRows scratch;
     Attribution attribution;
+    Sightings sightings;
     StepSample sample;
     Beats beats;
     ARRAY(StreamUse) streams;
@@ -123,13 +125,26 @@ static void mark_span(Process *process) {
     process->marked_wait = *to;
 }
 
+/* Of a step in which stacks were taken. Attribution takes the gap for a part that was not traced. */
+static void leave_out_of_times(Process *process, const Piece *piece) {
+    int64_t found = process->found;
+    beats_add(&process->beats, piece, false);
+    write_events(process, piece, ABSENT);
+    process->in_steps += process->found - found;
+    process->marked_wait = process->last_wait = (Event){0};
+}
+
 static void take_piece(const Piece *piece, void *context) {
     Process *process = context;
-    for (Share share = 0; share < SHARE_COUNT; share++)
-        process->shares_ns[share] += (double)piece->stretch.shares_ns[share];
-    beats_add(&process->beats, piece);
     /* The first step loads the kernels, unless it is the only one that the user named. */
     bool counts = piece->is_step && process->warm && process->steps < INT32_MAX;
+    if (sightings_add(&process->sightings, piece, counts)) {
+        leave_out_of_times(process, piece);
+        return;
+    }
+    for (Share share = 0; share < SHARE_COUNT; share++)
+        process->shares_ns[share] += (double)piece->stretch.shares_ns[share];
+    beats_add(&process->beats, piece, true);
     attribution_add(&process->attribution, piece, counts);
     if (!piece->count)
         return;
@@ -330,6 +345,7 @@ static void add_process(Analysis *analysis, const Trace *trace, Strings *notes) 
                        (int32_t)analysis->results.cases.count,
                        name_rows,
                        totals,
+                       .sightings = {analysis, trace, (int32_t)analysis->results.cases.count},
                        .marks = {trace->spool.rank, analysis->spools},
                        .sample.seed = {0x330e, 0xabcd, 0x1234},
                        .warm = trace->ranges.count && (analysis->warmed_up || trace->ranges.count == 1)};
@@ -337,9 +353,11 @@ static void add_process(Analysis *analysis, const Trace *trace, Strings *notes) 
     if (uses_gpu(trace)) {
         if (!trace->ranges.count)
             pattern = step_pattern_find(trace);
+        sightings_plan(&process.sightings, &pattern, process.warm);
         attribution_start(&process.attribution, analysis, trace, process.case_row, notes);
         add_case(&process, &pattern, steps_walk(trace, &pattern, take_piece, &process));
         attribution_store(&process.attribution, process.sample.steps.count > 0, notes);
+        sightings_store(&process.sightings);
         attribution_free(&process.attribution);
         analysis_time_untraced_part(analysis, trace);
         if (trace->spool.lean)
@@ -349,6 +367,7 @@ static void add_process(Analysis *analysis, const Trace *trace, Strings *notes) 
             facts_set(&analysis->results.machine, "cupti", version);
     }
     list_notes(&process, &pattern, notes);
+    sightings_free(&process.sightings);
     sample_free(&process.sample);
     free(process.beats.kinds.items);
     free(process.streams.items);

@@ -31,8 +31,9 @@ static ProgramEnd run_traced(const Recording *recording, const char *folder, boo
     long long until_ns = settings->duration_ns > 0 ? opens_ns + llround(settings->duration_ns) : 0;
     AUTO_FREE char *collector = collector_path();
     AUTO_STRINGS Strings environment = tracing_environment(collector, folder);
-    PUSH(environment, text_format(SPOOL_REQUEST_VARIABLE "=%lld %lld %lld %d %d", (long long)settings->spool_mib << 20,
-                                  from_ns, until_ns, waits_only, settings->awaits_start));
+    PUSH(environment,
+         text_format(SPOOL_REQUEST_VARIABLE "=%lld %lld %lld %d %d %d", (long long)settings->spool_mib << 20, from_ns,
+                     until_ns, waits_only, settings->awaits_start, !waits_only && !settings->without_stacks));
     return program_run(&recording->program, &environment, until_ns ? until_ns + SPOOL_MARGIN_NS + FINISHING_NS : 0);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     char **arguments;             /* the program's; ends with NULL */
     double delay_ns, duration_ns; /* or 0 */
     bool awaits_start;            /* for cudaProfilerStart, with the tracer off */
+    bool without_stacks;
     long spool_mib;
 } RecordSettings;
 

@@ -32,7 +32,7 @@ static BeatKind *kind_of(Beats *beats, Beat beat) {
     return rarest;
 }
 
-void beats_add(Beats *beats, const Piece *piece) {
+void beats_add(Beats *beats, const Piece *piece, bool is_timed) {
     for (size_t i = 0; i < piece->count; i++) {
         const Event *event = &piece->events[i];
         beats->open.operations += event->own && (event->kind != SPOOL_CALL || event->role == ROLE_UNSEEN);
@@ -43,7 +43,7 @@ void beats_add(Beats *beats, const Piece *piece) {
         return;
     if (beats->steps++) { /* the first has all of the start-up */
         BeatKind *kind = kind_of(beats, beats->open);
-        kind->ns[kind->count % KEPT_BEATS] = beats->open.ns;
+        kind->ns[kind->count % KEPT_BEATS] = is_timed ? beats->open.ns : ABSENT;
         if (kind->count++)
             kind->distances[(kind->count - 2) % KEPT_BEATS] = beats->steps - kind->last_step;
         kind->last_step = beats->steps;
@@ -54,7 +54,8 @@ void beats_add(Beats *beats, const Piece *piece) {
 static double median_of(const int64_t *values, int64_t count) {
     Numbers numbers = {0};
     for (int64_t i = 0; i < MIN(count, KEPT_BEATS); i++)
-        PUSH(numbers, (double)values[i]);
+        if (values[i] != ABSENT)
+            PUSH(numbers, (double)values[i]);
     return take_median(&numbers);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     int64_t operations, waits;
     int64_t count, last_step;
-    int64_t distances[KEPT_BEATS], ns[KEPT_BEATS]; /* of the latest */
+    int64_t distances[KEPT_BEATS], ns[KEPT_BEATS]; /* of the latest; a time may be ABSENT */
 } BeatKind;
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     int64_t steps;
 } Beats;
 
-void beats_add(Beats *beats, const Piece *piece);
+void beats_add(Beats *beats, const Piece *piece, bool is_timed);
 
 /* Those beyond a step with these counts, the most frequent first. Gives how many there are. */
 size_t beats_rhythms(const Beats *beats, int64_t operations, int64_t waits, Rhythm rhythms[MOST_RHYTHMS]);

@@ -2,27 +2,56 @@
 
 #include "profile/diagnosis.h"
 #include "profile/imported.h"
+#include "profile/line_tables.h"
 #include "profile/prediction.h"
+#include "profile/step_chart.h"
 #include "render/charts.h"
 #include "report/tables.h"
-#include "store/reader.h"
-#include "trace/spool.h"
 
-#include <math.h>
+/* Breaks it at spaces, to go on under the column where it starts. */
+static void print_wrapped(FILE *out, int column, const char *text) {
+    enum { WIDTH = 116 };
+    for (int at = column; *text;) {
+        int length = (int)strcspn(text, " ");
+        if (at > column && at + 1 + length > WIDTH)
+            at = fprintf(out, "\n%*s", column, "") - 1;
+        at += fprintf(out, "%s%.*s", at > column ? " " : "", length, text);
+        text += length + (text[length] == ' ');
+    }
+    fputc('\n', out);
+}
+
+static void print_action(const Statement *action, FILE *out) {
+    fprintf(out, "%s\n", action->text);
+    FOR_EACH (row, action->table)
+        print_wrapped(out, fprintf(out, "   %-7s", row->items[0].text), row->items[1].text);
+}
 
 static void print_case(const Results *results, long case_row, FILE *out) {
     AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(results, case_row);
     FOR_EACH (statement, diagnosis) {
+        if (statement->kind == STATEMENT_ACTION) {
+            print_action(statement, out);
+            continue;
+        }
         bool apart = statement == diagnosis.items || statement->kind != STATEMENT_SENTENCE ||
-                     statement[-1].kind == STATEMENT_TABLE;
+                     statement[-1].kind == STATEMENT_TABLE || statement[-1].kind == STATEMENT_ACTION;
         fprintf(out, "%s%s%s%s\n", apart ? "\n" : "", statement->kind == STATEMENT_HEADING ? "== " : "",
-                statement->text, statement->kind == STATEMENT_TABLE ? ":" : "");
+                statement->text,
+                statement->kind == STATEMENT_TABLE || statement->kind == STATEMENT_SUBHEADING ? ":" : "");
         grid_print(&statement->table, out, 2);
     }
 }
 
+static char *title_of(const Results *results) {
+    const char *program = facts_get(&results->run, "program"), *script = script_of(results);
+    return script ? text_format("Profile of %s (%s)", script, basename(program))
+                  : text_format("Profile of %s", program);
+}
+
 void print_profile(const Results *results, FILE *out) {
-    print_line(out, "== Profile of %s", facts_get(&results->run, "program"));
+    AUTO_FREE char *title = title_of(results);
+    print_line(out, "== %s", title);
     AUTO_FREE char *origin = format_origin(results);
     if (is_imported(results))
         print_line(out, "Traced by %s: %s.", tracer_of(results), origin);
@@ -34,97 +63,7 @@ void print_profile(const Results *results, FILE *out) {
 }
 
 /* Each chart of a step reads the whole file, and a job's ranks look alike. */
-enum { MOST_CHARTED = 2, MOST_LAUNCHES = 200, MOST_CALLS = 8 * MOST_LAUNCHES, MOST_GPU_ROWS = 4 };
-
-typedef struct {
-    int32_t case_row, round;
-    int64_t wanted_ns, miss_ns;
-    ARRAY(LaunchRow) launches;
-    ARRAY(CallRow) calls;
-    size_t all_launches;
-} ChartedStep;
-
-static void choose_round(const void *row, void *context) {
-    const RoundRow *round = row;
-    ChartedStep *step = context;
-    if (round->case_row != step->case_row || round->total_ns < 0)
-        return;
-    int64_t miss_ns = llabs(round->total_ns - step->wanted_ns);
-    if (miss_ns <= step->miss_ns) {
-        step->miss_ns = miss_ns;
-        step->round = round->round;
-    }
-}
-
-static void take_launch(const void *row, void *context) {
-    const LaunchRow *launch = row;
-    ChartedStep *step = context;
-    if (launch->case_row == step->case_row && launch->round == step->round && launch->start_ns >= 0 &&
-        step->all_launches++ < MOST_LAUNCHES)
-        PUSH(step->launches, *launch);
-}
-
-static void take_call(const void *row, void *context) {
-    const CallRow *call = row;
-    ChartedStep *step = context;
-    if (call->case_row == step->case_row && call->round == step->round && call->start_ns >= 0 &&
-        step->calls.count < MOST_CALLS)
-        PUSH(step->calls, *call);
-}
-
-static Track track_of(Page *page, const Results *results, const ChartedStep *step) {
-    Track track = {"traced", .strategy = "stream"};
-    double zero_ns = (double)step->calls.items[0].start_ns, end_ns = 0;
-    int64_t streams[MOST_GPU_ROWS];
-    int rows = 0;
-    FOR_EACH (launch, step->launches) {
-        int row = 0;
-        while (row < rows && streams[row] != launch->stream)
-            row++;
-        if (row == rows && rows < MOST_GPU_ROWS)
-            streams[rows++] = launch->stream;
-        track_add(&track, SPAN_WORK, 1 + row % MOST_GPU_ROWS, ((double)launch->start_ns - zero_ns) / 1000,
-                  ((double)launch->end_ns - zero_ns) / 1000);
-        end_ns = fmax(end_ns, (double)launch->end_ns - zero_ns);
-    }
-    bool cut = step->all_launches > step->launches.count;
-    for (int row = 1; row <= rows; row++)
-        track_add(&track, SPAN_IDLE, row, 0, end_ns / 1000);
-    FOR_EACH (call, step->calls)
-        track_add(&track, spool_call_waits(results->names.items[call->name]) ? SPAN_WAIT : SPAN_CALL, 0,
-                  ((double)call->start_ns - zero_ns) / 1000,
-                  fmin((double)call->end_ns - zero_ns, cut ? end_ns : INFINITY) / 1000);
-    track.figures = page_text(page, "%s%zu operations in %s", cut ? "the first " : "", step->launches.count,
-                              time_text(page, end_ns));
-    return track;
-}
-
-static void show_step(Page *page, const char *path, const Results *results, long case_row) {
-    ChartedStep step = {(int32_t)case_row, ABSENT, .miss_ns = INT64_MAX};
-    FOR_EACH (summary, results->summary)
-        step.wanted_ns = summary->case_row == case_row && summary->median_ns > 0 ? summary->median_ns : step.wanted_ns;
-    Error *error = page->canvas.error;
-    Tracks tracks = {0};
-    if (results_scan(path, results, TABLE_ROUNDS, choose_round, &step, error) && step.round != ABSENT &&
-        results_scan(path, results, TABLE_LAUNCHES, take_launch, &step, error) &&
-        results_scan(path, results, TABLE_CALLS, take_call, &step, error) && step.calls.count) {
-        Track track = track_of(page, results, &step);
-        if (track.spans.count)
-            PUSH(tracks, track);
-    }
-    draw_spans(
-        page,
-        &(Chart){.name = page_text(page, "step-%ld", case_row),
-                 .heading = "One step, on the host and on the GPU",
-                 .x_axis = "microseconds from the first call, under the tracer",
-                 .caption = page_text(page,
-                                      "The step of median length, with a GPU row for each of up to %d streams. The "
-                                      "tracer lengthens the calls, and so the gaps.",
-                                      MOST_GPU_ROWS)},
-        &tracks);
-    free(step.launches.items);
-    free(step.calls.items);
-}
+enum { MOST_CHARTED = 2 };
 
 static void show_prediction(Page *page, const Results *results, long case_row) {
     Prediction p;
@@ -155,7 +94,15 @@ static void show_statement(Page *page, Statement *statement) {
         page_section(page, statement->text);
         break;
     case STATEMENT_VERDICT:
+        page_lead(page, statement->text);
+        break;
+    case STATEMENT_SUBHEADING:
         page_subsection(page, statement->text);
+        break;
+    case STATEMENT_ACTION:
+        page_strong(page, statement->text);
+        FOR_EACH (row, statement->table)
+            page_bullet(page, row->items[0].text, row->items[1].text);
         break;
     case STATEMENT_SENTENCE:
         page_bullet(page, NULL, statement->text);
@@ -167,20 +114,29 @@ static void show_statement(Page *page, Statement *statement) {
     }
 }
 
+static void show_origin(Page *page, const Results *results) {
+    FOR_EACH (note, results->notes)
+        page_warning(page, *note);
+    page_paragraph(page, page_text(page, "Traced by %s: %s.", tracer_of(results), page->canvas.origin));
+}
+
 char *write_profile_page(const char *path, const Results *results, Canvas canvas) {
-    AUTO_FREE char *title = text_format("Profile of %s", facts_get(&results->run, "program"));
+    AUTO_FREE char *title = title_of(results);
     Page page;
     page_open(&page, canvas, title);
-    page_paragraph(&page, page_text(&page, "Traced by %s: %s.", tracer_of(results), canvas.origin));
-    FOR_EACH (note, results->notes)
-        page_warning(&page, *note);
     for (long i = 0; i < (long)results->cases.count; i++) {
         AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(results, i);
-        bool charted = i >= MOST_CHARTED;
-        FOR_EACH (statement, diagnosis) {
+        Statement *statement = diagnosis.items;
+        for (; statement < diagnosis.items + diagnosis.count && statement->opens; statement++)
+            show_statement(&page, statement);
+        if (i == 0)
+            show_origin(&page, results);
+        page_subsection(&page, sample_value(results, i, "step") > 0 ? "The step" : "The trace");
+        if (i < MOST_CHARTED)
+            show_step(&page, path, results, i);
+        for (bool charted = i >= MOST_CHARTED; statement < diagnosis.items + diagnosis.count; statement++) {
             if (statement->kind == STATEMENT_TABLE && !charted) {
                 show_prediction(&page, results, i);
-                show_step(&page, path, results, i);
                 charted = true;
             }
             show_statement(&page, statement);

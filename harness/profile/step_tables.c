@@ -49,8 +49,7 @@ static void rank(Items *items, size_t most) {
 }
 
 static void add_name(Grid *grid, const Results *results, const TypicalRow *row) {
-    AUTO_FREE char *name = readable_name(results->names.items[row->name]);
-    grid_text(grid, name);
+    grid_name(grid, results->names.items[row->name]);
 }
 
 /* The first row brings the titles, so that a table with nothing to show is empty. */
@@ -70,9 +69,10 @@ static void add_distinct_name(Grid *grid, const Results *results, const Items *i
         AUTO_FREE char *other_name = readable_name(results->names.items[other->first->name]);
         alike += text_equal(name, other_name);
     }
+    add_name(grid, results, item->first);
+    Cell *cell = LAST(*LAST(*grid));
     if (alike > 1)
-        text_replace(&name, text_format("%s (%d)", name, alike));
-    grid_text(grid, name);
+        text_replace(&cell->text, text_format("%s (%d)", cell->text, alike));
 }
 
 static bool is_short(const TypicalRow *row, double launch_ns) {

@@ -2,6 +2,7 @@
  * were nodes of a graph, where cudaProfilerStop was called, and, for release 1.0.0, the ranges that named the step. */
 #include "profile/stored_trace.h"
 
+#include "profile/stacks.h"
 #include "profile/stored.h"
 #include "store/reader.h"
 
@@ -139,12 +140,14 @@ static void start_case(const Restoring *restoring, size_t case_row, ImportedProc
     const char *rank = strstr(key_parameters(row->key), "rank=");
     if (rank)
         spool_write(&process->spool, (SpoolRecord){SPOOL_RANK, .id = strtoull(rank + strlen("rank="), NULL, 10)}, NULL);
-    if (*row->reason && !text_equal(row->reason, HELD_UP_REASON) && !text_equal(row->reason, LOST_REASON))
+    if (*row->reason && !text_equal(row->reason, HELD_UP_REASON) && !text_equal(row->reason, LOST_REASON) &&
+        !text_equal(row->reason, STACKS_REASON))
         spool_write(&process->spool, (SpoolRecord){SPOOL_NO_VERDICT}, row->reason);
     double unseen = sample_value(stored, (long)case_row, "in_conditionals");
     if (unseen > 0)
         spool_write(&process->spool,
                     (SpoolRecord){SPOOL_IN_CONDITIONALS, .id = (uint64_t)MIN(unseen, (double)MAX_COUNT)}, NULL);
+    stacks_restore(stored, (int32_t)case_row, &process->spool);
     process->cut_short = was->dropped == ABSENT;
     process->dropped = (uint64_t)MAX(was->dropped, 0);
     if (!process->cut_short && !text_equal(was->outcome, "ok"))

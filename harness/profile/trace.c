@@ -63,6 +63,7 @@ static void survey_record(Survey *survey, const SpoolRecord *record, Error *erro
     Trace *trace = survey->trace;
     trace->in_conditionals += is_in_conditional(record);
     trace->has_ranges |= record->kind == SPOOL_RANGE_BEGIN;
+    stacks_take(&trace->stacks, record, trace->spool.text);
     if (is_event(record)) {
         TraceBlock *block = LAST(trace->blocks);
         block->first_correlation = MIN(block->first_correlation, record->correlation);
@@ -142,6 +143,7 @@ bool trace_open(Trace *trace, const char *path, const char *step_name, Error *er
     trace->epoch_ns = survey.earliest_ns > EPOCH_LEAD_NS ? survey.earliest_ns - EPOCH_LEAD_NS : 1;
     trace->epoch_ns = trace->spool.epoch_ns ? trace->spool.epoch_ns : trace->epoch_ns;
     SORT(trace->blocks, compare_blocks);
+    stacks_sort(&trace->stacks);
     keep_step_ranges(trace, &survey.ranges);
     keep_switches(trace, &survey);
     trace->in_conditionals += trace->spool.in_conditionals;
@@ -153,6 +155,7 @@ bool trace_open(Trace *trace, const char *path, const char *step_name, Error *er
 void trace_close(Trace *trace) {
     spool_reader_close(&trace->spool);
     strings_free(&trace->other_ranges);
+    stacks_free(&trace->stacks);
     free(trace->facts.items);
     free(trace->ranges.items);
     free(trace->blocks.items);

@@ -1,6 +1,7 @@
 /* Reads a spool of any length in the order of issue, holding only a few blocks of it in memory. */
 #pragma once
 
+#include "profile/stacks.h"
 #include "profile/tokens.h"
 #include "trace/calls.h"
 #include "trace/spool_reader.h"
@@ -55,6 +56,7 @@ typedef struct {
     ARRAY(StepRange) ranges; /* those that name the step, in order and without overlaps */
     Strings other_ranges;    /* a few names, to suggest */
     SpoolRecord untraced;    /* the longest SPOOL_UNTRACED, if it has any */
+    Stacks stacks;
     ARRAY(TraceBlock) blocks;
     ARRAY(uint64_t) switches; /* when it called cudaProfilerStart or cudaProfilerStop to some effect, in order */
 } Trace;

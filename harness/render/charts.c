@@ -1,12 +1,14 @@
 #include "render/charts.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 EMBED_PLOT(plot_frame, "plots/frame.gp");
 EMBED_PLOT(plot_bars, "plots/bars.gp");
 EMBED_PLOT(plot_lines, "plots/lines.gp");
 EMBED_PLOT(plot_matrix, "plots/matrix.gp");
 EMBED_PLOT(plot_spans, "plots/spans.gp");
+EMBED_PLOT(plot_timeline, "plots/timeline.gp");
 
 /* What fits across the frame, in characters of a wide font. */
 enum { TITLE_WIDTH = 48, AXIS_WIDTH = 54, LINE_WIDTH = 58, WIDE_LINE_WIDTH = 110, MOST_WRAPPED_LINES = 3 };
@@ -31,7 +33,8 @@ static void begin(Plot *plot, Page *page, const Chart *chart, Screen screen, con
     Strings titles = {0}, notes = {0};
     add_wrapped(page, &titles, chart->heading, TITLE_WIDTH);
     add_wrapped(page, &notes, chart->detail ? chart->detail : "", LINE_WIDTH);
-    add_wrapped(page, &notes, page->canvas.origin, screen == SCREEN_WIDE ? WIDE_LINE_WIDTH : LINE_WIDTH);
+    add_wrapped(page, &notes, page->canvas.origin,
+                screen == SCREEN_WIDE || screen == SCREEN_FULL ? WIDE_LINE_WIDTH : LINE_WIDTH);
     plot_texts(plot, "titles", &titles);
     plot_texts(plot, "notes", &notes);
     plot_text(plot, "x_axis", "%s", clipped_text(page, chart->x_axis, AXIS_WIDTH));
@@ -190,6 +193,30 @@ void draw_spans(Page *page, const Chart *chart, Tracks *tracks) {
     plot_texts(&plot, "tops", &tops);
     finish(&plot, page, chart, SCREEN_ANY, plot_spans);
     free(tracks->items);
+}
+
+void draw_timeline(Page *page, const Chart *chart, double length, Bands *bands) {
+    enum { CHARACTERS_ACROSS = 135, SHORTEST_NAME = 6 };
+    Plot plot;
+    begin(&plot, page, chart, SCREEN_FULL, "from, to, row, kind (call, wait, work, named, named), name (0 is none)");
+    Strings rows = {0}, names = {0};
+    strings_add(&names, "");
+    FOR_EACH (band, *bands) {
+        FOR_EACH (box, band->boxes) {
+            size_t room = (size_t)(CHARACTERS_ACROSS * (box->to - box->from) / length), name = 0;
+            if (box->name && room >= MIN(SHORTEST_NAME, strlen(box->name) + 1))
+                name = strings_intern(&names, clipped_text(page, box->name, room));
+            fprintf(plot.data, "%.8g %.8g %zu %td %zu\n", box->from, box->to, rows.count,
+                    box->kind + (box->kind == BOX_NAMED ? (box - band->boxes.items) % 2 : 0), name);
+        }
+        strings_add(&rows, band->label);
+        free(band->boxes.items);
+    }
+    fprintf(plot.settings, "length = %f\n", length);
+    plot_texts(&plot, "rows", &rows);
+    plot_texts(&plot, "names", &names);
+    finish(&plot, page, chart, SCREEN_FULL, plot_timeline);
+    free(bands->items);
 }
 
 static void write_matrix_rows(Plot *plot, Page *page, const Matrix *matrix) {

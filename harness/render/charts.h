@@ -1,4 +1,4 @@
-/* The four shapes that a page's charts take. Each function draws one, puts it on the page and frees its data; with
+/* The five shapes that a page's charts take. Each function draws one, puts it on the page and frees its data; with
  * nothing to show it does nothing else. Texts are not owned. A strategy gives the colour. */
 #pragma once
 
@@ -60,6 +60,24 @@ typedef ARRAY(Track) Tracks;
 
 void track_add(Track *track, SpanKind kind, int row, double from, double to); /* unless it is empty */
 void draw_spans(Page *page, const Chart *chart, Tracks *tracks);
+
+typedef enum { BOX_CALL, BOX_WAIT, BOX_WORK, BOX_NAMED } BoxKind;
+
+typedef struct {
+    BoxKind kind;
+    double from, to;
+    const char *name; /* or NULL */
+} Box;
+
+typedef struct {
+    const char *label;
+    ARRAY(Box) boxes;
+} Band;
+
+typedef ARRAY(Band) Bands;
+
+/* From 0 to `length`, across the whole page. */
+void draw_timeline(Page *page, const Chart *chart, double length, Bands *bands);
 
 typedef struct {
     const char *figure;

@@ -1,5 +1,7 @@
 #include "render/grid.h"
 
+#include "render/kernel_names.h"
+
 void grid_row(Grid *grid) {
     PUSH(*grid, (GridRow){0});
 }
@@ -7,6 +9,12 @@ void grid_row(Grid *grid) {
 void grid_text(Grid *grid, const char *text) {
     GridRow *row = LAST(*grid);
     PUSH(*row, (Cell){printable(text), false});
+}
+
+void grid_name(Grid *grid, const char *name) {
+    AUTO_FREE char *text = readable_name(name), *whole = whole_name(name);
+    grid_text(grid, text);
+    LAST(*LAST(*grid))->whole = printable(whole);
 }
 
 void grid_number(Grid *grid, char *text) {
@@ -24,6 +32,7 @@ void grid_drop_empty_columns(Grid *grid) {
             continue;
         FOR_EACH (row, *grid) {
             free(row->items[i].text);
+            free(row->items[i].whole);
             memmove(row->items + i, row->items + i + 1, (--row->count - i) * sizeof *row->items);
         }
     }
@@ -73,8 +82,10 @@ void grid_print(Grid *grid, FILE *out, int indent) {
 
 void grid_free(Grid *grid) {
     FOR_EACH (row, *grid) {
-        FOR_EACH (cell, *row)
+        FOR_EACH (cell, *row) {
             free(cell->text);
+            free(cell->whole);
+        }
         free(row->items);
     }
     free(grid->items);

@@ -94,17 +94,27 @@ static void keep_last_arguments(char *text) {
         memmove(stpcpy(first + 1, "..."), inner_end + 1, strlen(inner_end + 1) + 1);
 }
 
-char *readable_name(const char *name) {
+static char *plain_name(const char *name, bool is_whole) {
     char *text = text_starts(name, "_Z") ? demangle(name) : NULL;
     bool is_signature = text || is_demangled(name);
     text = text ? text : text_copy(name);
     if (is_signature) {
         shorten(text);
-        keep_last_arguments(text);
+        if (!is_whole)
+            keep_last_arguments(text);
     }
     char *version = strrchr(text, '_');
     if (text_starts(text, "cuda") && version && version[1] == 'v' && strspn(version + 2, "0123456789") >= 4)
         *version = '\0';
+    return text;
+}
+
+char *whole_name(const char *name) {
+    return plain_name(name, true);
+}
+
+char *readable_name(const char *name) {
+    char *text = plain_name(name, false);
     size_t cut = MOST_BYTES - strlen("...");
     if (strlen(text) > MOST_BYTES) {
         while (cut > 0 && (text[cut] & 0xc0) == 0x80)

@@ -4,3 +4,4 @@
 /* A kernel's or call's name as people say it, without mangling, namespaces, parameters or version. The caller frees it.
  */
 char *readable_name(const char *name);
+char *whole_name(const char *name); /* the same, however long it is */

@@ -136,6 +136,13 @@ void page_paragraph(Page *page, const char *text) {
     markup(page, "</p>\n", "\n\n");
 }
 
+void page_strong(Page *page, const char *text) {
+    begin_block(page);
+    markup(page, "<p class=\"strong\">", "**");
+    write_text(page, text);
+    markup(page, "</p>\n", "**\n\n");
+}
+
 void page_warning(Page *page, const char *text) {
     begin_block(page);
     markup(page, "<p class=\"warning\">", "> **");
@@ -188,7 +195,7 @@ static void write_address(Page *page, const char *path) {
 }
 
 void page_picture(Page *page, const char *file, const char *description, const char *caption, Screen screen) {
-    static const char *const classes[] = {"", " class=\"wide\"", " class=\"narrow\""};
+    static const char *const classes[] = {"", " class=\"wide\"", " class=\"narrow\"", " class=\"full\""};
     int stem = (int)(strlen(file) - strlen(".svg"));
     begin_block(page);
     fprintf(page->html, "<figure%s><img alt=\"", classes[screen]);
@@ -224,7 +231,7 @@ static void write_row(Page *page, const Grid *grid, const GridRow *row) {
     for (size_t i = 0; i < row->count; i++) {
         bool number = i < model->count && model->items[i].right;
         markup(page, page_text(page, "<%s%s>", tag, number ? " class=\"number\"" : ""), " ");
-        write_text(page, row->items[i].text);
+        write_text(page, row->items[i].whole ? row->items[i].whole : row->items[i].text);
         markup(page, page_text(page, "</%s>", tag), " |");
     }
     markup(page, "</tr>\n", row == grid->items ? "\n|" : "");

@@ -31,12 +31,13 @@ void page_subsection(Page *page, const char *heading);
 
 void page_lead(Page *page, const char *text); /* the paragraph that a page opens with */
 void page_paragraph(Page *page, const char *text);
+void page_strong(Page *page, const char *text); /* a bold paragraph, over a list */
 void page_warning(Page *page, const char *text);
 void page_bullet(Page *page, const char *lead, const char *text); /* the lead is bold, and may be NULL */
 void page_preformatted(Page *page, const char *lines);
 
-/* Which readers see a picture. Markdown counts as wide. */
-typedef enum { SCREEN_ANY, SCREEN_WIDE, SCREEN_NARROW } Screen;
+/* Which readers see a picture. Markdown counts as wide. All see a full one, across the whole page. */
+typedef enum { SCREEN_ANY, SCREEN_WIDE, SCREEN_NARROW, SCREEN_FULL } Screen;
 
 /* The file is an SVG in the page's folder. */
 void page_picture(Page *page, const char *file, const char *description, const char *caption, Screen screen);

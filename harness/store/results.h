@@ -109,6 +109,25 @@ typedef struct {
     int32_t queued;          /* for most of it, the next operation had been launched */
 } PauseRow;
 
+/* A frame of a profiled program's stacks. A stack is the row of its innermost frame. */
+typedef struct {
+    int32_t case_row, process;
+    char kind[TAG_BYTES]; /* "user", "library" or "module" */
+    int32_t caller;       /* an earlier row, or ABSENT */
+    char *file;           /* of a module, its name within the one around it */
+    int32_t line;         /* or 0 */
+    char *function;       /* of a module, its class */
+} FrameRow;
+
+/* Ties a stack to what its kind says; analysis/sites.h has the kinds. */
+typedef struct {
+    int32_t case_row, process;
+    char kind[TAG_BYTES];
+    int64_t item;
+    int32_t frame, pause_frame; /* of the call, and of the host's code before it; or ABSENT */
+    int64_t cost_ns;
+} SiteRow;
+
 typedef struct {
     char *name, *value;
 } Fact;
@@ -129,6 +148,8 @@ typedef struct {
     ARRAY(TypicalRow) typical;
     ARRAY(PlaceRow) places;
     ARRAY(PauseRow) pauses;
+    ARRAY(FrameRow) frames;
+    ARRAY(SiteRow) sites;
     ARRAY(RangeRow) ranges;
     bool has_ranges;         /* its file has that table, which runs and the profiles of release 1.0.0 lack */
     bool first_columns_only; /* read from a file that has only the columns of release 1.0.0 */

@@ -42,6 +42,11 @@ const Table schema[TABLE_COUNT] = {
         TABLE(pauses, PauseRow, CASE_AND_PROCESS(PauseRow), COLUMN(PauseRow, in_steps), COLUMN(PauseRow, count),
               COLUMN(PauseRow, total_ns), COLUMN(PauseRow, longest_ns), NAMED(PauseRow, before), NAMED(PauseRow, after),
               COLUMN(PauseRow, range), COLUMN(PauseRow, op), COLUMN(PauseRow, call), COLUMN(PauseRow, queued)),
+    [TABLE_FRAMES] =
+        TABLE(frames, FrameRow, CASE_AND_PROCESS(FrameRow), COLUMN(FrameRow, kind), COLUMN(FrameRow, caller),
+              COLUMN(FrameRow, file), COLUMN(FrameRow, line), COLUMN(FrameRow, function)),
+    [TABLE_SITES] = TABLE(sites, SiteRow, CASE_AND_PROCESS(SiteRow), COLUMN(SiteRow, kind), COLUMN(SiteRow, item),
+                          COLUMN(SiteRow, frame), COLUMN(SiteRow, pause_frame), COLUMN(SiteRow, cost_ns)),
     [TABLE_ROUNDS] = TABLE(rounds, RoundRow, CASE_AND_PROCESS(RoundRow), COLUMN(RoundRow, round),
                            COLUMN(RoundRow, host_ns), COLUMN(RoundRow, total_ns)),
     [TABLE_LAUNCHES] =

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t from_ns, until_ns; /* on CLOCK_MONOTONIC; 0 leaves that side open */
     bool waits_only;            /* for a rerun that is timed but not slowed */
     bool awaits_start;          /* nothing is wanted before cudaProfilerStart */
+    bool takes_stacks;
 } SpoolRequest;
 
 /* Recording starts this much early and ends this much late, so that every call within the window has its operations. */
@@ -53,7 +54,16 @@ typedef enum {
     SPOOL_LEAN,            /* of the calls, only those that matter are recorded */
     SPOOL_UNTRACED, /* start_ns, end_ns: a stretch with only waits and ranges recorded. name: 1 if it comes first */
     SPOOL_EPOCH,    /* start_ns: what the times of an earlier profile counted from */
+    SPOOL_FRAME, /* the next, counting from 1. name: its kind, id: its caller or 0, place: line, text: "FILE\nFUNCTION"
+                  */
+    SPOOL_STACK, /* of the call `correlation`. name: its innermost frame or 0, place: likewise of the pause before the
+                    call, id: the nanoseconds that both took */
 } SpoolKind;
+
+/* A module is PyTorch's. Its file is its name within the module around it, and its function is its class. */
+typedef enum { SPOOL_USERS_FRAME, SPOOL_LIBRARYS_FRAME, SPOOL_MODULE, SPOOL_FRAME_KINDS } SpoolFrameKind;
+
+enum { SPOOL_MAX_FRAMES = 50000, SPOOL_MAX_STACKS = 100000 };
 
 /* The `name` of a SPOOL_RANGE_BEGIN. An operator is a framework's, and never names a step. */
 enum { SPOOL_PROGRAMS_RANGE, SPOOL_OPERATOR };

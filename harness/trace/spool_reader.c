@@ -63,6 +63,8 @@ bool spool_reader_next(SpoolReader *reader, SpoolRecord *record, Error *error) {
     case SPOOL_RANGE_BEGIN:
     case SPOOL_RANGE_END:
     case SPOOL_UNTRACED:
+    case SPOOL_FRAME:
+    case SPOOL_STACK:
         return true;
     case SPOOL_LEAN:
         reader->lean = true;

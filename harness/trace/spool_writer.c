@@ -81,6 +81,7 @@ bool spool_request_read(SpoolRequest *request) {
     request->until_ns = strtoull(text, &text, 10);
     request->waits_only = strtoull(text, &text, 10) != 0;
     request->awaits_start = strtoull(text, &text, 10) != 0;
+    request->takes_stacks = strtoull(text, &text, 10) != 0;
     return true;
 }
 

@@ -9,6 +9,9 @@
 /* Records are as far apart as the largest is long. */
 enum { SLOT_BYTES = 256, DRIVER_ID = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion };
 
+/* What a callback on entry costs the program. */
+enum { ENTRY_NS = 50000 };
+
 /* All are the runtime's here, whatever their names. */
 static const char *const calls[] = {"",
                                     "cudaLaunchKernel_v7000",
@@ -48,7 +51,8 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static atomic_bool enabled[CUPTI_ACTIVITY_KIND_COUNT], chosen_calls[CALL_COUNT];
 static atomic_bool chosen_ping, calls_back[CALL_COUNT], modules_call_back, slows_launches, system_threads;
 static _Atomic CUpti_CallbackFunc callback;
-static _Atomic uint64_t now_ns, dropped;
+static _Atomic uint64_t now_ns, dropped, entries;
+static atomic_bool calls_back_on_entry;
 static _Atomic uint32_t correlations;
 
 uint64_t cupti_advance(uint64_t ns) {
@@ -94,6 +98,14 @@ void cupti_deliver(const void *record, size_t bytes) {
         store(&buffers[kind != CUPTI_ACTIVITY_KIND_DRIVER && kind != CUPTI_ACTIVITY_KIND_MARKER], record, bytes);
 }
 
+void cupti_call_back_on_entry(void) {
+    calls_back_on_entry = true;
+}
+
+uint64_t cupti_callbacks(void) {
+    return entries;
+}
+
 uint32_t cupti_call(const char *name, uint32_t thread, uint64_t ns) {
     CUpti_ActivityAPI call = {CUPTI_ACTIVITY_KIND_RUNTIME,
                               1,
@@ -101,9 +113,17 @@ uint32_t cupti_call(const char *name, uint32_t thread, uint64_t ns) {
                               now_ns + ns,
                               .threadId = system_threads ? thread : thread | PTHREAD_BITS,
                               .correlationId = ++correlations};
-    cupti_advance(ns);
     while (strncmp(calls[call.cbid], name, strlen(name)) != 0 || calls[call.cbid][strlen(name)] != '_')
         call.cbid++;
+    if (calls_back_on_entry && calls_back[call.cbid]) {
+        callback(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid,
+                 &(CUpti_CallbackData){CUPTI_API_ENTER, calls[call.cbid], .correlationId = call.correlationId});
+        entries++;
+        cupti_advance(ENTRY_NS);
+        call.start += ENTRY_NS;
+        call.end += ENTRY_NS;
+    }
+    cupti_advance(ns);
     if (enabled[call.kind] || chosen_calls[call.cbid])
         store(&buffers[0], &call, sizeof call);
     if (calls_back[call.cbid])

@@ -21,6 +21,8 @@
  *   drop, unfinished        CUPTI loses the next kernel's record, or its times
  *   profiler, fork, kill    takes CUPTI for itself; has a child exit; dies of SIGKILL
  *   subscribe, worker       asks CUPTI for callbacks; starts CUDA in a forked child, if it comes first
+ *   stacks, callbacks       lets the collector take stacks, at 50 us each; prints how many callbacks that has cost
+ *   signal:FD               writes a byte to that file descriptor
  *   _exit, quick_exit       leaves so, with status 0
  *
  * A launch call takes 4 us, and 6 under the tracer. Its kernel can start 1 us later. A wait returns 2 us after the GPU
@@ -178,6 +180,12 @@ static bool act_on_process(const char *word, const char *operand, uint32_t numbe
             cupti_catch_up();
     } else if (is(word, "module:")) {
         cupti_load_module(operand);
+    } else if (is(word, "signal:")) {
+        dprintf((int)number, "!");
+    } else if (is(word, "stacks")) {
+        cupti_call_back_on_entry();
+    } else if (is(word, "callbacks")) {
+        printf("%llu callbacks\n", (unsigned long long)cupti_callbacks());
     } else if (is(word, "profiler")) {
         cuptiActivityRegisterCallbacks(provide, discard);
     } else if (is(word, "subscribe")) {
@@ -283,14 +291,25 @@ static size_t perform(Actor *actor, const Strings *words, size_t at, bool for_re
     return at;
 }
 
+/* The collector reads the names at exit. */
+static Actor actor_of_process = {.thread = 1, .seed = {1, 2, 3}};
+
+/* For a Python program, which loads this file as a library and calls main first. */
+void act_out(const char *script);
+
+void act_out(const char *script) {
+    Strings words = strings_split(script, " \n");
+    AUTO_FREE long *visits = actor_of_process.visits = allocate(words.count, sizeof *visits);
+    perform(&actor_of_process, &words, 0, true);
+    strings_free(&words);
+}
+
 int main(int argc, char **argv) {
-    /* The collector reads the names at exit. */
-    static Actor actor = {.thread = 1, .seed = {1, 2, 3}};
     static Strings words;
     char *script = strings_join(&(Strings){argv + 1, (size_t)argc - 1}, " ");
     words = strings_split(script, " \n");
     free(script);
-    actor.visits = allocate(words.count, sizeof *actor.visits);
+    actor_of_process.visits = allocate(words.count, sizeof(long));
     int status = 0;
     if (words.count && is(words.items[0], "worker") && fork() > 0)
         return wait(&status) < 0 || status != 0;
@@ -305,7 +324,7 @@ int main(int argc, char **argv) {
         fprintf(stderr, "no collector: %s\n", path ? dlerror() : "none is named");
         return 99;
     }
-    cupti_call("cudaGetDevice", actor.thread, SHORT_NS);
-    perform(&actor, &words, 0, true);
+    cupti_call("cudaGetDevice", actor_of_process.thread, SHORT_NS);
+    perform(&actor_of_process, &words, 0, true);
     return 0;
 }

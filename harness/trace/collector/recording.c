@@ -116,3 +116,16 @@ void call_back_from(CUpti_SubscriberHandle subscriber, const char *word) {
         if (strstr(call.name, word))
             cupti.EnableCallback(1, subscriber, call.domain, call.id);
 }
+
+void list_calls(bool (*wanted)(const char *name), CallList *list) {
+    for (Call call = {0}; list->count < MOST_LISTED_CALLS && next_call(&call);) {
+        list->domains[list->count] = call.domain;
+        list->ids[list->count] = call.id;
+        list->count += wanted(call.name);
+    }
+}
+
+void switch_callbacks(CUpti_SubscriberHandle subscriber, const CallList *list, bool on) {
+    for (size_t i = 0; i < list->count; i++)
+        cupti.EnableCallback(on, subscriber, list->domains[i], list->ids[i]);
+}

@@ -12,3 +12,15 @@ void record_nothing(void);
 
 /* Asks for a callback from each call of the runtime or driver whose name has this word. */
 void call_back_from(CUpti_SubscriberHandle subscriber, const char *word);
+
+enum { MOST_LISTED_CALLS = 1024 };
+
+/* For callbacks that are switched often, since going through all calls takes milliseconds. */
+typedef struct {
+    size_t count;
+    CUpti_CallbackDomain domains[MOST_LISTED_CALLS];
+    CUpti_CallbackId ids[MOST_LISTED_CALLS];
+} CallList;
+
+void list_calls(bool (*wanted)(const char *name), CallList *list);
+void switch_callbacks(CUpti_SubscriberHandle subscriber, const CallList *list, bool on);

@@ -16,7 +16,7 @@ enum { BUFFER_BYTES = 4 << 20, PROFILE_BUFFER_BYTES = 1 << 20 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static SpoolWriter spool;
 static const SpoolRequest *request;
-static uint64_t dropped, devices;
+static uint64_t dropped, devices, calls;
 static uint64_t pings, pings_when_last_heard; /* counted and not timed: the program may replace CUPTI's clock too */
 static uint32_t correlation_base, highest_correlation;
 static uint64_t range_base;
@@ -85,6 +85,7 @@ static void write_call(const CUpti_ActivityAPI *call) {
     SpoolRecord record =
         event_of(SPOOL_CALL, name, call->correlationId, call->threadId, call->returnValue, call->start, call->end);
     bool is_poll = request && strstr(name, "Query");
+    calls += !is_poll;
     if (!is_poll)
         end_polls();
     if (!is_poll || !merge_poll(record))
@@ -195,6 +196,20 @@ void records_add(SpoolRecord record, const char *text) {
     if (spool.file)
         fflush(spool.file);
     pthread_mutex_unlock(&lock);
+}
+
+void records_add_quietly(SpoolRecord record, const char *text) {
+    pthread_mutex_lock(&lock);
+    record.correlation += record.correlation ? correlation_base : 0;
+    spool_write(&spool, record, text);
+    pthread_mutex_unlock(&lock);
+}
+
+uint64_t records_calls(void) {
+    pthread_mutex_lock(&lock);
+    uint64_t count = calls;
+    pthread_mutex_unlock(&lock);
+    return count;
 }
 
 bool records_check(CUptiResult result, const char *call) {

@@ -11,8 +11,10 @@ CUptiResult records_register(void); /* our buffers with CUPTI */
 void records_close(void);
 
 void records_add(SpoolRecord record, const char *text);
-bool records_check(CUptiResult result, const char *call); /* writes a failure as the spool's problem */
-bool records_save(void);                                  /* to the disk. False once nothing more is wanted */
+void records_add_quietly(SpoolRecord record, const char *text); /* it reaches the disk with the next save */
+uint64_t records_calls(void);                                   /* that CUPTI has handed over, without polls */
+bool records_check(CUptiResult result, const char *call);       /* writes a failure as the spool's problem */
+bool records_save(void);                                        /* to the disk. False once nothing more is wanted */
 
 bool records_have_graphs(void);
 void records_restart(void); /* CUPTI was detached, and may number its calls and ranges from 1 again */

@@ -6,6 +6,8 @@
  *   DETACHED -> WAITS              to time the steps that follow, and to hear of the next cudaProfilerStart */
 #include "trace/collector/watch.h"
 
+#include "trace/collector/frames.h"
+#include "trace/collector/looks.h"
 #include "trace/collector/recording.h"
 #include "trace/collector/records.h"
 #include "trace/spool_writer.h"
@@ -27,7 +29,7 @@ static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
 static const SpoolRequest *request;
 static Stage stage;
 static CUpti_SubscriberHandle subscriber; /* NULL if the program has the only one */
-static bool paused, has_traced;
+static bool paused, has_traced, was_started;
 static uint64_t paused_ticks, untraced_from_ns;
 
 static atomic_bool watching, finished, must_finish, launches_from_gpu;
@@ -63,11 +65,22 @@ static void trace_if_wanted(void) {
     has_traced = true;
 }
 
+/* Stacks from the margin ahead of the window would be of no use. */
+static void allow_looks(void) {
+    if (request->takes_stacks)
+        looks_allow(stage == LAUNCHES && launches_are_wanted() && monotonic_now_ns() >= request->from_ns ? subscriber
+                                                                                                         : NULL);
+}
+
 static void follow_switch(bool starts) {
     pthread_mutex_lock(&control);
     paused = !starts;
     paused_ticks = 0;
     trace_if_wanted();
+    if (starts && !was_started)
+        looks_start_afresh();
+    was_started |= starts;
+    allow_looks();
     pthread_mutex_unlock(&control);
 }
 
@@ -95,10 +108,14 @@ static void inspect_module(const CUpti_ModuleResourceData *module) {
 static void CUPTIAPI called_back(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
     (void)unused;
     const CUpti_CallbackData *call = data;
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
         inspect_module(((const CUpti_ResourceData *)data)->resourceDescriptor);
-    if ((domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API) ||
-        call->callbackSite != CUPTI_API_EXIT)
+        looks_code_loaded();
+    }
+    if (domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API)
+        return;
+    looks_call(call);
+    if (call->callbackSite != CUPTI_API_EXIT)
         return;
     if (strstr(call->functionName, "Profiler"))
         follow_switch(strstr(call->functionName, "Start"));
@@ -144,6 +161,7 @@ static void finish(void) {
     report_modules();
     records_close();
     finished = true;
+    allow_looks();
 }
 
 void watch_finish(void) {
@@ -185,6 +203,8 @@ static void tick(uint64_t number) {
             untraced_from_ns = cupti_now_ns();
     } else {
         trace_if_wanted();
+        allow_looks();
+        looks_tick();
         if (number % TICKS_A_SAVE == 0)
             save();
         if (number % TICKS_A_SAVE == 0 && paused_ticks >= TICKS_BEFORE_LEAVING) /* graphs have been heard of by now */
@@ -203,16 +223,16 @@ static void *keep_watch(void *unused) {
     return unused;
 }
 
-/* The program's signals must never be delivered to our thread. */
-static void start_thread(void) {
+bool start_own_thread(void *(*run)(void *)) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    watching = pthread_create(&thread, NULL, keep_watch, NULL) == 0;
-    if (watching)
+    bool started = pthread_create(&thread, NULL, run, NULL) == 0;
+    if (started)
         pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
 }
 
 void watch_start(const SpoolRequest *profile_request) {
@@ -222,7 +242,10 @@ void watch_start(const SpoolRequest *profile_request) {
     if (attach()) {
         trace_if_wanted();
         untraced_from_ns = cupti_now_ns();
-        start_thread();
+        allow_looks();
+        watching = start_own_thread(keep_watch);
+        if (request->takes_stacks && !subscriber)
+            frames_note("the program has taken CUPTI's callbacks for itself");
     }
     if (request->waits_only && !cupti.ActivityEnableRuntimeApi)
         records_add((SpoolRecord){.kind = SPOOL_PROBLEM},

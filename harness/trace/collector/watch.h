@@ -9,3 +9,5 @@ void watch_finish(void);                       /* completes the spool, once */
 
 /* Has that thread do so, and waits a while for it. It is safe in a signal handler. */
 void watch_finish_elsewhere(void);
+
+bool start_own_thread(void *(*run)(void *)); /* detached, and deaf to the program's signals */

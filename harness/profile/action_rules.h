@@ -1,0 +1,46 @@
+/* What the rules for actions share. Each rule adds an action only if the step shows its cause. */
+#pragma once
+
+#include "analysis/sites.h"
+#include "profile/actions.h"
+#include "profile/prediction.h"
+
+/* In whose words a remedy is given. */
+typedef enum { PLAIN_CUDA, PYTORCH, CUPY, JAX, FRAMEWORKS } Framework;
+
+typedef struct {
+    const Results *results;
+    long case_row;
+    Step step;
+    Site *sites; /* of each row */
+    Framework framework;
+    const Prediction *prediction; /* NULL without a verdict */
+    double step_ns;               /* without the tracer */
+    bool captures;                /* a capture is among the actions */
+    Actions actions;
+    Strings texts; /* freed at the end */
+} Adviser;
+
+/* Some rows of the step, by their positions. */
+typedef ARRAY(size_t) RowList;
+
+void advise_on_capture(Adviser *adviser); /* comes first */
+void advise_on_fusion(Adviser *adviser);
+void advise_on_pauses(Adviser *adviser);
+void advise_on_waits(Adviser *adviser);
+
+bool is_worthwhile(const Adviser *adviser, double ns);
+
+/* Copies the texts, unless the action is neither worthwhile nor needed for the capture. */
+void advise(Adviser *adviser, Action figures, const char *title, const char *place, const char *evidence,
+            const char *remedy);
+
+/* Texts that last as long as the adviser. */
+const char *phrase(Adviser *adviser, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const char *time_phrase(Adviser *adviser, double ns);
+const char *count_phrase(Adviser *adviser, double count, const char *one, const char *many);
+const char *name_phrase(Adviser *adviser, size_t row);
+const char *stack_phrase(Adviser *adviser, const FrameRow *stack);
+const char *rows_phrase(Adviser *adviser, RowList rows); /* where they are: by their lines, or else by their kernels */
+
+const char *row_name(const Adviser *adviser, size_t row);

@@ -1,0 +1,26 @@
+/* What to do about a profile's step. docs/actions.md has the rules. */
+#pragma once
+
+#include "store/results.h"
+
+enum { MOST_ACTIONS = 5 };
+
+/* It owns its texts. The title has no full stop; the evidence and the remedy are sentences. */
+typedef struct {
+    char *title, *place, *evidence, *remedy;
+    double ns;     /* that it would give back in a step, on its own */
+    bool is_bound; /* `ns` is the most that it could */
+    bool is_capture;
+    bool for_capture; /* the capture cannot be done without it */
+} Action;
+
+typedef struct {
+    ARRAY(Action) list; /* the largest first */
+    double step_ns;     /* without the tracer, as far as that is known */
+    bool is_complete;   /* there was a verdict, so with no action there is nothing to do */
+} Actions;
+
+Actions choose_actions(const Results *results, long case_row);
+void actions_free(Actions *actions);
+
+char *action_estimate(const Actions *actions, const Action *action); /* in words, for the caller to free */
