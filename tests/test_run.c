@@ -92,12 +92,14 @@ TEST(without_a_trace_the_run_fails_and_keeps_its_untraced_times) {
 }
 
 static void expect_only_its_own_failure(const char *how, int status, const char *reason) {
-    expect(status, "rm -f $T/fault.h5; " TWICE "--timeout 1 -o $T/fault.h5 --quick toy faulty/one/stream/how=%s" LATER,
-           how);
+    /* The healthy cases have the same limit, and must meet it on a busy machine. */
+    expect(status, "rm -f $T/fault.h5; " TWICE "%s -o $T/fault.h5 --quick toy faulty/one/stream/how=%s" LATER,
+           text_equal(how, "hang") ? "--timeout 15" : "", how);
     const Results *results = load("fault.h5");
     assert_string_equal(row_of(results, "faulty")->status, "failed");
     assert_contains(row_of(results, "faulty")->reason, reason);
     assert_int_equal(untraced_processes(results, case_row(results, "faulty")), 0);
+    assert_string_equal(row_of(results, "toy")->reason, "");
     assert_int_equal(untraced_processes(results, case_row(results, "toy")), 2);
     assert_int_equal(untraced_processes(results, case_row(results, "later")), 2);
 }
