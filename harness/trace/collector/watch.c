@@ -27,7 +27,7 @@ static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
 static const SpoolRequest *request;
 static Stage stage;
 static CUpti_SubscriberHandle subscriber; /* NULL if the program has the only one */
-static bool paused, has_traced;
+static bool paused, has_traced, may_have_missed_start;
 static uint64_t paused_ticks, untraced_from_ns;
 
 static atomic_bool watching, finished, must_finish, launches_from_gpu;
@@ -65,6 +65,10 @@ static void trace_if_wanted(void) {
 
 static void follow_switch(bool starts) {
     pthread_mutex_lock(&control);
+    if (may_have_missed_start && !starts)
+        records_add((SpoolRecord){.kind = SPOOL_NOTE},
+                    "a stretch is missing: its cudaProfilerStart came while the tracer was being attached again");
+    may_have_missed_start = false;
     paused = !starts;
     paused_ticks = 0;
     trace_if_wanted();
@@ -77,7 +81,9 @@ static void detach_if_leaving(void) {
         return;
     if (stage == LEAVING) {
         cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+        record_nothing(); /* so that no choice of calls outlives it, and passes for made when it is attached again */
         cupti.Finalize();
+        may_have_missed_start = true;
         records_restart();
         stage = DETACHED;
         paused_ticks = 0;
