@@ -1,8 +1,9 @@
 """PyTorch programs that know nothing of launchtax, to try `launchtax profile` on and to hold it against.
 
 torch_steps.py              lists them
-torch_steps.py NAME STEPS   runs so many steps, each ending with a wait
-torch_steps.py NAME time    prints the nanoseconds of an eager step, and of a graph with the same result
+torch_steps.py NAME STEPS   runs so many steps
+torch_steps.py NAME time    prints the nanoseconds of an eager step, of a graph with the same result, and of a step
+                            that replays that graph; or nothing, if the program cannot be captured
 """
 
 import statistics
@@ -14,6 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.data import DataLoader, TensorDataset
 
 Step = Callable[[], Tensor]
 
@@ -83,11 +85,52 @@ def large_training() -> Step:
     return training(nn.Sequential(*blocks, nn.Linear(2048, 10)), torch.randn(4096, 2048))
 
 
-PROGRAMS = {"decode": decode, "gru": recurrent, "small-training": small_training, "large-training": large_training}
+def compiled() -> Step:
+    """Eight gated residual blocks under torch.compile, in its default mode, which makes no graphs."""
+    width = 512
+    blocks = [(nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.Linear(2 * width, width)) for _ in range(8)]
+    inputs = torch.randn(32, width)
+
+    def forward(x: Tensor) -> Tensor:
+        for norm, up, down in blocks:
+            gate, value = up(norm(x)).chunk(2, -1)
+            x = x + down(functional.silu(gate) * value)
+        return x.log_softmax(-1)
+
+    compiled_forward = torch.compile(forward)
+
+    def step() -> Tensor:
+        with torch.no_grad():
+            return compiled_forward(inputs)
+
+    return step
+
+
+def denoise() -> Step:
+    """One pass of a three-level U-Net over a small image, as a diffusion model makes them."""
+
+    def block(inputs: int, outputs: int) -> Any:
+        layers = [[nn.Conv2d(n, outputs, 3, padding=1), nn.GroupNorm(8, outputs), nn.SiLU()] for n in (inputs, outputs)]
+        return nn.Sequential(*layers[0], *layers[1]).half()
+
+    downs, ups = [block(8, 32), block(32, 64), block(64, 64)], [block(128, 64), block(128, 32), block(64, 8)]
+    image = torch.randn(1, 8, 32, 32).half()
+
+    def step() -> Tensor:
+        with torch.no_grad():
+            x, skips = image, []
+            for down in downs:
+                skips.append(down(x))
+                x = functional.avg_pool2d(skips[-1], 2)
+            for up in ups:
+                x = up(torch.cat([functional.interpolate(x, scale_factor=2), skips.pop()], 1))
+            return (image - 0.1 * x).float()
+
+    return step
 
 
 def median_ns(issue: Callable[[], object], steps: int) -> float:
-    """Of the last three quarters."""
+    """Of the last three quarters of steps that each end with a wait."""
     times = []
     for _ in range(steps):
         start = time.perf_counter_ns()
@@ -97,29 +140,119 @@ def median_ns(issue: Callable[[], object], steps: int) -> float:
     return statistics.median(times[steps // 4 :])
 
 
+class LoaderTraining:
+    """A perceptron under Adam, fed by a DataLoader. It waits only to read its loss, at every tenth step."""
+
+    BATCH, WIDTH, LOG_EVERY = 128, 512, 10
+
+    def __init__(self) -> None:
+        layers = [
+            nn.Sequential(nn.Linear(self.WIDTH, self.WIDTH), nn.BatchNorm1d(self.WIDTH), nn.Tanh()) for _ in range(5)
+        ]
+        self.model = nn.Sequential(*layers, nn.Linear(self.WIDTH, 10))
+        self.optimizer = torch.optim.Adam(self.model.parameters(), lr=1e-9, capturable=True)
+        self.inputs, self.labels = torch.randn(self.BATCH, self.WIDTH), torch.randint(10, [self.BATCH])
+
+    def __call__(self) -> Tensor:
+        self.optimizer.zero_grad()
+        loss = functional.cross_entropy(self.model(self.inputs), self.labels)
+        loss.backward()
+        self.optimizer.step()
+        return loss.detach()
+
+    def median_ns(self, issue: Step, steps: int) -> float:
+        """Of the last three quarters of the stretches between two readings of the loss."""
+        data = TensorDataset(torch.randn(steps * self.BATCH, self.WIDTH), torch.randint(10, [steps * self.BATCH]))
+        times, start = [], time.perf_counter_ns()
+        for i, (inputs, labels) in enumerate(DataLoader(data, self.BATCH, num_workers=4, pin_memory=True), 1):
+            self.inputs.copy_(inputs, non_blocking=True)
+            self.labels.copy_(labels, non_blocking=True)
+            loss = issue()
+            if i % self.LOG_EVERY == 0 or i == steps:
+                loss.item()
+                times.append((time.perf_counter_ns() - start) / self.LOG_EVERY)
+                start = time.perf_counter_ns()
+        return statistics.median(times[len(times) // 4 :])
+
+    def graph_ns(self, replay: Step) -> float:
+        """The GPU's part of a step: the two uploads and the graph, with no loader to wait for."""
+        inputs, labels = self.inputs.cpu().pin_memory(), self.labels.cpu().pin_memory()
+
+        def stretch() -> None:
+            for _ in range(self.LOG_EVERY):
+                self.inputs.copy_(inputs, non_blocking=True)
+                self.labels.copy_(labels, non_blocking=True)
+                replay()
+
+        return median_ns(stretch, 20) / self.LOG_EVERY
+
+
+def generate(tokens: int) -> None:
+    """Transformers' generate() on a small Llama. Its cache grows and it waits within a token, so no graph can hold it."""
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    config = LlamaConfig(
+        vocab_size=8000,
+        hidden_size=512,
+        intermediate_size=1536,
+        num_hidden_layers=6,
+        num_attention_heads=8,
+        num_key_value_heads=2,
+    )
+    with torch.device("cuda"):
+        model, prompt = LlamaForCausalLM(config).half().eval(), torch.randint(3, 8000, [1, 20])
+    model.generate(prompt, min_new_tokens=tokens, max_new_tokens=tokens, do_sample=True, top_k=20, pad_token_id=0)
+
+
+PROGRAMS: dict[str, Callable[[], Step]] = {
+    "decode": decode,
+    "gru": recurrent,
+    "small-training": small_training,
+    "large-training": large_training,
+    "loader-training": LoaderTraining,
+    "compiled": compiled,
+    "denoise": denoise,
+}
+
+
+def loop_ns(program: Step, issue: Step, steps: int) -> float:
+    return program.median_ns(issue, steps) if isinstance(program, LoaderTraining) else median_ns(issue, steps)
+
+
 def time_both(step: Step) -> None:
-    eager_ns = median_ns(step, 100)
+    eager_ns = loop_ns(step, step, 100)
     wanted = step().clone()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
         result = step()
+
+    def replay() -> Tensor:
+        graph.replay()
+        return result
+
     result.fill_(torch.nan)
-    graph_ns = median_ns(graph.replay, 100)
-    if not (result - wanted).norm() < 0.05 * wanted.norm():
+    if not (replay() - wanted).norm() < 0.05 * wanted.norm():
         sys.exit("the graph gives another result")
-    print(round(eager_ns), round(graph_ns))
+    replayed_ns = loop_ns(step, replay, 100)
+    graph_ns = step.graph_ns(replay) if isinstance(step, LoaderTraining) else replayed_ns
+    print(round(eager_ns), round(graph_ns), round(replayed_ns))
 
 
 def main(arguments: list[str]) -> None:
     if not torch.cuda.is_available():
         sys.exit("PyTorch finds no GPU")
+    names = [*PROGRAMS, "generate"]
     if not arguments:
-        print(*PROGRAMS, sep="\n")
+        print(*names, sep="\n")
         return
     name, mode = (arguments + [""])[:2]
-    if name not in PROGRAMS or not (mode == "time" or (mode.isdecimal() and int(mode) > 0)):
+    if name not in names or not (mode == "time" or (mode.isdecimal() and int(mode) > 0)):
         sys.exit(__doc__)
     torch.manual_seed(1)
+    if name == "generate":
+        if mode != "time":
+            generate(int(mode))
+        return
     torch.cuda.set_stream(torch.cuda.Stream())  # the default stream cannot be captured
     # A default device costs host time in every call, so it is only for setting up.
     with torch.device("cuda"):
@@ -127,7 +260,7 @@ def main(arguments: list[str]) -> None:
     if mode == "time":
         time_both(step)
     else:
-        print(round(median_ns(step, int(mode))), "ns a step")
+        print(round(loop_ns(step, step, int(mode))), "ns a step")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 /* `profile` on real programs, and the script that holds it against real graphs. Only the first test needs no GPU. */
+#include "support/on_gpu.h"
 #include "support/profiling.h"
 
 #define WITH_COSTS REAL_PROFILE "--costs " COSTS " "
@@ -9,11 +10,6 @@
     " -- python3 -c 'import os, torch\nx = torch.ones(64, device=\"cuda\")\ndef steps(n):\n"          \
     "  for _ in range(n):\n    torch.cuda.nvtx.range_push(\"step\"); [x.neg_() for _ in range(20)]\n" \
     "    torch.cuda.synchronize(); torch.cuda.nvtx.range_pop()\n" body "'"
-
-static void skip_without_gpu(void) {
-    if (shell("test -x " PLAIN " && $BUILD/launchtax-worker inspect | grep -q '\"state\":\"ready\"'").status != 0)
-        skip_because("no GPU");
-}
 
 TEST(the_table_of_predictions_fails_on_a_miss) {
     skip_without_collector();
@@ -27,13 +23,14 @@ TEST(the_table_of_predictions_fails_on_a_miss) {
                     "| near | CUDA | 16 | 2.00 | 68 | 44 | 45 (35 to 48) | +3.0% | 1.55 |");
     const char *text = expect(1, "%s", validate);
     assert_contains(text, ", missed |\n| twice | CUDA | 16, wrong step |");
-    assert_contains(text,
-                    "Of 3, 2 have the right step, 2 are within 10%, and 2 have their speed-up in a narrow range.");
+    assert_contains(text, "Of 3, 2 have the right step. Of the 3 that count, 2 are within 10%, and 2 have their "
+                          "speed-up in a narrow range.");
     assert_contains(text, "leaving out the PyTorch programs");
     assert_contains(expect(2, "%s absent", validate), "no program is called absent");
 }
 
 TEST(a_plain_program_is_profiled_with_the_costs_of_this_machine) {
+    skip_without_collector();
     skip_without_gpu();
     assert_contains(expect(0, REAL_PROFILE "--rerun -- " PLAIN "elementwise 50"), "scale_and_add");
     const Results *results = load("p.h5");
@@ -45,6 +42,7 @@ TEST(a_plain_program_is_profiled_with_the_costs_of_this_machine) {
 }
 
 TEST(a_program_with_graphs_has_every_launch_accounted_for) {
+    skip_without_collector();
     skip_without_gpu();
     expect(0, WITH_COSTS "-- " PLAIN "flags time");
     const SummaryRow *summary = load("p.h5")->summary.items;
@@ -52,6 +50,7 @@ TEST(a_program_with_graphs_has_every_launch_accounted_for) {
 }
 
 TEST(a_program_that_would_run_for_hours_is_stopped) {
+    skip_without_collector();
     skip_without_gpu();
     assert_contains(expect(0, WITH_COSTS "--duration 5 -- " PLAIN "n-body 10000000"), "was stopped after --duration");
     assert_near(figure("launches"), 4, 0);
@@ -59,6 +58,7 @@ TEST(a_program_that_would_run_for_hours_is_stopped) {
 }
 
 TEST(pytorch_has_its_ranges_and_switches_honoured_and_may_be_killed) {
+    skip_without_collector();
     skip_without_gpu();
     skip_without_python("torch; assert torch.cuda.is_available()");
     expect(0, WITH_COSTS "--step step" TORCH("steps(9); torch.cuda.profiler.start(); steps(5); "
@@ -72,6 +72,7 @@ TEST(pytorch_has_its_ranges_and_switches_honoured_and_may_be_killed) {
 
 /* Whether the two share CUPTI depends on which copy each loads. Either way the user must be told which one lost. */
 TEST(pytorch_with_its_own_profiler_gives_each_tracer_every_launch_or_a_note) {
+    skip_without_collector();
     skip_without_gpu();
     skip_without_python("torch; assert torch.cuda.is_available()");
     const char *text = expect(0, WITH_COSTS TORCH("steps(50)\nwith torch.profiler.profile() as p: steps(50); "

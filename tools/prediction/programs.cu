@@ -134,11 +134,118 @@ static void n_body(const State &s) {
     }
 }
 
+/* Conjugate gradients on a chain of springs. The scalars stay on the device, and every sum has a fixed order. */
+constexpr int UNKNOWNS = 1 << 14, DOT_THREADS = 1024;
+
+__global__ void apply_springs(float *to, const float *from) {
+    int i = position();
+    to[i] = 2.01f * from[i] - (i > 0 ? from[i - 1] : 0) - (i < UNKNOWNS - 1 ? from[i + 1] : 0);
+}
+
+__global__ void dot(float *result, const float *x, const float *y) {
+    __shared__ float sums[DOT_THREADS];
+    float sum = 0;
+    for (int i = threadIdx.x; i < UNKNOWNS; i += DOT_THREADS)
+        sum += x[i] * y[i];
+    sums[threadIdx.x] = sum;
+    for (int half = DOT_THREADS / 2; half > 0; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x < half)
+            sums[threadIdx.x] += sums[threadIdx.x + half];
+    }
+    if (threadIdx.x == 0)
+        *result = sums[0];
+}
+
+__global__ void add_scaled(float *to, const float *x, const float *y, const float *above, const float *below,
+                           int sign) {
+    to[position()] = x[position()] + sign * *above / *below * y[position()];
+}
+
+static void conjugate_gradients(const State &s) {
+    constexpr int BLOCKS = UNKNOWNS / THREADS;
+    float *x = s.a, *residual = x + UNKNOWNS, *direction = residual + UNKNOWNS, *image = direction + UNKNOWNS;
+    float *norm = image + UNKNOWNS, *next_norm = norm + 1, *curvature = norm + 2;
+    CHECK(cudaMemsetAsync(x, 0, UNKNOWNS * sizeof(float), s.stream));
+    for (float *vector : {residual, direction})
+        CHECK(cudaMemcpyAsync(vector, s.b, UNKNOWNS * sizeof(float), cudaMemcpyDeviceToDevice, s.stream));
+    dot<<<1, DOT_THREADS, 0, s.stream>>>(norm, residual, residual);
+    for (int i = 0; i < 30; i++) {
+        apply_springs<<<BLOCKS, THREADS, 0, s.stream>>>(image, direction);
+        dot<<<1, DOT_THREADS, 0, s.stream>>>(curvature, direction, image);
+        add_scaled<<<BLOCKS, THREADS, 0, s.stream>>>(x, x, direction, norm, curvature, 1);
+        add_scaled<<<BLOCKS, THREADS, 0, s.stream>>>(residual, residual, image, norm, curvature, -1);
+        dot<<<1, DOT_THREADS, 0, s.stream>>>(next_norm, residual, residual);
+        add_scaled<<<BLOCKS, THREADS, 0, s.stream>>>(direction, residual, direction, next_norm, norm, 1);
+        std::swap(norm, next_norm);
+    }
+    CHECK(cudaMemcpyAsync(s.pinned, norm, sizeof(float), cudaMemcpyDeviceToHost, s.stream));
+}
+
+/* The cheapest path through a grid of costs, by anti-diagonals, so that the launches grow and then shrink. */
+constexpr int PATH_SIDE = 128;
+
+__global__ void extend_paths(float *best, const float *costs, int diagonal, int first_row) {
+    int y = first_row + position(), x = diagonal - y, i = y * SIDE + x;
+    if (y < PATH_SIDE && x >= 0)
+        best[i] = costs[i] + (x && y ? fminf(best[i - SIDE - 1], fminf(best[i - 1], best[i - SIDE])) : 0);
+}
+
+static void wavefront(const State &s) {
+    for (int diagonal = 0; diagonal < 2 * PATH_SIDE - 1; diagonal++) {
+        int first_row = std::max(diagonal - PATH_SIDE + 1, 0), cells = diagonal + 1 - 2 * first_row;
+        extend_paths<<<(cells + 31) / 32, 32, 0, s.stream>>>(s.a, s.b, diagonal, first_row);
+    }
+}
+
+/* Passes down and up a pyramid of images, as a multigrid cycle makes them. A level follows the next finer in memory. */
+__global__ void smooth(float *to, const float *from, int side) {
+    int i = position(), x = i % side, y = i / side, last = side - 1;
+    to[i] = 0.25f * (from[y * side + ((x + 1) & last)] + from[y * side + ((x + last) & last)] +
+                     from[((y + 1) & last) * side + x] + from[((y + last) & last) * side + x]);
+}
+
+__global__ void coarsen(float *coarse, const float *fine, int side) {
+    const float *corner = fine + position() / side * 4 * side + position() % side * 2;
+    coarse[position()] = 0.25f * (corner[0] + corner[1] + corner[2 * side] + corner[2 * side + 1]);
+}
+
+__global__ void refine(float *fine, const float *coarse, int side) {
+    int i = position();
+    fine[i] = 0.5f * (fine[i] + coarse[i / side / 2 * (side / 2) + i % side / 2]);
+}
+
+static void cycle(const State &s, float *level, int side) {
+    int cells = side * side, threads = std::min(cells / 4, THREADS);
+    auto smooth_twice = [&] {
+        smooth<<<cells / threads, threads, 0, s.stream>>>(s.b, level, side);
+        smooth<<<cells / threads, threads, 0, s.stream>>>(level, s.b, side);
+    };
+    smooth_twice();
+    if (side == 4)
+        return;
+    coarsen<<<cells / 4 / threads, threads, 0, s.stream>>>(level + cells, level, side / 2);
+    cycle(s, level + cells, side / 2);
+    refine<<<cells / threads, threads, 0, s.stream>>>(level, level + cells, side);
+    smooth_twice();
+}
+
+static void multigrid(const State &s) {
+    cycle(s, s.a, SIDE / 2);
+}
+
 static const struct Program {
     const char *name;
     void (*step)(const State &);
-} programs[] = {{"flags", flags},   {"elementwise", elementwise},   {"branches", branches},
-                {"jacobi", jacobi}, {"bitonic-sort", bitonic_sort}, {"n-body", n_body}};
+} programs[] = {{"flags", flags},
+                {"elementwise", elementwise},
+                {"branches", branches},
+                {"jacobi", jacobi},
+                {"bitonic-sort", bitonic_sort},
+                {"n-body", n_body},
+                {"conjugate-gradients", conjugate_gradients},
+                {"wavefront", wavefront},
+                {"multigrid", multigrid}};
 
 static void fill(const State &s) {
     std::mt19937 generator(1);
