@@ -21,22 +21,22 @@ static const char *profile_python(const char *options, const char *program) {
 TEST(a_python_program_has_its_waits_launches_and_pauses_named_by_line) {
     const char *text = profile_python("", "plain.py");
     assert_contains(text, "== Profile of tests/stacks/plain.py (");
-    assert_contains(text, "cudaMemcpyAsync        blocked  tests/stacks/plain.py:21 (step)\n");
-    assert_contains(text, "        12   24.0 us  tests/stacks/plain.py:20 (step)\n");
-    assert_contains(text, " at      tests/stacks/plain.py:16 (load)\n");
-    assert_contains(text, "Where  tests/stacks/plain.py:16 (load)\n");
-    assert_contains(text, "       -        -  cudaStreamSynchronize           tests/stacks/plain.py:33\n");
-    assert_contains(text, "tests/stacks/plain.py:22 (step)  copy.py:");
+    assert_contains(text, "cudaMemcpyAsync        blocked  tests/stacks/plain.py:17 (step)\n");
+    assert_contains(text, "        12   24.0 us  tests/stacks/plain.py:16 (step)\n");
+    assert_contains(text, " at      tests/stacks/plain.py:12 (load)\n");
+    assert_contains(text, "Where  tests/stacks/plain.py:12 (load)\n");
+    assert_contains(text, "       -        -  cudaStreamSynchronize           tests/stacks/plain.py:30\n");
+    assert_contains(text, "tests/stacks/plain.py:18 (step)  contextlib.py:");
 }
 
 TEST(report_and_from_keep_the_stacks_and_the_times) {
     profile_python("", "plain.py");
     expect(0, "$LT profile --from $T/p.h5 -o $T/again.h5; $LT report $T/p.h5 --no-charts >$T/first; "
               "$LT report $T/again.h5 --no-charts | diff - $T/first");
-    assert_contains(expect(0, "cat $T/first"), "plain.py:21 (step)");
+    assert_contains(expect(0, "cat $T/first"), "plain.py:17 (step)");
     expect(0, "$LT report $T/p.h5 -o $T/page");
-    assert_contains(expect(0, "cat $T/page/step-0.svg"), "plain.py:16 (load)");
-    assert_contains(expect(0, "$LT export $T/p.h5 --format csv --table frames"), ",tests/stacks/plain.py,21,step\n");
+    assert_contains(expect(0, "cat $T/page/step-0.svg"), "plain.py:12 (load)");
+    assert_contains(expect(0, "$LT export $T/p.h5 --format csv --table frames"), ",tests/stacks/plain.py,17,step\n");
 }
 
 TEST(compare_names_the_line_that_added_launches_and_waits) {
@@ -44,8 +44,8 @@ TEST(compare_names_the_line_that_added_launches_and_waits) {
     expect(0, "mv $T/p.h5 $T/base.h5");
     profile_python("", "plain.py more");
     const char *text = expect(1, "$LT compare $T/base.h5 $T/p.h5");
-    assert_contains(text, "3 more a step: +3 at tests/stacks/plain.py:24 (step)\n");
-    assert_contains(text, "1 more a step: +1 at tests/stacks/plain.py:24 (step)\n");
+    assert_contains(text, "3 more a step: +3 at tests/stacks/plain.py:21 (step)\n");
+    assert_contains(text, "1 more a step: +1 at tests/stacks/plain.py:21 (step)\n");
 }
 
 TEST(without_stacks_compare_names_the_range_or_else_the_kernel) {

@@ -27,5 +27,5 @@ for i in range(200):
     act(b"upload")
     step()
     if i % 10 == 9:
-        act(b"sum=1000 read")
+        act(b"sum=1000 wait")
 print("done")
