@@ -94,7 +94,7 @@ TEST(awkward_python_programs_end_as_they_would_untraced) {
 
 TEST(a_native_program_has_its_calling_function_named_unless_it_is_stripped) {
     const char *text = profile("", STACKS "50( 8( gemm=3000 relu=1000 ) read a=1000 wait )");
-    assert_contains(text, "blocked  copy (scripted-program)\n");
+    assert_contains(text, "        17   33.0 us  launch_call (scripted-program)\n");
     assert_lacks(text, "no stack was taken");
     expect(0, "strip -o $T/stripped " SCRIPTED "; ln -s $BUILD/tests/activity $T");
     assert_contains(expect(0, PROFILE "-- $T/stripped '" STACKS "50( " STEP " )'"), "has no symbols; do not strip it");

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* A pause is more than the way from one launch to the next if it is beyond both of these, and at an edge or listed. */
+/* A pause is more than the way from one launch to the next if it is listed, or at an edge and beyond both of these. */
 static const double LONG_PAUSE_NS = 50000, LONG_PAUSE_RATIO = 10;
 
 enum { MOST_GROUPS = 50 };
@@ -47,7 +47,7 @@ static Cause cause_of(const Adviser *adviser, size_t row, double long_ns) {
     bool at_edge = !row || is_wait(&rows[row - 1]) || is_wait(&rows[row]);
     if (frame_within(adviser->results, stack, "torch/utils/data/"))
         return CAUSE_LOADER;
-    if ((double)rows[row].pause_ns <= long_ns || (!at_edge && rows[row].pause_ns < LISTED_PAUSE_NS))
+    if (rows[row].pause_ns < LISTED_PAUSE_NS && !(at_edge && (double)rows[row].pause_ns > long_ns))
         return CAUSE_NONE;
     return is_compiling(adviser, stack)                                                   ? CAUSE_COMPILER
            : is_planning(adviser, row)                                                    ? CAUSE_PLANNING
