@@ -50,7 +50,7 @@ TEST(a_capture_gives_back_what_the_prediction_says_in_the_words_of_the_framework
 }
 
 TEST(what_blocks_a_capture_is_listed_only_with_one) {
-    profile("", "20( 99( a=1000 ) push:check read pop 99( b=1000 ) memset c=1000 wait )");
+    profile("--step s", "20( push:s 99( a=1000 ) push:check read pop 99( b=1000 ) memset c=1000 pop )");
     assert_true(action("Stop reading a result")->for_capture);
     assert_string_equal(action("Stop reading a result")->place, "in check");
     assert_true(action("into the step's stream")->for_capture);

@@ -70,6 +70,13 @@ TEST(pytorch_has_its_ranges_and_switches_honoured_and_may_be_killed) {
     assert_near(figure("launches"), 20, 0);
 }
 
+TEST(stacks_name_a_plain_programs_function_and_pytorchs_lines) {
+    skip_without_gpu();
+    assert_contains(expect(0, WITH_COSTS "-- " PLAIN "elementwise 50"), " (prediction-programs)\n");
+    skip_without_python("torch; assert torch.cuda.is_available()");
+    assert_contains(expect(0, WITH_COSTS TORCH("steps(300)")), "<string>:6 (steps) ");
+}
+
 /* Whether the two share CUPTI depends on which copy each loads. Either way the user must be told which one lost. */
 TEST(pytorch_with_its_own_profiler_gives_each_tracer_every_launch_or_a_note) {
     skip_without_collector();

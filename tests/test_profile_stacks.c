@@ -67,6 +67,20 @@ TEST(pytorchs_modules_and_loader_are_named) {
     assert_contains(text, "while the host waits for the DataLoader's next batch");
 }
 
+TEST(the_actions_speak_of_the_libraries_that_the_stacks_show) {
+    const char *text = profile_python("", "libraries.py generate");
+    assert_contains(text, "1. Fix the size of the cache, so that generate() captures the model.");
+    assert_contains(text, "forward) > transformers/cache_utils.py:1 (f)\n");
+    assert_lacks(text, ".item()"); /* generate()'s own waits are not its user's to move */
+    assert_lacks(text, "torch.cuda.graph");
+    text = profile_python("", "libraries.py train");
+    assert_contains(text, "1. Capture the step as a CUDA graph.");
+    assert_contains(text, ". Make the optimiser capturable.");
+    assert_contains(text, "transformers.StaticCache");
+    assert_contains(text, ". Compile the module Model.");
+    assert_contains(profile_python("", "libraries.py recompile"), "1. Stop compiling in every step.");
+}
+
 TEST(a_thread_that_holds_the_gil_costs_the_stacks_and_hangs_nothing) {
     const char *text = profile_python("", "awkward.py hogged");
     assert_contains(text, "done\n");
@@ -104,7 +118,7 @@ TEST(a_native_program_has_its_calling_function_named_unless_it_is_stripped) {
 TEST(steps_with_stacks_are_few_and_kept_out_of_the_times) {
     const char *text = profile("", STACKS "8( 100( " STEP " ) idle:250 ) callbacks");
     long callbacks = strtol(text, NULL, 10);
-    assert_between(callbacks, 100, 800 * 17 / 8);
+    assert_between(callbacks, 100, 800 * 17 / 8.0);
     assert_near(figure("step"), 100000, 0);
     const Results *results = load("p.h5");
     FOR_EACH (round, results->rounds)

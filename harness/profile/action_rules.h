@@ -5,6 +5,8 @@
 #include "profile/actions.h"
 #include "profile/prediction.h"
 
+#define GENERATE_FILE "transformers/generation/utils.py"
+
 /* In whose words a remedy is given. */
 typedef enum { PLAIN_CUDA, PYTORCH, CUPY, JAX, FRAMEWORKS } Framework;
 
@@ -17,6 +19,7 @@ typedef struct {
     const Prediction *prediction; /* NULL without a verdict */
     double step_ns;               /* without the tracer */
     bool captures;                /* a capture is among the actions */
+    bool compiles;                /* one of them has a library compile the model */
     Actions actions;
     Strings texts; /* freed at the end */
 } Adviser;

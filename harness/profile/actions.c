@@ -9,7 +9,8 @@
 /* A smaller share of the step is lost in the difference between two runs. */
 static const double LEAST_SHARE = 0.05;
 
-enum { MOST_PLACES = 3 };
+/* So many places are named, from among so many rows. */
+enum { MOST_PLACES = 3, MOST_ROWS = 2000 };
 
 static const char *keep(Adviser *adviser, char *text) {
     PUSH(adviser->texts, text);
@@ -72,7 +73,7 @@ static const char *row_phrase(Adviser *adviser, size_t row) {
 
 const char *rows_phrase(Adviser *adviser, RowList rows) {
     AUTO_STRINGS Strings places = {0};
-    for (size_t i = 0; i < rows.count && places.count <= MOST_PLACES; i++)
+    for (size_t i = 0; i < rows.count && i < MOST_ROWS && places.count <= MOST_PLACES; i++)
         strings_intern(&places, row_phrase(adviser, rows.items[i]));
     if (places.count > MOST_PLACES)
         text_replace(LAST(places), text_copy("and more"));

@@ -12,8 +12,6 @@ static const double LEAST_SPEEDUP = 1.15;
 /* A frame is the place of some rows if it has this share of them. */
 static const double MOST_OF = 0.9;
 
-#define GENERATE_FILE "transformers/generation/utils.py"
-
 static double sample(const Adviser *adviser, const char *metric) {
     return sample_value(adviser->results, adviser->case_row, metric);
 }
@@ -105,9 +103,11 @@ static bool advise_on_generate(Adviser *adviser, Action figures) {
         staying_ns += innermost(adviser->results, adviser->sites[i].call, MODULE_FRAME) ? 0 : ns;
     }
     double share = 1 - staying_ns / fmax(all_ns, 1);
+    adviser->compiles = cache.count > 0;
     if (cache.count)
         advise(adviser, (Action){.ns = share * figures.ns, .is_capture = true},
-               "Fix the size of the cache, so that generate() captures the model", rows_phrase(adviser, cache),
+               "Fix the size of the cache, so that generate() captures the model",
+               stack_phrase(adviser, adviser->sites[cache.items[0]].call),
                phrase(adviser, "%s The cache grows by %s a step, which rules out a graph.", launch_evidence(adviser),
                       count_phrase(adviser, (double)cache.count, "torch.cat", "calls of torch.cat")),
                "Pass cache_implementation=\"static\" to generate(), which then compiles the model into CUDA graphs. "
@@ -138,7 +138,8 @@ static void advise_on_optimiser(Adviser *adviser) {
 static void advise_on_cache(Adviser *adviser) {
     AUTO_FREE RowList rows = rows_of_growing_cache(adviser);
     if (rows.count)
-        advise(adviser, (Action){.for_capture = true}, "Fix the size of the cache", rows_phrase(adviser, rows),
+        advise(adviser, (Action){.for_capture = true}, "Fix the size of the cache",
+               stack_phrase(adviser, adviser->sites[rows.items[0]].call),
                phrase(adviser, "It grows by %s a step, and a graph cannot follow that.",
                       count_phrase(adviser, (double)rows.count, "torch.cat", "calls of torch.cat")),
                "Pass a transformers.StaticCache as past_key_values.");
@@ -187,7 +188,7 @@ static bool can_fuse(const Adviser *adviser, size_t row, double launch_ns) {
 void advise_on_fusion(Adviser *adviser) {
     Costs costs = costs_of(adviser->results);
     Step step = adviser->step;
-    if (!adviser->prediction || adviser->framework == JAX)
+    if (!adviser->prediction || adviser->framework == JAX || adviser->compiles)
         return;
     AUTO_FREE double *savings = allocate(step.count, sizeof *savings);
     AUTO_FREE RowList rows = {0};
@@ -211,7 +212,8 @@ void advise_on_fusion(Adviser *adviser) {
            : compiles    ? "Compile the step"
                          : "Fuse the short kernels",
            place,
-           phrase(adviser, "%s shorter than a launch, and each follows another such. The estimate is beyond a graph.",
+           phrase(adviser,
+                  "%s shorter than a launch, and each follows another such. A graph alone would still run each.",
                   count_phrase(adviser, (double)rows.count, "kernel is", "kernels are")),
            compiles ? "Wrap it in torch.compile, which fuses such kernels. Do that before any capture."
            : adviser->framework == CUPY

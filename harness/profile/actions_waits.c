@@ -76,8 +76,8 @@ static double gain_of(const Adviser *adviser, double waiting_ns, double all_wait
 
 /* A library's own loop, such as that of generate(), has waits that its user cannot move. */
 static bool is_users_to_move(const Adviser *adviser, size_t row) {
-    const FrameRow *library = library_frame(adviser->results, adviser->sites[row].call);
-    return !library || !strstr(library->file, "transformers/generation/");
+    const FrameRow *stack = adviser->sites[row].call;
+    return !library_frame(adviser->results, stack) || !frame_within(adviser->results, stack, GENERATE_FILE);
 }
 
 void advise_on_waits(Adviser *adviser) {

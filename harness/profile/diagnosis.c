@@ -149,6 +149,9 @@ static void describe_trace(Writer *writer, bool has_step) {
         } else {
             describe_loops(writer, false);
             add_statement(writer, STATEMENT_SENTENCE, "Put an NVTX range around the step, and name it with --step.");
+            if (sample(writer, "stacks") > 0)
+                add_statement(writer, STATEMENT_SENTENCE, "Taking stacks added %s to the host's time.",
+                              duration(writer, sample(writer, "stacks")));
         }
         add_statement(writer, STATEMENT_SENTENCE, "%s recorded, %lld of them unfinished; %s no record.",
                       counted(writer, found, "operation was", "operations were"), (long long)row->unfinished,

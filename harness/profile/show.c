@@ -102,7 +102,7 @@ static void show_statement(Page *page, Statement *statement) {
     case STATEMENT_ACTION:
         page_strong(page, statement->text);
         FOR_EACH (row, statement->table)
-            page_bullet(page, row->items[0].text, row->items[1].text);
+            page_bullet(page, NULL, page_text(page, "%s: %s", row->items[0].text, row->items[1].text));
         break;
     case STATEMENT_SENTENCE:
         page_bullet(page, NULL, statement->text);

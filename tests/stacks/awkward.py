@@ -1,4 +1,5 @@
 """Programs that make a stack hard to take. Each must end as it would without the tracer."""
+# ruff: noqa: S102
 
 import _thread
 import ctypes
