@@ -103,15 +103,18 @@ static bool advise_on_generate(Adviser *adviser, Action figures) {
         staying_ns += innermost(adviser->results, adviser->sites[i].call, MODULE_FRAME) ? 0 : ns;
     }
     double share = 1 - staying_ns / fmax(all_ns, 1);
-    adviser->compiles = cache.count > 0;
-    if (cache.count)
-        advise(adviser, (Action){.ns = share * figures.ns, .is_capture = true},
-               "Fix the size of the cache, so that generate() captures the model",
-               stack_phrase(adviser, adviser->sites[cache.items[0]].call),
-               phrase(adviser, "%s The cache grows by %s a step, which rules out a graph.", launch_evidence(adviser),
-                      count_phrase(adviser, (double)cache.count, "torch.cat", "calls of torch.cat")),
-               "Pass cache_implementation=\"static\" to generate(), which then compiles the model into CUDA graphs. "
-               "The first call is slow. Set max_cache_len to the longest text too, or each longer one compiles again.");
+    adviser->compiles = true;
+    if (outside_graphs(adviser->step).graphs > 0 && !cache.count) /* it does so already */
+        return true;
+    const char *growth = phrase(adviser, " The cache grows by %s a step, which rules out a graph.",
+                                count_phrase(adviser, (double)cache.count, "torch.cat", "calls of torch.cat"));
+    advise(adviser, (Action){.ns = share * figures.ns, .is_capture = true},
+           cache.count ? "Fix the size of the cache, so that generate() captures the model"
+                       : "Let generate() capture the model",
+           cache.count ? stack_phrase(adviser, adviser->sites[cache.items[0]].call) : place_of_launches(adviser),
+           phrase(adviser, "%s%s", launch_evidence(adviser), cache.count ? growth : ""),
+           "Pass cache_implementation=\"static\" to generate(), which then compiles the model into CUDA graphs. The "
+           "first call is slow. Set max_cache_len to the longest text too, or each longer one compiles again.");
     return true;
 }
 

@@ -5,7 +5,8 @@ import os
 
 PATH = os.environ["BUILD"] + "/for-python/scripted.so"
 library = ctypes.CDLL(PATH, ctypes.RTLD_GLOBAL)
-assert library.main(2, (ctypes.c_char_p * 2)(b"", b"stacks")) == 0
+# Stacks get a share of the run's time, so a busy machine needs a longer run.
+assert library.main(2, (ctypes.c_char_p * 2)(b"", b"stacks idle:2000")) == 0
 
 # These add no frame to a stack. The first lets go of the GIL meanwhile, as PyTorch's operators do.
 act = library.act_out
