@@ -168,11 +168,14 @@ void advise_on_capture(Adviser *adviser) {
         advise_on_generate(adviser, figures))
         return;
     adviser->captures = true;
+    bool has_graphs = outside_graphs(adviser->step).graphs > 0;
+    const char *inner_graphs = "First turn off the graphs that it has, such as those of mode=\"reduce-overhead\", "
+                               "since one cannot be replayed within a capture. ";
     advise(adviser, figures,
-           outside_graphs(adviser->step).graphs > 0 ? "Capture the whole step as one CUDA graph"
-                                                    : "Capture the step as a CUDA graph",
+           has_graphs ? "Capture the whole step as one CUDA graph" : "Capture the step as a CUDA graph",
            place_of_launches(adviser), launch_evidence(adviser),
-           phrase(adviser, "%s%s", remedies[adviser->framework],
+           phrase(adviser, "%s%s%s", has_graphs && adviser->framework == PYTORCH ? inner_graphs : "",
+                  remedies[adviser->framework],
                   p->steps_a_graph > 1 ? phrase(adviser, " Put %.0f steps or more in each graph.", p->steps_a_graph)
                                        : ""));
     advise_on_optimiser(adviser);

@@ -41,6 +41,16 @@ static bool is_planning(const Adviser *adviser, size_t row) {
            (site.pause ? site.pause == site.call : row > 0 && is_kernel(&adviser->step.items[row - 1]));
 }
 
+/* PyTorch's own machinery is nothing that its user could shorten, and a capture does away with it. */
+static bool is_pytorchs_own(const Adviser *adviser, const FrameRow *stack) {
+    static const char *const folders[] = {"torch/autograd/", "torch/optim/", "torch/_inductor/", "torch/_dynamo/"};
+    const FrameRow *frame = library_frame(adviser->results, stack);
+    for (size_t i = 0; frame && i < COUNT_OF(folders); i++)
+        if (text_starts(frame->file, folders[i]))
+            return true;
+    return false;
+}
+
 static Cause cause_of(const Adviser *adviser, size_t row, double long_ns) {
     const TypicalRow *rows = adviser->step.items;
     const FrameRow *stack = adviser->sites[row].pause;
@@ -51,6 +61,7 @@ static Cause cause_of(const Adviser *adviser, size_t row, double long_ns) {
         return CAUSE_NONE;
     return is_compiling(adviser, stack)                                                   ? CAUSE_COMPILER
            : is_planning(adviser, row)                                                    ? CAUSE_PLANNING
+           : is_pytorchs_own(adviser, stack)                                              ? CAUSE_NONE
            : at_edge && is_upload(adviser, row) && row < kernel_span(adviser->step).first ? CAUSE_INPUT
                                                                                           : CAUSE_HOST_CODE;
 }
