@@ -1,0 +1,49 @@
+/* What the phases of a block share. */
+#pragma once
+
+#include "llm/exchange.cuh"
+#include "llm/numbers.cuh"
+#include "llm/ring.cuh"
+
+struct Block {
+    const LlmDecoder &decoder;
+    const LlmRoom &room;
+    char *const memory = block_memory();
+    Ring ring;
+    int thread, lane;
+    const int warp = __shfl_sync(~0U, (int)threadIdx.x / 32, 0); /* so the compiler knows that its lanes agree */
+
+    __device__ __forceinline__ Block(const LlmDecoder &decoder, const LlmRoom &room)
+        : decoder(decoder), room(room), ring(room, memory) {}
+
+    /* Or the compiler would keep the addresses of all phases in registers throughout, and run out. */
+    __device__ __forceinline__ void begin_phase() {
+        thread = thread_index_anew();
+        lane = thread & 31;
+    }
+
+    __device__ __forceinline__ bool is_worker() const {
+        return warp < LLM_WORKERS;
+    }
+
+    __device__ __forceinline__ bool is_finisher() const {
+        return warp == LLM_WORKERS;
+    }
+
+    /* Of a buffer that each layer writes once. */
+    __device__ __forceinline__ uint32_t use_at(LlmPlace place) const {
+        return place.token * decoder.model.layers + place.layer;
+    }
+
+    __device__ __forceinline__ void note_end(LlmPhase phase, LlmPlace place) const {
+        decoder.phase_ends[llm_phase_number(&decoder.model, phase, place)] = lt_gpu_now_ns();
+    }
+};
+
+__device__ __forceinline__ void meet_workers_and_finisher() {
+    meet<1, LLM_WORKER_THREADS + 32>();
+}
+
+__device__ __forceinline__ void meet_workers() {
+    meet<2, LLM_WORKER_THREADS>();
+}

@@ -1,0 +1,356 @@
+/* A phase that multiplies a matrix by a vector, with the norm before it and whatever follows it folded in.
+ *
+ * A block takes a run of tiles. Its workers bring the whole vector into shared memory and multiply a piece each, and
+ * its finisher adds the pieces of each row in a fixed order. Each role has a part, `prepare`, that needs nothing of the
+ * phase before.
+ *
+ * The tensor cores are used for their short latency: one instruction sums 32 columns of 8 rows, with no unpacking and
+ * no shuffles. Its 16 rows are the unit's 8 twice, each time with half of the columns, and four of its columns are the
+ * two terms of the vector for either half. */
+#pragma once
+
+#include "llm/block.cuh"
+
+/* What one split of attention found for four values of a head. */
+struct Share {
+    float4 mean;
+    float log;
+};
+
+__device__ __forceinline__ uint32_t mismatch(const Share &share, uint32_t use) {
+    return mismatch(share.mean, use) | mismatch(share.log, use);
+}
+
+struct ProductPart {
+    const LlmPhase phase;
+    const bool norms = phase == LLM_QKV || phase == LLM_GATE_UP || phase == LLM_HEAD;
+    Block &block;
+    const LlmDecoder &decoder;
+    const LlmProduct &product;
+    const LlmPlace place;
+    const int first_tile, tiles; /* none if negative */
+
+    __device__ __forceinline__ ProductPart(Block &block, LlmPhase phase, LlmPlace place)
+        : phase(phase), block(block), decoder(block.decoder), product(decoder.products[phase]), place(place),
+          first_tile(blockIdx.x * product.block_tiles),
+          tiles(min(product.block_tiles, (int)((unsigned)product.rows / LLM_TILE_ROWS) - first_tile)) {}
+
+    __device__ __forceinline__ int pieces_of_batch(int done_tiles) const {
+        return min(product.batch_tiles, tiles - done_tiles) * product.tile_pieces;
+    }
+
+    /* [piece][row][half]. Batches take turns in two buffers. */
+    __device__ __forceinline__ float *piece_sums(int turn) const {
+        return (float *)(block.memory + LLM_SUMS_AT +
+                         turn * product.batch_tiles * product.tile_pieces * LLM_PIECE_SUM_BYTES);
+    }
+
+    __device__ __forceinline__ float *square_sums() const {
+        return (float *)(block.memory + LLM_SQUARES_AT);
+    }
+};
+
+class ProductLoader : ProductPart {
+    const char *weights;
+    int done_tiles = 0, done_pieces = 0;
+
+    __device__ __forceinline__ void load_stage() {
+        int pieces = pieces_of_batch(done_tiles);
+        int bytes = min((int)LLM_WORKERS, pieces - done_pieces) * product.piece_units * LLM_UNIT_BYTES;
+        block.ring.fill(weights, bytes);
+        weights += bytes;
+        done_pieces += LLM_WORKERS;
+        if (done_pieces >= pieces) {
+            done_pieces = 0;
+            done_tiles += product.batch_tiles;
+        }
+    }
+
+  public:
+    using ProductPart::ProductPart;
+
+    __device__ __forceinline__ void prepare() {
+        size_t first_row = (size_t)place.layer * product.rows + first_tile * LLM_TILE_ROWS;
+        weights = (const char *)(product.weights + first_row * product.columns);
+        NO_UNROLL
+        for (int slot = 0; slot < block.room.slots && done_tiles < tiles; slot++)
+            load_stage();
+    }
+
+    __device__ __forceinline__ void run() {
+        while (done_tiles < tiles)
+            load_stage();
+    }
+};
+
+template <bool POLLS, bool PRELOADS> class ProductWorker : ProductPart {
+    /* Of the vector, that a thread asks for at once. */
+    static constexpr int QUADS = 2, LONG_QUADS = 4;
+
+    uint4 weights[LLM_MAX_PIECE_UNITS] = {};
+    uint2 gains[QUADS] = {};
+
+    __device__ __forceinline__ int quad_count() const {
+        return (unsigned)product.columns / 4;
+    }
+
+    __device__ __forceinline__ void load_gains(int first) {
+        const uint2 *from = (const uint2 *)product.gains + place.layer * quad_count() + first;
+        UNROLL
+        for (int i = 0; i < QUADS; i++)
+            if (norms && first + i * LLM_WORKER_THREADS < quad_count())
+                gains[i] = from[i * LLM_WORKER_THREADS];
+    }
+
+    __device__ __forceinline__ void receive_attended(float4 (&quads)[LONG_QUADS], int first) const {
+        const int head_shift = decoder.model.head_size == 64 ? 4 : 5;
+        WeightedMean means[QUADS];
+        int split = 0;
+        do {
+            Share shares[2 * QUADS];
+            UNROLL
+            for (Share &share : shares)
+                share = {{}, NO_SCORE};
+            receive<POLLS>(
+                shares, block.use_at(place),
+                [&](int i) {
+                    return first + i / 2 * LLM_WORKER_THREADS < quad_count() && split + i % 2 < decoder.splits;
+                },
+                [&](int i) {
+                    int quad = (split + i % 2) * quad_count() + first + i / 2 * LLM_WORKER_THREADS;
+                    return Share{load_coherent((const float4 *)decoder.attended + quad),
+                                 load_coherent(decoder.attended_logs + (quad >> head_shift))};
+                });
+            UNROLL
+            for (int i = 0; i < QUADS; i++)
+                if (i == 0 || quad_count() > LLM_WORKER_THREADS)
+                    means[i].add(shares[2 * i].mean, shares[2 * i].log, shares[2 * i + 1].mean, shares[2 * i + 1].log);
+            split += 2;
+        } while (split < decoder.splits);
+        UNROLL
+        for (int i = 0; i < QUADS; i++)
+            quads[i] = means[i].mean();
+    }
+
+    __device__ __forceinline__ int quads_at_once() const {
+        return phase == LLM_DOWN ? LONG_QUADS : QUADS;
+    }
+
+    __device__ __forceinline__ void receive_quads(float4 (&quads)[LONG_QUADS], int first) const {
+        if (phase == LLM_OUTPUT)
+            return receive_attended(quads, first);
+        const float4 *from = (const float4 *)product.vector + first;
+        receive<POLLS>(
+            quads, phase == LLM_HEAD ? place.token : block.use_at(place),
+            [&](int i) { return i < quads_at_once() && first + i * LLM_WORKER_THREADS < quad_count(); },
+            [&](int i) { return load_coherent(from + i * LLM_WORKER_THREADS); });
+    }
+
+    /* A norm's gains are applied here, and its scale by the finisher. */
+    __device__ __forceinline__ void stage_vector() {
+        uint4 *staged = (uint4 *)(block.memory + block.room.input_at);
+        float squares = 0;
+        NO_UNROLL
+        for (int first = block.thread; first < quad_count(); first += quads_at_once() * LLM_WORKER_THREADS) {
+            float4 quads[LONG_QUADS] = {};
+            if (first != block.thread)
+                load_gains(first);
+            receive_quads(quads, first);
+            UNROLL
+            for (int i = 0; i < LONG_QUADS; i++) {
+                if (i && (i == quads_at_once() || first + i * LLM_WORKER_THREADS >= quad_count()))
+                    break;
+                float4 quad = norms && i < QUADS ? with_gains(quads[i], gains[i]) : quads[i];
+                Terms front(quad.x, quad.y), back(quad.z, quad.w);
+                staged[first + i * LLM_WORKER_THREADS] = {front.high, back.high, front.low, back.low};
+                if (i < QUADS)
+                    squares += squares_of(quads[i]);
+            }
+        }
+        if (norms)
+            square_sums()[block.thread] = squares;
+    }
+
+    __device__ __forceinline__ void take_piece(bool exists) {
+        const uint4 *from = (const uint4 *)block.ring.take() + block.warp * product.piece_units * 32 + block.lane;
+        const int units = exists ? product.piece_units : 0;
+        UNROLL
+        for (int unit = 0; unit < LLM_MAX_PIECE_UNITS; unit++)
+            weights[unit] = unit < units ? from[unit * 32] : uint4{};
+        block.ring.give_back();
+    }
+
+    __device__ __forceinline__ void multiply_piece(const uint2 *terms, float *half_sum) const {
+        const int in_row = block.lane % 4;
+        float4 sums[3] = {};
+        uint2 vector[LLM_MAX_PIECE_UNITS];
+        UNROLL
+        for (int unit = 0; unit < LLM_MAX_PIECE_UNITS; unit++)
+            vector[unit] = unit < product.piece_units ? terms[unit * 16] : uint2{};
+        UNROLL
+        for (int unit = 0; unit < LLM_MAX_PIECE_UNITS; unit++) {
+            if (unit % 3 == 0 && unit && unit >= product.piece_units)
+                break;
+            multiply_add(sums[unit % 3], weights[unit], vector[unit]);
+        }
+        float of_chain[3];
+        UNROLL
+        for (int i = 0; i < 3; i++)
+            of_chain[i] = in_row ? sums[i].z + sums[i].w : sums[i].x + sums[i].y;
+        if (in_row < 2)
+            *half_sum = of_chain[0] + of_chain[1] + of_chain[2];
+    }
+
+  public:
+    using ProductPart::ProductPart;
+
+    __device__ __forceinline__ void prepare() {
+        if (tiles <= 0)
+            return;
+        load_gains(block.thread);
+        if (PRELOADS)
+            take_piece(block.warp < pieces_of_batch(0));
+    }
+
+    __device__ __forceinline__ void run() {
+        if (POLLS && phase == LLM_HEAD)
+            meet_workers_and_finisher(); /* see ProductFinisher::run */
+        if (tiles <= 0)
+            return;
+        const int row = block.lane / 4, in_row = block.lane % 4, piece_terms = product.piece_units * 16;
+        const uint2 *const staged = (const uint2 *)(block.memory + block.room.input_at) + in_row * 4 + row % 4;
+        const uint2 *const first_terms = staged + product.piece_in_tile[block.warp] * piece_terms, *terms = first_terms;
+        const int first_half = (block.warp * LLM_TILE_ROWS + row) * 2 + in_row;
+        float *half_sum = piece_sums(0) + first_half;
+        int done = 0, turn = 0, pieces_left = pieces_of_batch(0);
+        stage_vector();
+        if (!PRELOADS)
+            take_piece(block.warp < pieces_left);
+        meet_workers_and_finisher();
+        for (;;) {
+            if (block.warp < pieces_left)
+                multiply_piece(terms, half_sum);
+            pieces_left -= LLM_WORKERS;
+            if (pieces_left > 0) {
+                half_sum += LLM_WORKERS * LLM_TILE_ROWS * 2;
+                terms += product.piece_in_tile[LLM_WORKERS] * piece_terms;
+                terms -= terms >= staged + 2 * quad_count() ? 2 * quad_count() : 0;
+            } else {
+                meet_workers_and_finisher();
+                done += product.batch_tiles;
+                if (done >= tiles)
+                    return;
+                turn ^= 1;
+                half_sum = piece_sums(turn) + first_half;
+                terms = first_terms;
+                pieces_left = pieces_of_batch(done);
+            }
+            take_piece(block.warp < pieces_left);
+        }
+    }
+};
+
+/* A lane has a row of the batch. */
+template <bool POLLS> class ProductFinisher : ProductPart {
+    __device__ __forceinline__ float norm_scale(float per_column) const {
+        float squares = 0;
+        UNROLL
+        for (int warp = 0; warp < LLM_WORKERS; warp++)
+            squares += square_sums()[warp * 32 + block.lane];
+        return rsqrtf(fmaf(sum_of_lanes<32>(squares), per_column, decoder.model.epsilon));
+    }
+
+    __device__ __forceinline__ float add_pieces(const float2 *halves, int count) const {
+        constexpr int AT_ONCE = 8;
+        float sum = 0;
+        NO_UNROLL
+        do {
+            float pieces[AT_ONCE];
+            UNROLL
+            for (int i = 0; i < AT_ONCE; i++) {
+                float2 piece = i < count ? halves[i * LLM_TILE_ROWS] : float2{};
+                pieces[i] = piece.x + piece.y;
+            }
+            sum += sum_of({pieces[0], pieces[1], pieces[2], pieces[3]}) +
+                   sum_of({pieces[4], pieces[5], pieces[6], pieces[7]});
+            halves += AT_ONCE * LLM_TILE_ROWS;
+            count -= AT_ONCE;
+        } while (count > 0);
+        return sum;
+    }
+
+    __device__ __forceinline__ bool has_row(int done_tiles) const {
+        return block.lane / LLM_TILE_ROWS < min(product.batch_tiles, tiles - done_tiles);
+    }
+
+    __device__ __forceinline__ int row_of(int done_tiles) const {
+        return (first_tile + done_tiles) * LLM_TILE_ROWS + block.lane;
+    }
+
+    __device__ __forceinline__ float residual_of(int done_tiles) const {
+        if (norms || !has_row(done_tiles))
+            return 0;
+        const float *stream = phase == LLM_OUTPUT ? decoder.input : decoder.middle;
+        return receive<POLLS>(stream + row_of(done_tiles), block.use_at(place));
+    }
+
+    /* Gives the lane's best logit, in the head. */
+    __device__ __forceinline__ uint64_t finish_rows() const {
+        const bool is_last = phase == LLM_DOWN && place.layer == decoder.model.layers - 1;
+        const uint32_t use = is_last ? place.token : block.use_at(place) + (phase == LLM_DOWN);
+        float *const results = phase == LLM_QKV       ? decoder.qkv
+                               : phase == LLM_OUTPUT  ? decoder.middle
+                               : phase == LLM_GATE_UP ? decoder.gated
+                               : phase == LLM_HEAD    ? decoder.logits + (size_t)place.token * product.rows
+                               : is_last              ? decoder.last
+                                                      : decoder.input;
+        const int first_half =
+            block.lane / LLM_TILE_ROWS * product.tile_pieces * LLM_TILE_ROWS + block.lane % LLM_TILE_ROWS;
+        const float per_column = __fdividef(1, product.columns);
+        float residual = residual_of(0);
+        meet_workers_and_finisher();
+        const float scale = norms ? norm_scale(per_column) : 1;
+        uint64_t best = 0;
+        NO_UNROLL
+        for (int done = 0, turn = 0; done < tiles; turn ^= 1) {
+            const bool exists = has_row(done);
+            const int row = row_of(done), count = exists ? product.tile_pieces : 0;
+            const float2 *halves = (const float2 *)piece_sums(turn) + first_half;
+            meet_workers_and_finisher();
+            float value = add_pieces(halves, count);
+            value = norms ? value * scale : value + residual;
+            if (phase == LLM_GATE_UP) {
+                value = gated(value, __shfl_xor_sync(~0U, value, 1));
+                if (exists && row % 2 == 0)
+                    publish(results + (row >> 1), value, use);
+            } else if (exists && phase == LLM_HEAD) {
+                results[row] = value;
+                best = better(best, candidate(value, row));
+            } else if (exists) {
+                publish(results + row, value, use);
+            }
+            done += product.batch_tiles;
+            residual = residual_of(done);
+        }
+        return best;
+    }
+
+  public:
+    using ProductPart::ProductPart;
+
+    __device__ __forceinline__ void run() const {
+        /* The candidate also tells the other blocks that this one's new cache rows are written. */
+        if (POLLS && phase == LLM_HEAD) {
+            meet_workers_and_finisher();
+            __threadfence();
+        }
+        uint64_t best = tiles > 0 ? finish_rows() : 0;
+        if (phase == LLM_HEAD) {
+            best = best_of_warp(best);
+            if (block.lane == 0)
+                publish(decoder.candidates + place.token % 2 * decoder.blocks + blockIdx.x, best, place.token / 2);
+        }
+        if (blockIdx.x == 0 && block.lane == 0)
+            block.note_end(phase, place);
+    }
+};
