@@ -15,6 +15,7 @@ static const struct {
     {PLACE_ADVICE, "empty", write_strategy_findings},
     {PLACE_ADVICE, "graph-setup", write_graph_update_finding},
     {PLACE_ADVICE, "transfer", write_transfer_finding},
+    {PLACE_ADVICE, "llm", write_llm_finding},
     {PLACE_PARTS, "empty", write_launch_parts},
     {PLACE_LATENCIES, NULL, write_launch_latencies},
     {PLACE_CURES, "busy", write_busy_chart},
@@ -41,6 +42,8 @@ bool topics_write_charts(const Report *report, const Survey *survey) {
                                                     : NULL;
     if (write)
         write(report, survey);
+    if (text_equal(topic, "llm")) /* which gets the usual charts too */
+        write_llm_tables(report, survey);
     return write || text_equal(topic, "busy"); /* whose chart stands among the cures */
 }
 
@@ -51,6 +54,7 @@ void topics_write_details(const Report *report, const WorkloadRow *workload) {
 
 void topics_print(const Results *results, FILE *out) {
     print_encoder_tables(results, out);
+    print_llm_tables(results, out);
 }
 
 bool topic_needs_cupti(const WorkloadRow *workload) {
