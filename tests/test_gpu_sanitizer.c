@@ -18,7 +18,9 @@ TEST(compute_sanitizer_is_clean_on_every_kernel) {
             "transfer/pinned/stream/kib=1,pieces=3,work=2 "
             "solver/{split,fused}/stream/grid=17 call/runtime/direct graph-setup/update/direct/nodes=4 "
             "queue/held/direct/depth=4 matmul-batch/fused/stream/n={16,40},type={fp32,bf16},products=4 "
-            "matmul-batch/fused/stream/n=128,type={fp32,bf16},products={134,401}");
+            "matmul-batch/fused/stream/n=128,type={fp32,bf16},products={134,401} "
+            "llm/{cublas,split,cooperative,fused}/stream/"
+            "tokens=2,decoder_layers=2,vocabulary=1024,sms=5,head_size={64,128}");
         free(prefix);
     }
 }
