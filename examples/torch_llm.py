@@ -14,9 +14,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
+from torch import Tensor
 from torch.nn import functional
-
-Tensor = torch.Tensor
 
 
 @dataclass(frozen=True)
@@ -132,7 +131,8 @@ def prepare(decoder: Decoder, mode: str) -> Callable[[], None]:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         decoder.decode_token()
-    return graph.replay
+    replay: Callable[[], None] = graph.replay
+    return replay
 
 
 def first_logits(decoder: Decoder, decode_token: Callable[[], None]) -> Tensor:
@@ -175,7 +175,9 @@ def main() -> None:
             error = float((first_logits(decoder, decode_token) - wanted).norm() / wanted.norm())
             if not error <= TOLERANCE:
                 parser.exit(1, f"{name}, {mode}: the logits differ from the eager ones by {error:.2g}\n")
-            seconds = statistics.median(time_round(decoder, decode_token, options.tokens) for _ in range(options.rounds))
+            seconds = statistics.median(
+                time_round(decoder, decode_token, options.tokens) for _ in range(options.rounds)
+            )
             print(f"{name:14} {mode:9} {seconds * 1e6:8.0f}", flush=True)
 
 

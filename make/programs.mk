@@ -55,7 +55,7 @@ $(BUILD)/liblaunchtax.a: $(call objects,$(LIBRARY) $(COMMON) $(filter kernels/ha
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/launchtax-worker: $(call objects,$(KERNELS) $(WORKLOADS)) $(BUILD)/liblaunchtax.a
-	$(call link,$(JANSSON_LIBS) $(if $(NVCC),$(CUDA_LIBS) -lcublasLt) -ldl)
+	$(call link,$(JANSSON_LIBS) $(if $(NVCC),$(CUDA_LIBS) -lcublasLt) -ldl -lpthread)
 
 # It loads CUPTI itself, from the folders that these flags name.
 $(BUILD)/liblaunchtax-collector.so: $(call objects,$(COLLECTOR))

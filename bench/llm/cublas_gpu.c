@@ -66,6 +66,7 @@ static const char *multiply_next(void *context, lt_stream stream) {
 
 static void run_trial(lt_job *job, void *out, const void *context) {
     const uint64_t workspace_bytes = WORKSPACE_BYTES;
+    const uint32_t output_alignment = LLM_TILE_ROWS * sizeof(float);
     Call call = *(const Call *)context;
     Matrix matrix = *call.matrix;
     cublasLtMatmulPreference_t preference = NULL;
@@ -75,6 +76,10 @@ static void run_trial(lt_job *job, void *out, const void *context) {
         return;
     bool listed = CUBLAS(job, cublasLtMatmulPreferenceSetAttribute, preference,
                          CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &workspace_bytes, sizeof workspace_bytes) &&
+                  CUBLAS(job, cublasLtMatmulPreferenceSetAttribute, preference,
+                         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, &output_alignment, sizeof output_alignment) &&
+                  CUBLAS(job, cublasLtMatmulPreferenceSetAttribute, preference,
+                         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, &output_alignment, sizeof output_alignment) &&
                   CUBLAS(job, cublasLtMatmulAlgoGetHeuristic, matrix.handle, matrix.operation, matrix.weights,
                          matrix.input, matrix.output, matrix.output, preference, CANDIDATES, candidates, &count);
     cublasLtMatmulPreferenceDestroy(preference);

@@ -36,20 +36,27 @@ static int stage_count(const LlmProduct *product) {
            divided_up(rest * product->tile_pieces, LLM_WORKERS);
 }
 
-/* Into the fewest stages, and then into the shortest pieces, which keep the most warps at work. */
+static LlmProduct in_pieces_of(int piece_units, int rows, int columns, int blocks) {
+    LlmProduct product = {.rows = rows, .columns = columns, .piece_units = piece_units};
+    product.block_tiles = divided_up(rows / LLM_TILE_ROWS, blocks);
+    product.tile_pieces = most(1, columns / LLM_UNIT_COLUMNS / piece_units);
+    product.batch_tiles =
+        most(1, least(least(LLM_MAX_BATCH_TILES, product.block_tiles), MOST_BATCH_PIECES / product.tile_pieces));
+    for (int piece = 0; piece <= LLM_WORKERS; piece++)
+        product.piece_in_tile[piece] = (uint8_t)(piece % product.tile_pieces);
+    return product;
+}
+
+/* Into the fewest stages, and then into the shortest pieces, which keep the most warps at work. Several stages must fit
+ * the shared memory. */
 static LlmProduct cut(int rows, int columns, const LlmDevice *device) {
-    const int units = columns / LLM_UNIT_COLUMNS, block_tiles = divided_up(rows / LLM_TILE_ROWS, device->blocks);
-    const int longest = device->shared_bytes < 160 * KIB ? 4 : LLM_MAX_PIECE_UNITS; /* so that several stages fit */
-    LlmProduct best = {0};
-    for (int length = 1; length <= least(longest, units); length++) {
-        const int pieces = units / length;
-        const int batch_tiles = least(least(LLM_MAX_BATCH_TILES, block_tiles), most(1, MOST_BATCH_PIECES / pieces));
-        const LlmProduct product = {NULL, NULL, NULL, rows, columns, block_tiles, batch_tiles, pieces, length, {0}};
-        if (length == 1 || (units % length == 0 && stage_count(&product) < stage_count(&best)))
+    const int longest = device->shared_bytes < 160 * KIB ? 4 : LLM_MAX_PIECE_UNITS;
+    LlmProduct best = in_pieces_of(1, rows, columns, device->blocks);
+    for (int units = 2; units <= longest; units++) {
+        const LlmProduct product = in_pieces_of(units, rows, columns, device->blocks);
+        if (columns % (units * LLM_UNIT_COLUMNS) == 0 && stage_count(&product) < stage_count(&best))
             best = product;
     }
-    for (int piece = 0; piece <= LLM_WORKERS; piece++)
-        best.piece_in_tile[piece] = (uint8_t)(piece % best.tile_pieces);
     return best;
 }
 

@@ -27,10 +27,8 @@ FAMILIES = [  # in the order of LlmPreset
     (transformers.Qwen3Config, 128, 1e-6, {"rope_type": "default", "rope_theta": 1e6}),
     (transformers.LlamaConfig, 64, 1e-5, LLAMA3_ROPE),
 ]
-KINDS = (  # in the order of LlmTensorKind
-    "embed_tokens norm input_layernorm q_proj k_proj v_proj q_norm k_norm keys values o_proj post_attention_layernorm "
-    "gate_proj up_proj down_proj"
-).split()
+KINDS = ["embed_tokens", "norm", "input_layernorm", "q_proj", "k_proj", "v_proj", "q_norm", "k_norm", "keys", "values"]
+KINDS += ["o_proj", "post_attention_layernorm", "gate_proj", "up_proj", "down_proj"]  # in the order of LlmTensorKind
 OUTPUT_DEVIATIONS = {"q_proj": 2**0.5, "k_proj": 2**0.5, "o_proj": 0.25, "down_proj": 0.25}
 DEVIATIONS = {"embed_tokens": float(np.float32(EMBEDDING_DEVIATION)), "keys": 2**0.5, "values": 1}
 

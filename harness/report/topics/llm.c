@@ -35,8 +35,8 @@ static Grid token_table(const Results *results, const Group *group) {
     return grid;
 }
 
-static double terabytes_a_second(const Results *results, const Groups *groups) {
-    return sample_median(results, groups->items->cases.items[0], "read_bandwidth") / 1e12;
+static char *terabytes_a_second(const Results *results, const Groups *groups) {
+    return format_figure(sample_median(results, groups->items->cases.items[0], "read_bandwidth") / 1e12);
 }
 
 void print_llm_tables(const Results *results, FILE *out) {
@@ -49,8 +49,8 @@ void print_llm_tables(const Results *results, FILE *out) {
         print_line(out, "  %s", group->parameters);
         grid_print(&grid, out, 4);
     }
-    print_line(out, "  bandwidth: the weights and cache that a token reads, as a share of the measured %.2f TB/s.",
-               terabytes_a_second(results, &groups));
+    AUTO_FREE char *rate = terabytes_a_second(results, &groups);
+    print_line(out, "  bandwidth: the weights and cache that a token reads, as a share of the measured %s TB/s.", rate);
 }
 
 void write_llm_tables(const Report *report, const Survey *survey) {
@@ -58,10 +58,10 @@ void write_llm_tables(const Report *report, const Survey *survey) {
     page_paragraph(
         page, page_text(page,
                         "Each variant is shown under its fastest strategy, in microseconds a token. The bandwidth is "
-                        "the rate at which it reads weights and cache, as a share of the %.2f TB/s that a plain read "
+                        "the rate at which it reads weights and cache, as a share of the %s TB/s that a plain read "
                         "reached in this run. A phase's time is summed over all layers, and includes its wait for "
                         "the phase before.",
-                        terabytes_a_second(report->results, &survey->groups)));
+                        page_keep(page, terabytes_a_second(report->results, &survey->groups))));
     FOR_EACH (group, survey->groups) {
         Grid grid = token_table(report->results, group);
         page_paragraph(page, page_text(page, "%s:", parameters_text(page, group->parameters)));
