@@ -7,18 +7,18 @@ TEST(compute_sanitizer_is_clean_on_every_kernel) {
     static const char *const tools[] = {"memcheck", "racecheck", "synccheck"};
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         char *prefix = text_format("compute-sanitizer --error-exitcode 9 --tool %s", tools[i]);
-        check_cases(
-            prefix,
-            "empty/kernel/stream/launches=4 encoder/{split,fused}/stream/k=15,lg_record=10,records=1,seed=1 "
-            "matmul-chain/{split,cooperative,fused}/stream/n={16,40,144},type={fp32,bf16,tf32,fp64,int8},layers=3 "
-            "matmul-chain/fused/stream/n={16,40,144},layers=27,path={best,ampere} "
-            "matmul-chain/fused/stream/n=16,layers=200 "
-            "matmul-chain/fused/stream/n={257,512},layers=4 cnn/{split,cooperative,fused}/stream/batch={1,67} "
-            "cnn/fused/stream/batch=133 busy/kernel/stream/launches=2 "
-            "transfer/pinned/stream/kib=1,pieces=3,work=2 "
-            "solver/{split,fused}/stream/grid=17 call/runtime/direct graph-setup/update/direct/nodes=4 "
-            "queue/held/direct/depth=4 matmul-batch/fused/stream/n={16,40},type={fp32,bf16},products=4 "
-            "matmul-batch/fused/stream/n=128,type={fp32,bf16},products={134,401}");
+        check_cases(prefix,
+                    "empty/kernel/stream/launches=4 "
+                    "encoder/{split,fused,queued}/stream/k=15,lg_record=10,records=1,seed=1 "
+                    "matmul-chain/{split,fused,queued}/stream/n={16,40,144},type={fp32,bf16,tf32,fp64,int8},layers=3 "
+                    "matmul-chain/fused/stream/n={16,40,144},layers=27,path={best,ampere} "
+                    "matmul-chain/fused/stream/n=16,layers=200 "
+                    "matmul-chain/fused/stream/n={257,512},layers=4 cnn/{split,fused,queued}/stream/batch={1,67} "
+                    "cnn/fused/stream/batch=133 busy/kernel/stream/launches=2 "
+                    "transfer/pinned/stream/kib=1,pieces=3,work=2 "
+                    "solver/{split,fused}/stream/grid=17 call/runtime/direct graph-setup/update/direct/nodes=4 "
+                    "queue/held/direct/depth=4 matmul-batch/fused/stream/n={16,40},type={fp32,bf16},products=4 "
+                    "matmul-batch/fused/stream/n=128,type={fp32,bf16},products={134,401}");
         free(prefix);
     }
 }

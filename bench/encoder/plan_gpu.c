@@ -22,20 +22,25 @@ static EncoderLane allocate_lane(lt_job *job, int k, Twiddles twiddles) {
     lane.tables.entries = lt_device_output(job, buckets * SLOTS * sizeof(Entry));
     if (meta_spills(k, 4))
         lane.tables.spill = lt_device_output(job, buckets * SLOTS);
-    char *block =
-        lt_device_output(job, count_bytes + candidate_bytes + answered_bytes + RECORD_OUTPUT_BYTES(lg_record));
+    size_t progress_at = count_bytes + candidate_bytes + answered_bytes;
+    char *block = lt_device_output(job, progress_at + sizeof(QueueProgress) + RECORD_OUTPUT_BYTES(lg_record));
     if (block) {
         lane.counts = (void *)block;
         lane.candidates = (void *)(block + count_bytes);
         lane.answered = (void *)(block + count_bytes + candidate_bytes);
-        lane.output = (void *)(block + count_bytes + candidate_bytes + answered_bytes);
+        lane.progress = (void *)(block + progress_at);
+        lane.output = (void *)(lane.progress + 1);
     }
     return lane;
 }
 
-static void add_split_stages(lt_job *job, const EncoderLane *lane) {
+static void clear_counters(lt_job *job, const EncoderLane *lane) {
     lt_add_fill(job, lane->counts, 0, (size_t)((char *)lane->output->chunks - (char *)lane->counts));
-    lt_kernel launches[MAX_SPLIT_LAUNCHES];
+}
+
+static void add_split_stages(lt_job *job, const EncoderLane *lane) {
+    clear_counters(job, lane);
+    lt_kernel launches[MAX_STAGES];
     int count = encoder_split_launches(lane->tables.k, lane->twiddles.lg_record, launches);
     for (int i = 0; i < count; i++)
         lt_add_kernel(job, launches[i], lane, sizeof *lane);
@@ -43,6 +48,12 @@ static void add_split_stages(lt_job *job, const EncoderLane *lane) {
 
 static void add_fused_stages(lt_job *job, const EncoderLane *lane) {
     lt_add_kernel(job, encoder_fused_launch(lane->tables.k, lane->twiddles.lg_record), lane, sizeof *lane);
+}
+
+static void add_queued_stages(lt_job *job, const EncoderLane *lane) {
+    clear_counters(job, lane);
+    lt_add_kernel(job, encoder_queued_launch(lane->tables.k, lane->twiddles.lg_record, lt_gpu(job).sm_count), lane,
+                  sizeof *lane);
 }
 
 typedef void (*AddStages)(lt_job *job, const EncoderLane *lane);
@@ -78,4 +89,8 @@ void encoder_build_split(lt_job *job) {
 
 void encoder_build_fused(lt_job *job) {
     build(job, add_fused_stages);
+}
+
+void encoder_build_queued(lt_job *job) {
+    build(job, add_queued_stages);
 }

@@ -6,6 +6,7 @@
 
 void encoder_build_split(lt_job *job);
 void encoder_build_fused(lt_job *job);
+void encoder_build_queued(lt_job *job);
 void encoder_build_cpu(lt_job *job);
 
 /* Adds the lane of `split` for one record, between these pinned buffers. */

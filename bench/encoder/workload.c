@@ -15,6 +15,7 @@ static const lt_parameter parameters[] = {
 static const lt_variant variants[] = {
     {"split", "a kernel for each stage", LT_PDL, LT_IF_CUDA(encoder_build_split)},
     {"fused", "one cooperative kernel, with a grid barrier between stages", 0, LT_IF_CUDA(encoder_build_fused)},
+    {"queued", "one kernel, whose blocks take work from a queue", LT_FUSED, LT_IF_CUDA(encoder_build_queued)},
     {"cpu", "one CPU thread", LT_HOST, encoder_build_cpu},
     {0},
 };

@@ -4,13 +4,6 @@
 
 #include <cooperative_groups.h>
 
-union StageMemory {
-    FirstTableMemory first;
-    MatchMemory match;
-    TransformMemory transform;
-    MaskMemory mask;
-};
-
 template <typename Work> __device__ __forceinline__ void share_out(uint32_t first, uint32_t count, Work work) {
 #pragma unroll 1
     for (uint32_t item = first; item < count; item += gridDim.x) {

@@ -13,8 +13,17 @@ extern "C" {
 /* A counter to a 32-byte sector, so that atomics on neighbouring buckets do not queue behind each other. */
 enum { COUNT_STRIDE = 8 };
 
+/* The queued kernel's counters: its next ticket, and the finished items of each stage. Each has a cache line. */
+enum { MAX_STAGES = 11 };
+typedef struct {
+    uint32_t count, unused[31];
+} Counter;
+typedef struct {
+    Counter tickets, finished[MAX_STAGES];
+} QueueProgress;
+
 /* The device memory of one record in flight. `counts` up to `output->chunks` is one block, which must be
- * zero at the start: the split kernels need a fill before them, and the fused one clears it itself. */
+ * zero at the start. The fused kernel clears it itself, and the others need a fill before them. */
 typedef struct {
     const RecordInput *input;
     Twiddles twiddles;
@@ -23,16 +32,16 @@ typedef struct {
     uint32_t *counts;               /* [table - 1][bucket][COUNT_STRIDE] */
     unsigned long long *candidates; /* 2N */
     uint32_t *answered;             /* a bit for each s-bucket that has a candidate */
+    QueueProgress *progress;
     RecordOutput *output;
 } EncoderLane;
 
-enum { MAX_SPLIT_LAUNCHES = 11 };
-
 /* A kernel for each stage, in order. Returns how many. */
-int encoder_split_launches(int k, int lg_record, lt_kernel launches[MAX_SPLIT_LAUNCHES]);
+int encoder_split_launches(int k, int lg_record, lt_kernel launches[MAX_STAGES]);
 
-/* All stages in one cooperative kernel. */
+/* All stages in one kernel: with grid barriers, or as a queue of work. */
 lt_kernel encoder_fused_launch(int k, int lg_record);
+lt_kernel encoder_queued_launch(int k, int lg_record, int sm_count);
 
 #ifdef __cplusplus
 }

@@ -140,6 +140,14 @@ __host__ __device__ constexpr uint32_t mask_tiles(int lg_record) {
     return ((2U << lg_record) + THREADS - 1) / THREADS;
 }
 
+/* For a kernel that runs every stage. */
+union StageMemory {
+    FirstTableMemory first;
+    MatchMemory match;
+    TransformMemory transform;
+    MaskMemory mask;
+};
+
 /* Kernels are built twice: for mainnet, where a constant k folds the bit packing away, and for ANY_K. */
 constexpr int ANY_K = 0;
 

@@ -58,6 +58,6 @@ template <int K> static int list_launches(int k, int lg_record, lt_kernel *launc
     return count;
 }
 
-int encoder_split_launches(int k, int lg_record, lt_kernel launches[MAX_SPLIT_LAUNCHES]) {
+int encoder_split_launches(int k, int lg_record, lt_kernel launches[MAX_STAGES]) {
     return (k == MAINNET_K ? list_launches<MAINNET_K> : list_launches<ANY_K>)(k, lg_record, launches);
 }
