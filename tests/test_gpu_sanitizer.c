@@ -9,7 +9,7 @@ TEST(compute_sanitizer_is_clean_on_every_kernel) {
         char *prefix = text_format("compute-sanitizer --error-exitcode 9 --tool %s", tools[i]);
         check_cases(
             prefix,
-            "empty/kernel/stream/launches=4 encoder/{split,fused}/stream/k=15,lg_record=10,records=1,seed=1 "
+            "empty/kernel/stream/launches=4 encoder/{split,fused,queued}/stream/k=15,lg_record=10,records=1,seed=1 "
             "matmul-chain/{split,cooperative,fused}/stream/n={16,40,144},type={fp32,bf16,tf32,fp64,int8},layers=3 "
             "matmul-chain/fused/stream/n={16,40,144},layers=27,path={best,ampere} "
             "matmul-chain/fused/stream/n=16,layers=200 "
