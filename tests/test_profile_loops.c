@@ -67,6 +67,19 @@ TEST(training_has_its_step_and_its_log) {
     assert_contains(text, "Every 10 steps, the program adds 1 more GPU operation and 1 more wait");
 }
 
+static void assert_one_brief_log(const char *text) {
+    assert_int_equal(count_of(text, "steps, the program adds"), 1);
+    assert_contains(text, "adds 1 more GPU operation and 2 more waits");
+    assert_lacks(text, " ms traced. A step's figures");
+}
+
+TEST(the_wait_of_a_log_does_not_end_a_step) {
+    assert_one_brief_log(profile("", "100( host:3000000 pageable wait 8( a b ) every:10( read wait ) )"));
+    assert_one_brief_log(profile("", "600( host:3000000 pageable wait 8( a b ) c every:100( read wait ) )"));
+    assert_one_brief_log(profile("", "100( host:3000000 2( pageable wait ) 8( a b ) c every:10( read wait ) )"));
+    assert_one_brief_log(profile("", "100( 8( a b ) every:10( read wait ) host:3000000 c wait )"));
+}
+
 TEST(what_remains_outside_graphs_is_named) {
     const char *text = recorded("training-in-graphs.h5");
     assert_contains(text, "60 run in 2 graphs already. Outside remain 28");

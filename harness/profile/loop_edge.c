@@ -4,8 +4,8 @@
 #include <assert.h>
 #include <sys/param.h>
 
-/* Markers are tried on this many steps, and one may lose this part of them. */
-enum { TRIAL_STEPS = 64, TRIAL_LOSS_PART = 32 };
+/* Markers are tried on this many steps, and one may lose this part of them. The trial's two ends may cut a step. */
+enum { TRIAL_STEPS = 64, TRIAL_LOSS_PART = 32, STRAYS_AT_ENDS = 2 };
 
 /* A token that differs costs as much as this many that agree. One kernel of another form then ends no match. */
 enum { MISMATCH_COST = 2 };
@@ -115,36 +115,58 @@ static size_t choose_cut(Tokens body, Edge edge) {
     return (edge.offset + body.count - (back > width ? 0 : back % body.count)) % body.count;
 }
 
-static size_t count_steps(Tokens tokens, const StepShape *shape) {
+typedef struct {
+    size_t steps, strays; /* a stray is a part that is no step */
+} Parts;
+
+static Parts count_parts(Tokens tokens, const StepShape *shape) {
     AUTO(cutter_free) Cutter cutter = cutter_create(shape);
-    size_t steps = 0;
-    FOR_EACH (token, tokens)
-        steps += cutter_feed(&cutter, *token).step_length > 0;
-    return steps;
+    Parts parts = {0};
+    FOR_EACH (token, tokens) {
+        Cut cut = cutter_feed(&cutter, *token);
+        parts.steps += cut.step_length > 0;
+        parts.strays += cut.length && !cut.step_length;
+    }
+    return parts;
 }
 
-/* The end of the step makes the surest marker. If that varies, the end is counted off from the anchor. */
+static bool cuts_once_a_step(const StepShape *shape) {
+    AUTO(cutter_free) Cutter cutter = cutter_create(shape);
+    size_t cuts = 0;
+    for (int lap = 0; lap < 2; lap++)
+        FOR_EACH (token, shape->usual)
+            cuts += cutter_feed(&cutter, *token).length && lap == 1;
+    return cuts == 1;
+}
+
+/* The end of the step makes the surest marker. A short end may also close work that comes every so many steps, as a
+ * wait closes the reading of a loss, so a longer one is taken if it loses no step and leaves fewer strays. If the end
+ * varies, it is counted off from the anchor. */
 static bool choose_marker(Tokens trial, const StepShape *anchored, size_t offset, StepShape *shape) {
-    size_t period = shape->usual.count, wanted = count_steps(trial, anchored);
+    size_t period = shape->usual.count, wanted = count_parts(trial, anchored).steps;
     wanted -= MIN(wanted, 1 + wanted / TRIAL_LOSS_PART);
-    for (size_t length = 1; length < 2 * period; length *= 2) {
+    Parts best = {MAX(wanted, 1), SIZE_MAX};
+    Tokens marker = {0};
+    /* The wait of an upload never comes without it. */
+    size_t shortest = token_before(shape->usual, 0, 2) & TOKEN_UPLOADS && *LAST(shape->usual) & TOKEN_WAITS ? 2 : 1;
+    for (size_t length = shortest; length < 2 * period && best.strays > STRAYS_AT_ENDS; length *= 2) {
         Tokens ending = tokens_part(shape->usual, period - MIN(length, period), MIN(length, period));
         StepShape tried = {shape->usual, ending};
-        AUTO(cutter_free) Cutter cutter = cutter_create(&tried);
-        size_t cuts = 0;
-        for (int lap = 0; lap < 2; lap++)
-            FOR_EACH (token, shape->usual)
-                cuts += cutter_feed(&cutter, *token).length && lap == 1;
-        if (cuts == 1 && count_steps(trial, &tried) >= MAX(wanted, 1)) {
-            shape->marker = tokens_copy(ending);
-            return true;
+        Parts parts = cuts_once_a_step(&tried) ? count_parts(trial, &tried) : (Parts){0};
+        if (parts.steps >= best.steps && parts.strays + STRAYS_AT_ENDS < best.strays) {
+            best = parts;
+            marker = ending;
         }
+    }
+    if (marker.count) {
+        shape->marker = tokens_copy(marker);
+        return true;
     }
     shape->marker = tokens_copy(anchored->marker);
     shape->closing = *LAST(shape->usual);
     for (size_t i = 0; i < offset; i++)
         shape->closings += anchored->usual.items[i] == shape->closing;
-    return count_steps(trial, shape) >= MAX(wanted, 1);
+    return count_parts(trial, shape).steps >= MAX(wanted, 1);
 }
 
 StepShape shape_at_edge(Tokens tokens, const Anchor *anchor, bool *meets_host) {
