@@ -121,7 +121,7 @@ int main(int argc, char **argv) {
             thread.join();
     } else if (mode == "two-stretches") {
         for (int i = 0; i < 2; i++) {
-            loop.run_for(milliseconds(i ? 4000 : 1000)); /* a busy machine is slow to attach CUPTI again */
+            loop.run_for(milliseconds(1000));
             check(cudaProfilerStart());
             loop.run(25);
             check(cudaProfilerStop());
