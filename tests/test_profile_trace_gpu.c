@@ -66,12 +66,20 @@ TEST(several_threads_keep_the_gpu_busy_only_while_their_kernels_run) {
     assert_true(figure("trace_busy") <= figure("trace_operations"));
 }
 
-TEST(the_tracer_leaves_and_returns_between_two_stretches) {
-    profile_mode("--await-start", "two-stretches");
+static void assert_both_stretches(const char *mode) {
+    profile_mode("--await-start", mode);
     assert_counts(20, 1);
     const SummaryRow *summary = load("p.h5")->summary.items;
     assert_int_equal(summary->found, 1000);
     assert_int_equal(summary->planned, 1000);
+}
+
+TEST(a_start_one_second_after_a_stop_is_heard) {
+    assert_both_stretches("two-stretches");
+}
+
+TEST(the_tracer_leaves_and_returns_between_two_stretches) {
+    assert_both_stretches("distant-stretches");
 }
 
 TEST(under_compute_sanitizer_the_program_is_unharmed) {

@@ -119,9 +119,9 @@ int main(int argc, char **argv) {
             thread = std::thread([] { Loop().run(); });
         for (std::thread &thread : threads)
             thread.join();
-    } else if (mode == "two-stretches") {
+    } else if (mode == "two-stretches" || mode == "distant-stretches") {
         for (int i = 0; i < 2; i++) {
-            loop.run_for(milliseconds(1000));
+            loop.run_for(milliseconds(i && mode == "distant-stretches" ? 9000 : 1000));
             check(cudaProfilerStart());
             loop.run(25);
             check(cudaProfilerStop());

@@ -22,6 +22,9 @@ enum { TICK_NS = 20000000, TICKS_A_SAVE = 10, TICKS_TO_FINISH = 250 };
 /* A program that starts and stops the profiler around each step stays traced. */
 enum { TICKS_BEFORE_LEAVING = 10 };
 
+/* A start is not heard while CUPTI is detached. So once this many waits have been timed untraced, leaving can wait. */
+enum { ENOUGH_UNTRACED_WAITS = 32, TICKS_WITH_UNTRACED_TIME = 250 };
+
 typedef enum { WAITS, LAUNCHES, LEAVING, DETACHED } Stage;
 
 /* Held around every use of CUPTI, and for what follows. CUPTI's callbacks take no context. */
@@ -29,7 +32,7 @@ static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
 static const SpoolRequest *request;
 static Stage stage;
 static CUpti_SubscriberHandle subscriber; /* NULL if the program has the only one */
-static bool paused, has_traced, may_have_missed_start, was_started;
+static bool paused, has_traced, may_have_missed_start, was_started, has_untraced_time;
 static uint64_t paused_ticks, untraced_from_ns;
 
 static atomic_bool watching, finished, must_finish, launches_from_gpu;
@@ -59,6 +62,7 @@ static void trace_if_wanted(void) {
         return;
     if (stage == WAITS && untraced_from_ns)
         end_untraced(true);
+    has_untraced_time |= !has_traced && records_calls() >= ENOUGH_UNTRACED_WAITS;
     if (stage == WAITS)
         record_launches();
     stage = LAUNCHES;
@@ -211,9 +215,10 @@ static void tick(uint64_t number) {
         trace_if_wanted();
         allow_looks();
         looks_tick();
-        if (number % TICKS_A_SAVE == 0)
-            save();
-        if (number % TICKS_A_SAVE == 0 && paused_ticks >= TICKS_BEFORE_LEAVING) /* graphs have been heard of by now */
+        if (number % TICKS_A_SAVE != 0)
+            return;
+        save(); /* so graphs have been heard of by now */
+        if (paused_ticks >= (has_untraced_time ? TICKS_WITH_UNTRACED_TIME : TICKS_BEFORE_LEAVING))
             leave();
     }
 }
