@@ -17,9 +17,9 @@ $(BUILD)/obj/for-python/%.c.o: %.c $(BUILD)/generated/host.flags
 $(BUILD)/for-python/libcuda.so.1: $(call objects,for-python/tests/stand_in/activity.c)
 	$(call link,-shared -Wl$(comma)-soname$(comma)libcuda.so.1 -lpthread)
 
-$(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,tests/stand_in/scripted_program.c $(COMMON))) \
+$(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,tests/stand_in/scripted_program.c $(filter-out %/json.c,$(COMMON)))) \
 		$(BUILD)/for-python/libcuda.so.1
-	$(call link,-shared $(JANSSON_LIBS) -ldl -Wl$(comma)--disable-new-dtags$(comma)-rpath$(comma)'$$ORIGIN')
+	$(call link,-shared -ldl -Wl$(comma)--disable-new-dtags$(comma)-rpath$(comma)'$$ORIGIN')
 
 test-programs: $(if $(HAS_CUPTI),$(BUILD)/for-python/scripted.so $(TESTS)/scripted-program $(TESTS)/liblaunchtax-collector.so)
 
