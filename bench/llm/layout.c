@@ -92,7 +92,7 @@ static bool allocate_exchange(LlmDecoder *decoder, const LlmDevice *device) {
     } vectors[] = {{&decoder->input, model->width},
                    {&decoder->qkv, decoder->products[LLM_QKV].rows},
                    {&decoder->attended, decoder->splits * model->heads * model->head_size},
-                   {&decoder->attended_logs, decoder->splits * model->heads},
+                   {&decoder->attended_logs, decoder->splits * model->heads * LLM_LOG_STRIDE},
                    {&decoder->middle, model->width},
                    {&decoder->gated, model->mlp_width},
                    {&decoder->last, model->width}};

@@ -47,7 +47,8 @@ static const lt_variant variants[] = {
 };
 
 static const lt_sweep sweeps[] = {
-    {LT_FULL, "cublas,split", NULL, "context=128", .headline = true},
+    {LT_DEFAULT, "cublas,split", NULL, "context=128", .headline = true},
+    {LT_DEFAULT, "cooperative,fused", "stream", "context=128"},
     {LT_FULL, "cublas,split", "stream,graph,graph-pdl", "model=" LLM_MODEL_NAMES " context=128,2048"},
     {LT_FULL, "cooperative,fused", "stream", "model=" LLM_MODEL_NAMES " context=128,2048"},
     {0},

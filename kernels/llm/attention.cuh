@@ -236,7 +236,7 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
             const int share = split * model.heads + kv_head * group + head;
             publish(decoder.attended + share * HEAD_SIZE + element, __fdividef(sum, total), block.use_at(place));
             if (element == 0)
-                publish(decoder.attended_logs + share, largest + __log2f(total), block.use_at(place));
+                publish(decoder.attended_logs + share * LLM_LOG_STRIDE, largest + __log2f(total), block.use_at(place));
         }
     }
 

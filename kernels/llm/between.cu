@@ -34,8 +34,8 @@ __global__ void llm_merge(const float4 *means, const float *logs, uint2 *merged,
     for (int split = 0; split < splits; split += 2) {
         const int first = split * quads + quad, second = first + quads;
         const bool has_second = split + 1 < splits;
-        mean.add(means[first], logs[first / head_quads], has_second ? means[second] : float4{},
-                 has_second ? logs[second / head_quads] : NO_SCORE);
+        mean.add(means[first], logs[first / head_quads * LLM_LOG_STRIDE], has_second ? means[second] : float4{},
+                 has_second ? logs[second / head_quads * LLM_LOG_STRIDE] : NO_SCORE);
     }
     merged[quad] = rounded(mean.mean());
 }

@@ -28,6 +28,7 @@ enum {
 
     LLM_MAX_GROUP = 8,       /* query heads for one KV head */
     LLM_WARP_POSITIONS = 16, /* that a warp attends to at a time */
+    LLM_LOG_STRIDE = 32,     /* every block reads each head's log, and readers of one cache line take turns */
 };
 
 typedef struct {

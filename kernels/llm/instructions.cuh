@@ -84,6 +84,13 @@ __device__ __forceinline__ void prefetch_to_l2(const void *from, uint32_t bytes)
 #endif
 }
 
+/* A bulk copy takes another path to shared memory, and without this may overtake the thread's earlier accesses. */
+__device__ __forceinline__ void order_before_copies() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+}
+
 /* A barrier in shared memory that ends a lap after so many arrivals, or after a copy. */
 struct SlotBarrier {
     uint64_t state;
@@ -97,7 +104,7 @@ struct SlotBarrier {
     __device__ __forceinline__ void expect_copies() {
 #if __CUDA_ARCH__ >= 900
         expect_arrivals(1);
-        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+        order_before_copies();
 #else
         expect_arrivals(32);
 #endif

@@ -119,7 +119,7 @@ template <bool POLLS, bool PRELOADS> class ProductWorker : ProductPart {
                 [&](int i) {
                     int quad = (split + i % 2) * quad_count() + first + i / 2 * LLM_WORKER_THREADS;
                     return Share{load_coherent((const float4 *)decoder.attended + quad),
-                                 load_coherent(decoder.attended_logs + (quad >> head_shift))};
+                                 load_coherent(decoder.attended_logs + (quad >> head_shift) * LLM_LOG_STRIDE)};
                 });
             UNROLL
             for (int i = 0; i < QUADS; i++)

@@ -51,7 +51,7 @@ class Ring {
     /* By the whole block. */
     __device__ __forceinline__ void open() {
         if ((int)threadIdx.x < room.slots) {
-            emptied(threadIdx.x).expect_arrivals(LLM_WORKERS);
+            emptied(threadIdx.x).expect_arrivals(LLM_WORKER_THREADS);
             filled(threadIdx.x).expect_copies();
         }
         __syncthreads();
@@ -76,9 +76,8 @@ class Ring {
     }
 
     __device__ __forceinline__ void give_back() {
-        __syncwarp();
-        if (threadIdx.x % 32 == 0)
-            emptied(next.slot).arrive();
+        order_before_copies();
+        emptied(next.slot).arrive();
         next.advance(room.slots);
     }
 };

@@ -116,6 +116,8 @@ inline void prefetch_to_l2(const void *from, uint32_t bytes) {
     (void)((const volatile char *)from)[0], (void)((const volatile char *)from)[bytes - 1];
 }
 
+inline void order_before_copies() {}
+
 struct SlotBarrier {
     uint32_t lap;
     uint16_t expected, arrived;
