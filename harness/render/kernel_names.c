@@ -35,6 +35,9 @@ static void shorten(char *name) {
         } else if (text_starts(in, "::operator()") || text_starts(in, " const::") || text_starts(in, "::{") ||
                    text_starts(in, "::operator ()") || text_starts(in, "::[lambda")) {
             in += strcspn(in + 2, "(:{[") + 2;
+        } else if (text_starts(in, "::") && out > name && out[-1] == '>') { /* a member of a template */
+            *out++ = *in++;
+            *out++ = *in++;
         } else if (text_starts(in, "::")) {
             while (out > name && is_word(out[-1]))
                 out--;

@@ -225,6 +225,12 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
+    (void)subscriber;
+    callback = NULL;
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId cbid) {
     (void)subscriber;
@@ -242,7 +248,6 @@ CUptiResult cuptiFinalize(void) {
     for (size_t i = 0; i < CALL_COUNT; i++)
         chosen_calls[i] = calls_back[i] = false;
     chosen_ping = modules_call_back = slows_launches = system_threads = false;
-    callback = NULL;
     correlations = 0;
     return CUPTI_SUCCESS;
 }

@@ -33,7 +33,8 @@ enum { OLDEST_CUPTI = 18, NEXT_MAJOR_CUPTI = 130000 }; /* the first is that of C
     F(GetTimestamp)                 \
     F(GetVersion)                   \
     F(SetThreadIdType)              \
-    F(Subscribe)
+    F(Subscribe)                    \
+    F(Unsubscribe)
 
 typedef CUptiResult (*EnableCall)(CUpti_CallbackId id, uint8_t enable);
 

@@ -83,6 +83,7 @@ static Owner owner_of(const char *path) {
 }
 
 static void describe(Code *code) {
+    static const char *const standard_templates[] = {"_ZNSt", "_ZNKSt", "_ZSt", NULL}; /* such as std::function's */
     Dl_info info;
     struct link_map *object = NULL;
     if (!dladdr1(code->address, &info, (void **)&object, RTLD_DL_LINKMAP) || !object)
@@ -95,6 +96,8 @@ static void describe(Code *code) {
     else if (code->owner == OWNER_USER)
         code->function =
             function_at(is_program ? "/proc/self/exe" : object->l_name, (uintptr_t)code->address - object->l_addr);
+    if (code->function && has_any(code->function, standard_templates, true))
+        code->owner = code->owner == OWNER_USER ? OWNER_LIBRARY : code->owner;
     if (code->function) /* the compiler's copies and parts of a function end in .isra.0, .cold and the like */
         code->function[strcspn(code->function, ".")] = '\0';
 }

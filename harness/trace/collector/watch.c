@@ -99,6 +99,7 @@ static void detach_if_leaving(void) {
     if (stage == LEAVING) {
         cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
         record_nothing(); /* so that no choice of calls outlives it, and passes for made when it is attached again */
+        cupti.Unsubscribe(subscriber);
         cupti.Finalize();
         may_have_missed_start = true;
         records_restart();
@@ -129,7 +130,7 @@ static void CUPTIAPI called_back(void *unused, CUpti_CallbackDomain domain, CUpt
         return;
     if (strstr(call->functionName, "Profiler"))
         follow_switch(strstr(call->functionName, "Start"));
-    else
+    else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) /* a call of the driver may be part of one that goes on */
         detach_if_leaving();
 }
 
