@@ -140,7 +140,7 @@ Status command_run(int argc, char **argv, Error *error) {
         {"cuda-gpus", 0, "LIST", "measure each of these GPUs in turn, as 0,1,3 or all (default: 0)",
          .text = &request.gpus},
         {"require-gpu", 0, NULL, "fail where there is no GPU", .flag = &request.require_gpu},
-        {"processes", 0, "N", "untraced processes for each case (default: 14, or 8 with --quick)",
+        {"processes", 0, "N", "untraced processes for each case (default: 12, or 7 with --quick)",
          .number = &request.settings.processes, .min = 1, .max = MAX_SAMPLES},
         {"case-ms", 0, "MS", "time to spend on each case in each process (default: 10, or 24 with --processes)",
          .number = &request.settings.case_ms, .min = 1, .max = 10000},

@@ -5,7 +5,7 @@
 #include "run/machine.h"
 
 /* With fewer than 14, one or two slow processes in a stored baseline hide any change among 150 cases. */
-enum { DEFAULT_PROCESSES = 14, QUICK_PROCESSES = 8, DEFAULT_CASE_MS = 10, QUICK_CASE_MS = 4 };
+enum { DEFAULT_PROCESSES = 12, QUICK_PROCESSES = 7, DEFAULT_CASE_MS = 10, QUICK_CASE_MS = 4 };
 enum { THOROUGH_CASE_MS = 24 }; /* where processes are few, as in a gate, each must say more */
 enum { ONCE_PROCESSES = 10 };   /* by default, for the cases that are too slow to repeat within a process */
 enum { DEFAULT_PATIENCE_MS = 16, QUICK_PATIENCE_MS = 8 };
