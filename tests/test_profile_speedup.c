@@ -26,13 +26,25 @@ TEST(with_no_option_there_is_a_likely_figure_and_a_range_of_at_most_two) {
 
 TEST(the_ends_of_the_range_follow_from_what_is_printed) {
     const char *text = profile("", "20( host:300000 50( gemm=3000 relu=1000 ) wait )");
-    char *rest = strstr(text, "and lies between ") + strlen("and lies between ");
-    double us[4];
-    for (size_t i = 0; i < COUNT_OF(us); i++)
-        us[i] = strtod(rest + strcspn(rest, "0123456789"), &rest);
+    char *rest = strstr(text, "So the speed-up is ");
+    double printed[9]; /* two times and their ratio; then for each end, a factor and the two that make it */
+    for (size_t i = 0; i < COUNT_OF(printed); i++)
+        printed[i] = strtod(rest + strcspn(rest, "0123456789"), &rest);
     assert_contains(text, "With the host code that stays, a step would take");
-    assert_near(us[0] / us[1], figure("predicted_speedup_low"), 0.01);
-    assert_near(us[2] / us[3], figure("predicted_speedup_high"), 0.01);
+    double likely = printed[0] / printed[1];
+    assert_near(likely / exp(hypot(log(printed[4]), log(printed[5]))), figure("predicted_speedup_low"), 0.01);
+    assert_near(likely * exp(hypot(log(printed[7]), log(printed[8]))), figure("predicted_speedup_high"), 0.01);
+    assert_near(likely / printed[3], figure("predicted_speedup_low"), 0.01);
+    assert_near(likely * printed[6], figure("predicted_speedup_high"), 0.01);
+}
+
+TEST(a_frameworks_way_to_its_first_launch_is_captured_and_longer_work_stays) {
+    profile("", "20( host:150000 50( host:15000 a=1000 ) wait )");
+    assert_near(figure("predicted_replay"), figure("predicted_graph"), 0);
+    profile("", "20( host:400000 50( host:15000 a=1000 ) wait )");
+    assert_true(figure("predicted_replay") > figure("predicted_graph") + 400000);
+    profile("", "20( host:150000 50( a=1000 ) wait )");
+    assert_true(figure("predicted_replay") >= figure("predicted_graph") + 150000);
 }
 
 TEST(a_supplied_time_is_exact_unless_it_cannot_be_the_steps) {

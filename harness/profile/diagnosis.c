@@ -223,7 +223,8 @@ static void describe_untraced(Writer *writer, const Prediction *p) {
                                                        : "as supplied");
         return;
     }
-    double added_ns = tracer_step_ns(writer->results, writer->case_row), launch_ns = tracer_launch_ns(writer->results);
+    double added_ns = tracer_step_ns(writer->results, writer->case_row, p->host_ns.centre),
+           launch_ns = tracer_launch_ns(writer->results);
     if (added_ns >= 0)
         add_statement(writer, STATEMENT_SENTENCE, "The tracer adds about %s to a step, %s.", duration(writer, added_ns),
                       isnan(launch_ns)
@@ -233,6 +234,18 @@ static void describe_untraced(Writer *writer, const Prediction *p) {
                   "Without the tracer a step takes about %s; --untraced-step%s settles that.",
                   likely_duration(writer, p->eager_ns),
                   sample(writer, "can_rerun") > 0 && !is_imported(writer->results) ? " or --rerun" : "");
+}
+
+static void describe_speedup(Writer *writer, const Prediction *p) {
+    Estimate eager = p->eager_ns, replay = p->replay_ns, speedup = p->speedup;
+    add_statement(writer, STATEMENT_SENTENCE, "So the speed-up is %s / %s = %sx.", duration(writer, eager.centre),
+                  duration(writer, replay.centre), figure(writer, speedup.centre));
+    add_statement(
+        writer, STATEMENT_SENTENCE,
+        "As independent errors, their ranges lower that by a factor of %.2f (from %.2f and %.2f), or raise it "
+        "by %.2f (from %.2f and %.2f).",
+        speedup.centre / speedup.low, eager.centre / eager.low, replay.high / replay.centre,
+        speedup.high / speedup.centre, eager.high / eager.centre, replay.centre / replay.low);
 }
 
 static void describe_prediction(Writer *writer, const Prediction *p) {
@@ -250,11 +263,7 @@ static void describe_prediction(Writer *writer, const Prediction *p) {
                       "That takes %.0f or more steps in each graph, since a graph has a launch too.", p->steps_a_graph);
     describe_host_code(writer, p);
     describe_untraced(writer, p);
-    add_statement(writer, STATEMENT_SENTENCE, "So the speed-up is %s / %s = %sx, and lies between %s / %s and %s / %s.",
-                  duration(writer, p->eager_ns.centre), duration(writer, p->replay_ns.centre),
-                  figure(writer, p->speedup.centre), duration(writer, p->eager_ns.low),
-                  duration(writer, p->replay_ns.high), duration(writer, p->eager_ns.high),
-                  duration(writer, p->replay_ns.low));
+    describe_speedup(writer, p);
     Estimate steps = p->break_even;
     if (isfinite(steps.high) && steps.high > steps.low)
         add_statement(writer, STATEMENT_SENTENCE, "The graph pays for its set-up after %.0f to %.0f steps.", steps.low,
@@ -383,6 +392,8 @@ static void describe_case(Writer *writer) {
         add_statement(writer, STATEMENT_VERDICT, "No repeating step was found%s, so there is no prediction.",
                       loop_read(writer->results, writer->case_row, 0, &(LoopFigures){0}) ? " that explains the trace"
                                                                                          : "");
+    if (!predicted && text_equal(writer->results->cases.items[writer->case_row].reason, HELD_UP_REASON))
+        add_statement(writer, STATEMENT_SENTENCE, "Another process that shares the GPU has that effect.");
     describe_actions(writer);
     describe_trace(writer, has_step);
     if (predicted && !prediction.is_graph && !unseen)

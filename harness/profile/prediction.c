@@ -26,6 +26,9 @@ static const double LAUNCH_SHARE = 0.05;
 /* A pause is too long to be a framework preparing a launch if it is beyond both of the first two, or the third. */
 static const double LONG_PAUSE_NS = 50000, LONG_PAUSE_RATIO = 10, CERTAIN_PAUSE_NS = 1000000;
 
+/* A framework's way to its first launch takes up to so many of its mean pauses, and is captured with that launch. */
+static const double LEAD_IN_PAUSES = 10;
+
 /* Part of a pause at a step's edge prepares the next launch, and goes with that. This share is sure to stay. */
 static const double LEAST_STAYING = 0.75;
 
@@ -153,6 +156,17 @@ static bool starts_with_upload(const Results *results, Step step) {
     return false;
 }
 
+static double lead_in_ns(Step step) {
+    double sum_ns = 0, count = 0;
+    for (const TypicalRow *row = step.items + 1; row < step.items + step.count; row++) {
+        if (row->call_ns > 0 && !is_wait(row - 1) && !is_wait(row) && (double)row->pause_ns <= CERTAIN_PAUSE_NS) {
+            sum_ns += (double)row->pause_ns;
+            count++;
+        }
+    }
+    return count > LEAD_IN_PAUSES ? LEAD_IN_PAUSES * sum_ns / count : 0;
+}
+
 /* Host code between launches goes with them. Code that follows a wait, or that runs for long, is the program's work.
  * A thread that loads data may hold up the host anywhere in a step, and a faster step may come to wait for it. */
 static void predict_host(const Results *results, Step step, Prediction *prediction) {
@@ -162,15 +176,17 @@ static void predict_host(const Results *results, Step step, Prediction *predicti
             PUSH(pauses, (double)step.items[i].pause_ns);
     double usual_ns = fmax(take_median(&pauses), 0), long_ns = fmax(LONG_PAUSE_NS, LONG_PAUSE_RATIO * usual_ns);
     bool uploads = starts_with_upload(results, step);
+    double leading_ns = uploads ? usual_ns : fmax(lead_in_ns(step), usual_ns);
     Estimate *stays = &prediction->host_ns;
     FOR_EACH (row, step) {
         double pause_ns = (double)row->pause_ns;
         bool at_edge = row == step.items || is_wait(row - 1) || is_wait(row), is_long = pause_ns > long_ns;
-        bool certain = pause_ns > CERTAIN_PAUSE_NS, likely = certain || (at_edge && is_long);
+        bool certain = pause_ns > CERTAIN_PAUSE_NS,
+             likely = certain || (at_edge && is_long && pause_ns > 2 * leading_ns);
         prediction->is_fed |= uploads && is_long;
         stays->low += certain ? pause_ns : likely ? LEAST_STAYING * pause_ns : 0;
         stays->centre += likely ? pause_ns : 0;
-        stays->high += likely || (uploads && is_long) ? pause_ns : at_edge ? fmax(pause_ns - usual_ns, 0) : 0;
+        stays->high += likely || (uploads && is_long) ? pause_ns : at_edge ? fmax(pause_ns - leading_ns, 0) : 0;
     }
 }
 
@@ -178,6 +194,13 @@ static void predict_host(const Results *results, Step step, Prediction *predicti
 static Estimate add_host(Step step, Estimate graph, Estimate host) {
     return (Estimate){graph.centre + host.centre, round_trips(step) ? graph.low + host.low : fmax(graph.low, host.low),
                       graph.high + host.high};
+}
+
+/* The two errors have unrelated causes, so they add as the sides of a right triangle do. */
+static Estimate ratio_of(Estimate above, Estimate below) {
+    double likely = above.centre / below.centre;
+    return (Estimate){likely, likely / exp(hypot(log(above.centre / above.low), log(below.high / below.centre))),
+                      likely * exp(hypot(log(above.high / above.centre), log(below.centre / below.low)))};
 }
 
 /* Capture runs the step's host code once more, with nothing to show for it. */
@@ -205,10 +228,11 @@ bool predict(const Results *results, long case_row, Prediction *prediction) {
             prediction->is_graph && step.items[i].in_graph && (i == span.first || !step.items[i].call_ns);
     Estimate replay = prediction->replay_ns;
     double known_ns = sample_value(results, case_row, "step_untraced");
-    Estimate eager = known_ns > 0 ? (Estimate){known_ns, known_ns, known_ns}
-                                  : estimate_untraced(results, case_row, &costs, replay.centre);
+    Estimate eager = known_ns > 0
+                         ? (Estimate){known_ns, known_ns, known_ns}
+                         : estimate_untraced(results, case_row, &costs, replay.centre, prediction->host_ns.centre);
     prediction->eager_ns = eager;
-    prediction->speedup = (Estimate){eager.centre / replay.centre, eager.low / replay.high, eager.high / replay.low};
+    prediction->speedup = ratio_of(eager, replay);
     double setup_ns = costs.setup_ns * sample_value(results, case_row, "operations"), steps = prediction->steps_a_graph;
     prediction->break_even = (Estimate){break_even(setup_ns, steps, eager.centre, replay.centre),
                                         break_even(setup_ns, steps, eager.high, replay.low),

@@ -20,9 +20,12 @@ static const double SAME_PACE = 0.15;
  * this share of the GPU's idle time. */
 static const double OTHER_CALL = 1.0 / 3, MOST_OF_IDLE = 0.35;
 
-/* The lean collector's range: from this share of its likely cost, and down by this factor. The factor also covers a
- * host whose speed changes from run to run. */
-static const double LEAST_ADDED = 0.5, LEAN_RANGE = 1.4;
+/* The cost is measured in a tight loop. Amid a framework's code it is this share of the idle time outside long
+ * pauses, up to so many times as much. */
+static const double FRAMEWORK_OF_IDLE = 0.2, FRAMEWORK_FACTOR = 3;
+
+/* The lean collector's range, either way. Most of it is for a host whose speed changes from run to run. */
+static const double LEAN_RANGE = 1.25;
 
 /* The most that any other tracer has been seen to add: to each operation, and to a program without graphs as a whole.
  */
@@ -61,24 +64,30 @@ void tracer_launch_store(Results *profile, double ns) {
         facts_set(&profile->run, TRACER_COST_FACT, text);
 }
 
-double tracer_step_ns(const Results *profile, long case_row) {
+double tracer_step_ns(const Results *profile, long case_row, double staying_ns) {
     double launch_ns = isnan(tracer_launch_ns(profile)) ? USUAL_LAUNCH_NS : tracer_launch_ns(profile);
     double operations = sample_value(profile, case_row, "operations"),
            other_calls = sample_value(profile, case_row, "calls") - sample_value(profile, case_row, "launches"),
            idle_ns = sample_value(profile, case_row, "step") - sample_value(profile, case_row, "step_busy");
     if (is_imported(profile) || !(other_calls >= 0))
         return NAN;
-    return fmin(launch_ns * (operations + OTHER_CALL * other_calls), MOST_OF_IDLE * idle_ns);
+    double tight_ns = launch_ns * (operations + OTHER_CALL * other_calls);
+    return fmin(fmin(fmax(tight_ns, FRAMEWORK_OF_IDLE * (idle_ns - staying_ns)), FRAMEWORK_FACTOR * tight_ns),
+                MOST_OF_IDLE * idle_ns);
 }
 
-Estimate estimate_untraced(const Results *profile, long case_row, const Costs *costs, double least_ns) {
-    double traced_ns = sample_value(profile, case_row, "step"), added_ns = tracer_step_ns(profile, case_row);
+Estimate estimate_untraced(const Results *profile, long case_row, const Costs *costs, double least_ns,
+                           double staying_ns) {
+    double traced_ns = sample_value(profile, case_row, "step"),
+           added_ns = tracer_step_ns(profile, case_row, staying_ns);
     double launches = sample_value(profile, case_row, "launches"),
            operations = sample_value(profile, case_row, "operations");
     Estimate ns = {traced_ns - added_ns, .high = traced_ns};
     if (*facts_get(&profile->run, LEAN_FACT) && added_ns >= 0) {
-        ns.high -= LEAST_ADDED * added_ns;
-        ns.low = ns.high / LEAN_RANGE;
+        double launching_ns = fmax(ns.centre - staying_ns, 0),
+               idle_ns = fmax(traced_ns - sample_value(profile, case_row, "step_busy"), 0);
+        ns.low = ns.centre - launching_ns * (1 - 1 / LEAN_RANGE);
+        ns.high = ns.centre + fmin(launching_ns * (LEAN_RANGE - 1), idle_ns);
     } else {
         ns.low = fmax(traced_ns - operations * MOST_ADDED_NS, launches < operations ? 0 : traced_ns / MOST_SLOWDOWN);
         ns.low = fmax(ns.low, launches * CHEAPEST_LAUNCH * costs->launch_ns);

@@ -9,8 +9,10 @@ double tracer_launch_ns(const Results *results);
 double tracer_launch_ns_in(const char *path);
 void tracer_launch_store(Results *profile, double ns);
 
-/* Its likely cost to a step. NaN for the trace of another tool. */
-double tracer_step_ns(const Results *profile, long case_row);
+/* Its likely cost to a step, of which `staying_ns` is the program's own work. NaN for the trace of another tool. */
+double tracer_step_ns(const Results *profile, long case_row, double staying_ns);
 
-/* The step without the tracer, where that was not measured. It takes no less than `least_ns`, unless it did traced. */
-Estimate estimate_untraced(const Results *profile, long case_row, const Costs *costs, double least_ns);
+/* The step without the tracer, where that was not measured. It takes no less than `least_ns`, unless it did traced.
+ * `staying_ns` of it would also be in the graph's step, so its error does not count. */
+Estimate estimate_untraced(const Results *profile, long case_row, const Costs *costs, double least_ns,
+                           double staying_ns);
