@@ -9,7 +9,7 @@ static Actions actions;
 
 static size_t count_actions(void) {
     actions_free(&actions);
-    actions = choose_actions(load("p.h5"), 0);
+    actions = choose_actions(load("p.h5"), 0, readable_name);
     for (size_t i = 1; i < actions.list.count; i++)
         assert_true(actions.list.items[i].ns <= actions.list.items[i - 1].ns);
     return actions.list.count;
@@ -119,4 +119,16 @@ TEST(the_page_opens_with_the_verdict_and_actions_and_has_whole_names_and_the_ran
     assert_contains(text, "<td>" LONG_NAME "</td>");
     assert_contains(text, "<figure class=\"full\">");
     assert_contains(expect(0, "cat $T/page/step-0.svg"), "&lt;model");
+}
+
+TEST(actions_have_whole_names_on_the_page_and_short_ones_in_the_terminal) {
+    const char *text = profile("", "20( 300( " LONG_NAME "<b>=1000 ) host:3000000 " LONG_NAME "<b>=1000 "
+                                   "host:3000000 " LONG_NAME "<i>=1000 wait )");
+    assert_contains(text, "Where  before a_kernel_whose_name");
+    assert_contains(text, "in 2 pauses");
+    assert_lacks(text, LONG_NAME);
+    text = expect(0, "$LT report $T/p.h5 -o $T/page >/dev/null; cat $T/page/report.html");
+    assert_contains(text, "Where: before " LONG_NAME "&#60;b&#62;</li>");
+    assert_contains(text, "Where: at " LONG_NAME "&#60;b&#62;; at " LONG_NAME "&#60;i&#62;</li>");
+    assert_contains(text, "in 2 pauses");
 }

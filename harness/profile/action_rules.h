@@ -15,6 +15,7 @@ typedef struct {
     long case_row;
     Step step;
     Site *sites; /* of each row */
+    NameForm *name_form;
     Framework framework;
     const Prediction *prediction; /* NULL without a verdict */
     double step_ns;               /* without the tracer */

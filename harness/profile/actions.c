@@ -2,7 +2,6 @@
 #include "profile/action_rules.h"
 
 #include "render/format.h"
-#include "render/kernel_names.h"
 
 #include <math.h>
 
@@ -38,7 +37,7 @@ const char *row_name(const Adviser *adviser, size_t row) {
 }
 
 const char *name_phrase(Adviser *adviser, size_t row) {
-    return keep(adviser, readable_name(row_name(adviser, row)));
+    return keep(adviser, adviser->name_form(row_name(adviser, row)));
 }
 
 const char *stack_phrase(Adviser *adviser, const FrameRow *stack) {
@@ -136,7 +135,7 @@ static void keep_largest(Actions *actions) {
     }
 }
 
-Actions choose_actions(const Results *results, long case_row) {
+Actions choose_actions(const Results *results, long case_row, NameForm *name_form) {
     Step step = step_of_case(results, case_row);
     double traced_ns = sample_value(results, case_row, "step");
     if (!(traced_ns > 0) || !step.count || first_unseen(step) || *results->cases.items[case_row].reason)
@@ -148,6 +147,7 @@ Actions choose_actions(const Results *results, long case_row) {
                        case_row,
                        step,
                        sites,
+                       name_form,
                        .prediction = predicted ? &prediction : NULL,
                        .step_ns = predicted ? prediction.eager_ns.centre : traced_ns};
     adviser.framework = framework_of(&adviser);

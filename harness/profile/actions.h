@@ -1,6 +1,7 @@
 /* What to do about a profile's step. docs/actions.md has the rules. */
 #pragma once
 
+#include "render/kernel_names.h"
 #include "store/results.h"
 
 enum { MOST_ACTIONS = 5 };
@@ -20,7 +21,8 @@ typedef struct {
     bool is_complete;   /* there was a verdict, so with no action there is nothing to do */
 } Actions;
 
-Actions choose_actions(const Results *results, long case_row);
+/* The form of the kernels' names changes only the words. */
+Actions choose_actions(const Results *results, long case_row, NameForm *name_form);
 void actions_free(Actions *actions);
 
 char *action_estimate(const Actions *actions, const Action *action); /* in words, for the caller to free */

@@ -15,8 +15,8 @@ typedef enum { CAUSE_NONE, CAUSE_HOST_CODE, CAUSE_LOADER, CAUSE_INPUT, CAUSE_PLA
 /* The pauses that have one cause and one place. */
 typedef struct {
     Cause cause;
-    const char *place;
-    size_t row; /* of the first */
+    const char *place; /* NULL if only the name of what follows marks it */
+    size_t row;        /* of the first */
     double count, ns;
 } Stall;
 
@@ -82,7 +82,18 @@ static const char *place_of_pause(Adviser *adviser, size_t row, Cause cause) {
         if (pause->case_row == adviser->case_row && pause->in_steps && pause->after == adviser->step.items[row].name &&
             (*pause->range || *pause->op))
             return phrase(adviser, "%s%s%s", pause->range, *pause->range && *pause->op ? " > " : "", pause->op);
-    return phrase(adviser, "before %s", name_phrase(adviser, row));
+    return NULL;
+}
+
+/* Names are compared in their short form, so that the terminal and the page list the same actions. */
+static bool is_same_stall(const Adviser *adviser, const Stall *a, const Stall *b) {
+    if (a->cause != b->cause || !a->place != !b->place)
+        return false;
+    if (a->place)
+        return text_equal(a->place, b->place);
+    AUTO_FREE char *a_name = readable_name(row_name(adviser, a->row)),
+                   *b_name = readable_name(row_name(adviser, b->row));
+    return text_equal(a_name, b_name);
 }
 
 static const char *planning_remedy(const Adviser *adviser, size_t row) {
@@ -145,15 +156,18 @@ void advise_on_pauses(Adviser *adviser) {
         Cause cause = cause_of(adviser, i, long_ns);
         if (cause == CAUSE_NONE)
             continue;
-        const char *place = place_of_pause(adviser, i, cause);
+        Stall stall = {cause, place_of_pause(adviser, i, cause), i};
         size_t at = 0;
-        while (at < stalls.count && (stalls.items[at].cause != cause || !text_equal(stalls.items[at].place, place)))
+        while (at < stalls.count && !is_same_stall(adviser, &stalls.items[at], &stall))
             at++;
         if (at == stalls.count)
-            PUSH(stalls, (Stall){cause, place, i});
+            PUSH(stalls, stall);
         stalls.items[at].count++;
         stalls.items[at].ns += (double)adviser->step.items[i].pause_ns;
     }
-    FOR_EACH (stall, stalls)
+    FOR_EACH (stall, stalls) {
+        if (!stall->place)
+            stall->place = phrase(adviser, "before %s", name_phrase(adviser, stall->row));
         advise_on_stall(adviser, stall);
+    }
 }

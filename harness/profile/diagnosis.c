@@ -8,7 +8,6 @@
 #include "profile/step_tables.h"
 #include "profile/tracer_cost.h"
 #include "render/format.h"
-#include "render/kernel_names.h"
 
 #include <math.h>
 
@@ -394,8 +393,8 @@ static void describe_case(Writer *writer) {
     add_step_tables(writer, has_step);
 }
 
-Diagnosis diagnose(const Results *results, long case_row) {
-    Writer writer = {results, case_row, costs_of(results), choose_actions(results, case_row)};
+Diagnosis diagnose(const Results *results, long case_row, NameForm *name_form) {
+    Writer writer = {results, case_row, costs_of(results), choose_actions(results, case_row, name_form)};
     describe_case(&writer);
     actions_free(&writer.actions);
     strings_free(&writer.texts);

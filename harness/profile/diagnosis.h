@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/grid.h"
+#include "render/kernel_names.h"
 #include "store/results.h"
 
 typedef enum {
@@ -22,5 +23,5 @@ typedef struct {
 
 typedef ARRAY(Statement) Diagnosis;
 
-Diagnosis diagnose(const Results *results, long case_row);
+Diagnosis diagnose(const Results *results, long case_row, NameForm *name_form); /* of the kernels in actions */
 void diagnosis_free(Diagnosis *diagnosis);

@@ -28,7 +28,7 @@ static void print_action(const Statement *action, FILE *out) {
 }
 
 static void print_case(const Results *results, long case_row, FILE *out) {
-    AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(results, case_row);
+    AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(results, case_row, readable_name);
     FOR_EACH (statement, diagnosis) {
         if (statement->kind == STATEMENT_ACTION) {
             print_action(statement, out);
@@ -125,7 +125,7 @@ char *write_profile_page(const char *path, const Results *results, Canvas canvas
     Page page;
     page_open(&page, canvas, title);
     for (long i = 0; i < (long)results->cases.count; i++) {
-        AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(results, i);
+        AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(results, i, whole_name);
         Statement *statement = diagnosis.items;
         for (; statement < diagnosis.items + diagnosis.count && statement->opens; statement++)
             show_statement(&page, statement);

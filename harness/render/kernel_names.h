@@ -5,3 +5,5 @@
  */
 char *readable_name(const char *name);
 char *whole_name(const char *name); /* the same, however long it is */
+
+typedef char *NameForm(const char *name); /* one of those two */
