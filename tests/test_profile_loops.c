@@ -45,7 +45,7 @@ static void assert_wrong(const char *path, size_t programs, bool in_detail, cons
 }
 
 TEST(the_programs_that_shaped_the_rule_get_their_steps_rhythms_and_loops) {
-    assert_wrong("tests/data/loops/tuning.txt", 64, true, "");
+    assert_wrong("tests/data/loops/tuning.txt", 70, true, "");
 }
 
 /* The one miss takes five rounds and their test for a step, as it would five layers and a head. */
@@ -78,6 +78,39 @@ TEST(the_wait_of_a_log_does_not_end_a_step) {
     assert_one_brief_log(profile("", "600( host:3000000 pageable wait 8( a b ) c every:100( read wait ) )"));
     assert_one_brief_log(profile("", "100( host:3000000 2( pageable wait ) 8( a b ) c every:10( read wait ) )"));
     assert_one_brief_log(profile("", "100( 8( a b ) every:10( read wait ) host:3000000 c wait )"));
+}
+
+/* Each step has 2 ms of host code just after that work. */
+TEST(work_in_the_middle_of_a_step_is_one_rhythm_and_takes_none_of_the_steps_time) {
+    static const struct {
+        const char *script;
+        double steps, operations, waits;
+    } programs[] = {
+        {"400( 9( p q ) every:90( read wait ) host:2000000 t wait )", 90, 1, 2},
+        {"2000( a b c every:500( d wait ) host:2000000 e wait )", 500, 1, 1},
+        {"200( 6( p q ) every:8( 10( s ) read ) host:2000000 t wait )", 8, 11, 1},
+        {"72( upload a b c every:8( s read wait ) host:2000000 t read wait )", 8, 2, 2},
+        {"810( upload 9( a b c ) every:90( 5( s read ) ) host:2000000 9( t ) )", 90, 10, 5},
+    };
+    skip_without_collector();
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        const char *text = expect(0, PROFILE "--no-stacks -- " SCRIPTED "'%s'", programs[i].script);
+        assert_int_equal(count_of(text, "steps, the program adds"), 1);
+        assert_near(figure("rhythm_1_steps"), programs[i].steps, 0);
+        assert_near(figure("rhythm_1_operations"), programs[i].operations, 0);
+        assert_near(figure("rhythm_1_waits"), programs[i].waits, 0);
+        assert_true(figure("rhythm_1_time") < 100000);
+        assert_near(figure("step_host"), 2000000, 10000);
+    }
+}
+
+/* The trace starts and stops at a layer's wait, so that the head looks like work in the middle of a step. */
+TEST(the_ends_of_a_trace_that_was_cut_off_say_nothing_of_the_step) {
+#define LAYER "norm qkv attn route read expert down "
+    skip_without_collector();
+    expect(137, PROFILE "-- " SCRIPTED "'expert down head read 30( embed 12( " LAYER ") head read ) "
+                        "embed 3( " LAYER ") norm qkv attn route read idle:600 kill'");
+    assert_near(figure("launches"), 87, 0);
 }
 
 TEST(what_remains_outside_graphs_is_named) {

@@ -1,5 +1,6 @@
 /* A part is a step if it is about as long as the usual one and has mostly the same tokens, in any order. So kernels may
- * change form, and come and go. At any other length, it is one if only its inner loops ran for longer or shorter. */
+ * change form, and come and go. At any other length, it is one if only its inner loops ran for longer or shorter,
+ * or if it is the usual step with other work in its middle. */
 #include "profile/cutter.h"
 
 #include <sys/param.h>
@@ -88,6 +89,19 @@ static Likeness likeness_if_stretched(Cutter *cutter, size_t length) {
     return same ? (Likeness){length, length, tokens_operations(part)} : (Likeness){0};
 }
 
+/* It starts as the usual step does, and after other work, if any, has all the rest of it. */
+static bool holds_usual_step(const Cutter *cutter, size_t length) {
+    Tokens usual = cutter->shape->usual;
+    if (length < usual.count || length > MAX_STEP_TOKENS)
+        return false;
+    Tokens part = tokens_part(cutter->recent, cutter->recent.count - length, length);
+    size_t before = 0;
+    while (before < usual.count && part.items[before] == usual.items[before])
+        before++;
+    size_t after = usual.count - before;
+    return memcmp(part.items + length - after, usual.items + before, after * sizeof(Token)) == 0;
+}
+
 /* A step that keeps growing is held against the one before it. */
 static Cut judge_part(Cutter *cutter) {
     size_t length = cutter->since_cut, usual = cutter->shape->usual.count;
@@ -99,8 +113,11 @@ static Cut judge_part(Cutter *cutter) {
     Likeness end = length > usual ? likeness_of_last(cutter, usual) : (Likeness){0};
     Likeness step = end.tokens >= whole.tokens ? end : whole;
     cutter->last_length = step.length ? step.length : cutter->last_length;
+    bool intact = step.exact || holds_usual_step(cutter, length);
+    if (intact && !step.length)
+        step = (Likeness){length, usual, tokens_operations(cutter->shape->usual)};
     cutter->since_cut = cutter->recent.count = 0;
-    return (Cut){length, step.length, step.operations, step.exact};
+    return (Cut){length, step.length, step.operations, step.exact, intact};
 }
 
 Cut cutter_feed(Cutter *cutter, Token token) {

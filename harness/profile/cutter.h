@@ -32,6 +32,7 @@ typedef struct {
     size_t step_length;      /* of the step that ends here, or 0 if none does. What precedes it is other work */
     size_t usual_operations; /* those of the step that the usual one has too */
     bool exact;
+    bool intact; /* exact, but for other work in its middle */
 } Cut;
 
 Cutter cutter_create(const StepShape *shape); /* with no marker, it never cuts */

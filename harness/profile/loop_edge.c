@@ -1,11 +1,13 @@
 /* A loop's edge shows where it is left and entered: there the tokens stop following the body, and start to again. */
 #include "profile/loop_edge.h"
 
+#include "profile/marker.h"
+
 #include <assert.h>
 #include <sys/param.h>
 
-/* Markers are tried on this many steps, and one may lose this part of them. The trial's two ends may cut a step. */
-enum { TRIAL_STEPS = 64, TRIAL_LOSS_PART = 32, STRAYS_AT_ENDS = 2 };
+/* Markers are tried on this many steps. */
+enum { TRIAL_STEPS = 64 };
 
 /* A token that differs costs as much as this many that agree. One kernel of another form then ends no match. */
 enum { MISMATCH_COST = 2 };
@@ -18,6 +20,22 @@ typedef struct {
 } Edge;
 
 typedef ARRAY(Edge) Edges;
+
+/* What lies between two usual steps where something else happened. Its first `ahead` and its last `behind` tokens
+ * follow the body. */
+typedef struct {
+    size_t left_at, entered_at, ahead, behind;
+} Detour;
+
+/* A loop's way through the tokens, from the start of its first usual step to the end of its last. */
+typedef struct {
+    size_t first, end;
+    ARRAY(Detour) detours;
+} Course;
+
+static void course_free(Course *course) {
+    free(course->detours.items);
+}
 
 static StepShape shape_at_anchor(Tokens tokens, const Anchor *anchor) {
     return (StepShape){tokens_copy(tokens_part(tokens, anchor->end - anchor->period, anchor->period)),
@@ -38,26 +56,35 @@ static size_t agreement(Tokens tokens, size_t at, Tokens body, bool forward) {
     return reach;
 }
 
-/* One for each place between two usual steps where something else happened, and one for the end of the last. */
-static Edges list_edges(Tokens tokens, const StepShape *shape) {
+static Course follow_loop(Tokens tokens, const StepShape *shape) {
     AUTO(cutter_free) Cutter cutter = cutter_create(shape);
-    Edges edges = {0};
-    size_t period = shape->usual.count, left_at = 0;
+    Course course = {0};
+    size_t period = shape->usual.count;
     for (size_t i = 0; i < tokens.count; i++) {
         Cut cut = cutter_feed(&cutter, tokens.items[i]);
         if (cut.length != period || !cut.step_length)
             continue;
-        size_t entered_at = i + 1 - period;
-        if (left_at && entered_at > left_at && (entered_at - left_at) % period) {
-            size_t ahead = agreement(tokens, left_at, shape->usual, true);
-            size_t behind = agreement(tokens, entered_at, shape->usual, false);
-            bool after_wait = behind < entered_at && tokens.items[entered_at - behind - 1] & TOKEN_WAITS;
-            PUSH(edges, (Edge){ahead % period, (ahead + behind) % period,
-                               after_wait || !length_is_alike(entered_at - left_at, period)});
-        }
-        left_at = i + 1;
+        size_t left_at = course.end, entered_at = i + 1 - period;
+        if (!course.first) /* what precedes the very first cut may be as long as a step by chance */
+            course.first = entered_at;
+        if (left_at && (entered_at - left_at) % period)
+            PUSH(course.detours, (Detour){left_at, entered_at, agreement(tokens, left_at, shape->usual, true),
+                                          agreement(tokens, entered_at, shape->usual, false)});
+        course.end = i + 1;
     }
-    PUSH(edges, (Edge){agreement(tokens, left_at, shape->usual, true) % period, period});
+    return course;
+}
+
+/* One for each detour, and one for the end of the last step. */
+static Edges list_edges(Tokens tokens, Tokens body, const Course *course) {
+    Edges edges = {0};
+    FOR_EACH (detour, course->detours) {
+        size_t entered_at = detour->entered_at, behind = detour->behind;
+        bool after_wait = behind < entered_at && tokens.items[entered_at - behind - 1] & TOKEN_WAITS;
+        PUSH(edges, (Edge){detour->ahead % body.count, (detour->ahead + behind) % body.count,
+                           after_wait || !length_is_alike(entered_at - detour->left_at, body.count)});
+    }
+    PUSH(edges, (Edge){agreement(tokens, course->end, body, true) % body.count, body.count});
     return edges;
 }
 
@@ -67,8 +94,8 @@ static int compare_edges(const void *a, const void *b) {
 }
 
 /* The place that most agree on. If no two do, only the loop's end counts, and a trace may end anywhere. */
-static Edge find_edge(Tokens tokens, const StepShape *shape) {
-    AUTO_FREE Edges edges = list_edges(tokens, shape);
+static Edge commonest_edge(Tokens tokens, Tokens body, const Course *course) {
+    AUTO_FREE Edges edges = list_edges(tokens, body, course);
     Edge best = *LAST(edges);
     SORT(edges, compare_edges);
     for (size_t first = 0, end = 0, most = 1; first < edges.count; first = end) {
@@ -86,6 +113,40 @@ static Edge find_edge(Tokens tokens, const StepShape *shape) {
 /* The body goes round, so `back` may reach past its start. 1 is the token just before `offset`. */
 static Token token_before(Tokens body, size_t offset, size_t back) {
     return body.items[(offset + body.count - back % body.count) % body.count];
+}
+
+/* How far the loop goes on after its last usual step, or back before its first, in tokens of the body. That stretch
+ * may hold the same other work as a detour. */
+static size_t overhang(Tokens tokens, Tokens body, const Course *course, bool forward) {
+    size_t at = forward ? course->end : course->first, period = body.count;
+    size_t longest = agreement(tokens, at, body, forward), in_body = longest;
+    FOR_EACH (detour, course->detours) {
+        size_t length = detour->entered_at - detour->left_at;
+        Tokens with_step = tokens_part(tokens, detour->left_at - (forward ? 0 : period), length + period);
+        size_t reach = agreement(tokens, at, with_step, forward);
+        if (reach > longest && reach + (forward ? detour->behind : detour->ahead) >= length) {
+            longest = reach;
+            in_body = reach + period - length % period;
+        }
+    }
+    return in_body % period;
+}
+
+/* Other work mostly comes between two steps. But if the whole loop starts and ends at another place of its body, give
+ * or take copies and waits, then that is the edge, and the work comes in the middle of a step. */
+static Edge find_edge(Tokens tokens, const StepShape *shape, bool has_ends) {
+    AUTO(course_free) Course course = follow_loop(tokens, shape);
+    Tokens body = shape->usual;
+    Edge common = commonest_edge(tokens, body, &course);
+    if (!has_ends)
+        return common;
+    size_t back = overhang(tokens, body, &course, false), end = overhang(tokens, body, &course, true);
+    Edge outermost = {end, (back + end) % body.count, common.leaves};
+    for (size_t i = 1; i <= outermost.width; i++)
+        if (token_before(body, end, i) & TOKEN_HAS_KERNEL)
+            return common;
+    bool overlap = common.width < body.count && (common.offset + back) % body.count <= common.width + outermost.width;
+    return overlap ? common : outermost;
 }
 
 static bool edge_meets_host(Tokens body, Edge edge) {
@@ -115,71 +176,17 @@ static size_t choose_cut(Tokens body, Edge edge) {
     return (edge.offset + body.count - (back > width ? 0 : back % body.count)) % body.count;
 }
 
-typedef struct {
-    size_t steps, strays; /* a stray is a part that is no step */
-} Parts;
-
-static Parts count_parts(Tokens tokens, const StepShape *shape) {
-    AUTO(cutter_free) Cutter cutter = cutter_create(shape);
-    Parts parts = {0};
-    FOR_EACH (token, tokens) {
-        Cut cut = cutter_feed(&cutter, *token);
-        parts.steps += cut.step_length > 0;
-        parts.strays += cut.length && !cut.step_length;
-    }
-    return parts;
-}
-
-static bool cuts_once_a_step(const StepShape *shape) {
-    AUTO(cutter_free) Cutter cutter = cutter_create(shape);
-    size_t cuts = 0;
-    for (int lap = 0; lap < 2; lap++)
-        FOR_EACH (token, shape->usual)
-            cuts += cutter_feed(&cutter, *token).length && lap == 1;
-    return cuts == 1;
-}
-
-/* The end of the step makes the surest marker. A short end may also close work that comes every so many steps, as a
- * wait closes the reading of a loss, so a longer one is taken if it loses no step and leaves fewer strays. If the end
- * varies, it is counted off from the anchor. */
-static bool choose_marker(Tokens trial, const StepShape *anchored, size_t offset, StepShape *shape) {
-    size_t period = shape->usual.count, wanted = count_parts(trial, anchored).steps;
-    wanted -= MIN(wanted, 1 + wanted / TRIAL_LOSS_PART);
-    Parts best = {MAX(wanted, 1), SIZE_MAX};
-    Tokens marker = {0};
-    /* The wait of an upload never comes without it. */
-    size_t shortest = token_before(shape->usual, 0, 2) & TOKEN_UPLOADS && *LAST(shape->usual) & TOKEN_WAITS ? 2 : 1;
-    for (size_t length = shortest; length < 2 * period && best.strays > STRAYS_AT_ENDS; length *= 2) {
-        Tokens ending = tokens_part(shape->usual, period - MIN(length, period), MIN(length, period));
-        StepShape tried = {shape->usual, ending};
-        Parts parts = cuts_once_a_step(&tried) ? count_parts(trial, &tried) : (Parts){0};
-        if (parts.steps >= best.steps && parts.strays + STRAYS_AT_ENDS < best.strays) {
-            best = parts;
-            marker = ending;
-        }
-    }
-    if (marker.count) {
-        shape->marker = tokens_copy(marker);
-        return true;
-    }
-    shape->marker = tokens_copy(anchored->marker);
-    shape->closing = *LAST(shape->usual);
-    for (size_t i = 0; i < offset; i++)
-        shape->closings += anchored->usual.items[i] == shape->closing;
-    return count_parts(trial, shape).steps >= MAX(wanted, 1);
-}
-
-StepShape shape_at_edge(Tokens tokens, const Anchor *anchor, bool *meets_host) {
+StepShape shape_at_edge(Tokens tokens, const Anchor *anchor, bool has_ends, bool *meets_host) {
     AUTO(step_shape_free) StepShape anchored = shape_at_anchor(tokens, anchor);
     assert(anchored.usual.count > 0 && anchored.usual.count == anchor->period);
-    Edge edge = find_edge(tokens, &anchored);
+    Edge edge = find_edge(tokens, &anchored, has_ends);
     *meets_host = edge_meets_host(anchored.usual, edge);
     size_t offset = choose_cut(anchored.usual, edge), period = anchor->period;
     StepShape shape = {0};
     for (size_t i = 0; i < period; i++)
         PUSH(shape.usual, anchored.usual.items[(offset + i) % period]);
     size_t reach = TRIAL_STEPS / 2 * period, first = anchor->end - MIN(anchor->end, reach);
-    if (choose_marker(tokens_part(tokens, first, MIN(tokens.count - first, 2 * reach)), &anchored, offset, &shape))
+    if (marker_choose(tokens_part(tokens, first, MIN(tokens.count - first, 2 * reach)), &anchored, offset, &shape))
         return shape;
     step_shape_free(&shape);
     return shape_at_anchor(tokens, anchor);

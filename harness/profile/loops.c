@@ -73,6 +73,7 @@ static bool measure_loop(Tokens tokens, Loop *loop) {
         loop->steps_on_time += cut.length == loop->shape.usual.count;
         loop->tokens += step.count;
         loop->exact_steps += cut.exact;
+        loop->intact_steps += cut.intact;
         loop->steps_of_usual_length += step.count == loop->shape.usual.count;
         loop->operations += tokens_operations(step);
         agreeing += last.count && agree_in_order(last, step);
@@ -134,7 +135,7 @@ static int compare_lengths(const void *a, const void *b) {
                                                         : ORDER(y->operations, x->operations);
 }
 
-Loops loops_find(Tokens tokens) {
+Loops loops_find(Tokens tokens, bool has_ends) {
     AUTO_FREE Anchors anchors = anchors_find(tokens), failed = {0};
     Loops loops = {.words = tokens.count / WORD_BITS + 1};
     FOR_EACH (anchor, anchors) {
@@ -144,7 +145,7 @@ Loops loops_find(Tokens tokens) {
             !tokens_with(tokens_part(tokens, anchor->end - anchor->period, anchor->period), TOKEN_HAS_KERNEL))
             continue;
         Loop loop = {.covered = allocate(loops.words, sizeof(uint64_t))};
-        loop.shape = shape_at_edge(tokens, anchor, &loop.meets_host);
+        loop.shape = shape_at_edge(tokens, anchor, has_ends, &loop.meets_host);
         if (!measure_loop(tokens, &loop) || !add_loop(&loops, &loop)) {
             PUSH(failed, *anchor);
             loop_free(&loop);

@@ -6,7 +6,7 @@
 typedef struct {
     StepShape shape;
     bool meets_host; /* at the edge of its body */
-    size_t steps, exact_steps, steps_of_usual_length;
+    size_t steps, exact_steps, intact_steps, steps_of_usual_length;
     size_t steps_on_time;      /* that end just so far after the cut before */
     size_t tokens, operations; /* in all of its steps */
     uint64_t *covered;         /* a bit for each token in them */
@@ -18,7 +18,8 @@ typedef struct {
     size_t words; /* of each `covered` */
 } Loops;
 
-Loops loops_find(Tokens tokens); /* the shortest come first */
+/* The shortest come first. `has_ends` says that the tokens start and stop where the program chose. */
+Loops loops_find(Tokens tokens, bool has_ends);
 void loops_free(Loops *loops);
 
 /* How many of the loop's tokens are not among those of `others`; and whether that is half at most. */

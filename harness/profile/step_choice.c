@@ -120,7 +120,7 @@ static bool is_rough_part(const Loop *inner, const Loop *outer, Nesting nesting)
     double matched = nesting.share * (double)tokens_operations(outer->shape.usual);
     if (2 * outer->exact_steps <= outer->steps)
         return false;
-    if (different_kernels(inner) <= FEW_KERNELS && (double)inner->exact_steps < NEARLY_ALL * (double)inner->steps)
+    if (different_kernels(inner) <= FEW_KERNELS && (double)inner->intact_steps < NEARLY_ALL * (double)inner->steps)
         return true;
     return !inner->meets_host &&
            matched < NEARLY_ALL * (double)(nesting.repeats * tokens_operations(inner->shape.usual));

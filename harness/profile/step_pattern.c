@@ -1,6 +1,7 @@
 /* Takes the tokens from a trace, and the step from their loops: of all threads together, or of the busiest alone. */
 #include "profile/step_pattern.h"
 
+#include "profile/marker.h"
 #include "profile/step_choice.h"
 
 #include <sys/param.h>
@@ -29,10 +30,12 @@ typedef struct {
     double operations;
 } Finding;
 
-static Finding find_in(Tokens tokens) {
-    Finding finding = {loops_find(tokens), .operations = (double)tokens_operations(tokens)};
+static Finding find_in(Tokens tokens, bool has_ends) {
+    Finding finding = {loops_find(tokens, has_ends), .operations = (double)tokens_operations(tokens)};
     finding.chosen = choose_step_loops(&finding.loops);
     finding.chosen.count = MIN(finding.chosen.count, MOST_LOOPS);
+    if (finding.chosen.count)
+        marker_improve(tokens, &finding.loops.items[finding.chosen.items[0] - finding.loops.items].shape);
     return finding;
 }
 
@@ -148,14 +151,15 @@ StepPattern step_pattern_find(const Trace *trace) {
     AUTO_FREE Tokens tokens = {0};
     AUTO_FREE Threads threads = {0};
     bool whole = gather(trace, &tokens, &threads);
-    AUTO(finding_free) Finding together = find_in(tokens), alone = {0};
+    bool has_ends = whole && trace_is_whole(trace) && !trace->spool.from_ns && !trace->spool.until_ns;
+    AUTO(finding_free) Finding together = find_in(tokens, has_ends), alone = {0};
     uint32_t thread = busiest_thread(&tokens, &threads);
     size_t own = 0;
     for (size_t i = 0; i < tokens.count; i++)
         if (threads.items[i] == thread)
             tokens.items[own++] = tokens.items[i];
     if (own && own < tokens.count)
-        alone = find_in(tokens_part(tokens, 0, own));
+        alone = find_in(tokens_part(tokens, 0, own), has_ends);
     const Finding *finding = is_better_alone(step_loop(&alone), step_loop(&together), &threads) ? &alone : &together;
     StepPattern pattern = pattern_of(finding);
     pattern.one_thread = finding == &alone;
