@@ -115,6 +115,19 @@ static Token token_before(Tokens body, size_t offset, size_t back) {
     return body.items[(offset + body.count - back % body.count) % body.count];
 }
 
+static bool edge_meets_host(Tokens body, Edge edge) {
+    bool meets = false;
+    for (size_t back = 1; back <= body.count; back++) {
+        Token token = token_before(body, edge.offset, back);
+        if (back > edge.width && token & TOKEN_HAS_KERNEL)
+            break;
+        meets |= (token & TOKEN_MEETS_HOST) != 0;
+    }
+    for (size_t i = 0; i < body.count && !(body.items[(edge.offset + i) % body.count] & TOKEN_HAS_KERNEL); i++)
+        meets |= (body.items[(edge.offset + i) % body.count] & TOKEN_MEETS_HOST) != 0;
+    return meets;
+}
+
 /* How far the loop goes on after its last usual step, or back before its first, in tokens of the body. That stretch
  * may hold the same other work as a detour. */
 static size_t overhang(Tokens tokens, Tokens body, const Course *course, bool forward) {
@@ -146,20 +159,9 @@ static Edge find_edge(Tokens tokens, const StepShape *shape, bool has_ends) {
         if (token_before(body, end, i) & TOKEN_HAS_KERNEL)
             return common;
     bool overlap = common.width < body.count && (common.offset + back) % body.count <= common.width + outermost.width;
-    return overlap ? common : outermost;
-}
-
-static bool edge_meets_host(Tokens body, Edge edge) {
-    bool meets = false;
-    for (size_t back = 1; back <= body.count; back++) {
-        Token token = token_before(body, edge.offset, back);
-        if (back > edge.width && token & TOKEN_HAS_KERNEL)
-            break;
-        meets |= (token & TOKEN_MEETS_HOST) != 0;
-    }
-    for (size_t i = 0; i < body.count && !(body.items[(edge.offset + i) % body.count] & TOKEN_HAS_KERNEL); i++)
-        meets |= (body.items[(edge.offset + i) % body.count] & TOKEN_MEETS_HOST) != 0;
-    return meets;
+    /* Between kernels one cut is as good as another, and the commonest keeps the other work out of the steps. */
+    bool matters = edge_meets_host(body, common) || edge_meets_host(body, outermost);
+    return matters && !overlap ? outermost : common;
 }
 
 /* A step ends with a wait if it can, and else starts with its uploads. Gives how far after the anchor that is. */
