@@ -71,7 +71,10 @@ static Words words_for(const Adviser *adviser, Purpose purpose, bool is_pageable
 static double gain_of(const Adviser *adviser, double waiting_ns, double all_waiting_ns) {
     double busy_ns = adviser->prediction ? adviser->prediction->graph_ns.centre
                                          : sample_value(adviser->results, adviser->case_row, "step_busy");
-    return all_waiting_ns > 0 ? fmin(all_waiting_ns, adviser->step_ns - busy_ns) * waiting_ns / all_waiting_ns : 0;
+    double longest_ns = sample_value(adviser->results, adviser->case_row, "step"); /* since the gain is a bound */
+    if (adviser->prediction)
+        longest_ns = fmax(fmin(longest_ns, adviser->prediction->eager_ns.high), adviser->step_ns);
+    return all_waiting_ns > 0 ? fmin(all_waiting_ns, longest_ns - busy_ns) * waiting_ns / all_waiting_ns : 0;
 }
 
 /* A library's own loop, such as that of generate(), has waits that its user cannot move. */
