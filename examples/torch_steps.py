@@ -6,6 +6,7 @@ torch_steps.py NAME time    prints the nanoseconds of an eager step, of a graph 
                             that replays that graph; or nothing, if the program cannot be captured
 """
 
+import math
 import statistics
 import sys
 import time
@@ -129,6 +130,54 @@ def denoise() -> Step:
     return step
 
 
+def batched_decode() -> Step:
+    """A token for each of four sequences, in eight Llama-style layers with a fixed cache."""
+    batch, width, heads, length = 4, 1024, 16, 256
+    sizes = [(width, 3 * width), (width, width), (width, 6 * width), (3 * width, width)]
+    layers = [[nn.Linear(*size, bias=False).bfloat16() for size in sizes] for _ in range(8)]
+    caches = torch.randn(len(layers), 2, batch, heads, length, width // heads).bfloat16()
+    tokens, position = torch.randn(batch, width).bfloat16(), torch.tensor([length - 1])
+    angles = torch.rand(width // heads).bfloat16()
+    cosines, sines = angles.cos(), angles.sin()
+
+    def turn(x: Tensor) -> Tensor:
+        front, back = x.chunk(2, -1)
+        return x * cosines + torch.cat([-back, front], -1) * sines
+
+    def step() -> Tensor:
+        with torch.no_grad():
+            x = tokens
+            for (mix, project, up, down), (keys, values) in zip(layers, caches):
+                query, key, value = mix(functional.rms_norm(x, [width])).view(batch, 3, heads, 1, -1).unbind(1)
+                keys.index_copy_(2, position, turn(key))
+                values.index_copy_(2, position, value)
+                x = x + project(functional.scaled_dot_product_attention(turn(query), keys, values).flatten(1))
+                gate, inner = up(functional.rms_norm(x, [width])).chunk(2, -1)
+                x = x + down(functional.silu(gate) * inner)
+            return x.float()
+
+    return step
+
+
+class MessagePassing(nn.Module):  # type: ignore[misc, unused-ignore]
+    def __init__(self, nodes: int, width: int) -> None:
+        super().__init__()
+        self.sources, self.targets = torch.randint(nodes, [2, 4 * nodes])
+        self.layers = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(4))
+        self.classes = nn.Linear(width, 10)
+
+    def forward(self, x: Tensor) -> Tensor:
+        for layer in self.layers:
+            received = torch.zeros_like(x).index_add(0, self.targets, x.index_select(0, self.sources))
+            x = layer(torch.cat([x, received], 1)).relu()
+        return self.classes(x).float()
+
+
+def message_passing() -> Step:
+    """Training a four-layer graph network on 1,000 nodes."""
+    return training(MessagePassing(1000, 64), torch.randn(1000, 64))
+
+
 def median_ns(issue: Callable[[], object], steps: int) -> float:
     """Of the last three quarters of steps that each end with a wait."""
     times = []
@@ -187,6 +236,38 @@ class LoaderTraining:
         return median_ns(stretch, 20) / self.LOG_EVERY
 
 
+class Policy:
+    """An agent that acts in a simulation on the CPU. The simulation's time stays, whatever a graph does."""
+
+    AGENTS, SENSES, ACTIONS = 16, 32, 4
+
+    def __init__(self) -> None:
+        layers = [nn.Sequential(nn.Linear(n, 128), nn.LayerNorm(128), nn.Tanh()) for n in [self.SENSES] + 7 * [128]]
+        self.model = nn.Sequential(*layers, nn.Linear(128, self.ACTIONS), nn.Softmax(-1))
+        self.senses = torch.rand(self.AGENTS, self.SENSES, device="cpu").pin_memory()
+        self.actions = torch.zeros(self.AGENTS, self.ACTIONS, device="cpu").pin_memory()
+
+    def __call__(self) -> Tensor:
+        with torch.no_grad():
+            actions: Tensor = self.model(self.senses.cuda(non_blocking=True))
+            self.actions.copy_(actions, non_blocking=True)
+            return actions
+
+    def median_ns(self, issue: Step, steps: int) -> float:
+        speeds = self.AGENTS * self.ACTIONS * [0.0]
+
+        def simulate_and_act() -> None:
+            forces = self.actions.flatten().tolist()
+            for _ in range(60):
+                speeds[:] = [0.9 * speed + math.sin(force) for speed, force in zip(speeds, forces)]
+            issue()
+
+        return median_ns(simulate_and_act, steps)
+
+    def graph_ns(self, replay: Step) -> float:
+        return median_ns(replay, 100)
+
+
 def generate(tokens: int) -> None:
     """Transformers' generate() on a small Llama. Its cache grows and it waits within a token, so no graph can hold it."""
     from transformers import LlamaConfig, LlamaForCausalLM
@@ -212,15 +293,19 @@ PROGRAMS: dict[str, Callable[[], Step]] = {
     "loader-training": LoaderTraining,
     "compiled": compiled,
     "denoise": denoise,
+    "batched-decode": batched_decode,
+    "message-passing": message_passing,
+    "policy": Policy,
 }
+WITH_OWN_LOOP = (LoaderTraining, Policy)
 
 
 def loop_ns(program: Step, issue: Step, steps: int) -> float:
-    return program.median_ns(issue, steps) if isinstance(program, LoaderTraining) else median_ns(issue, steps)
+    return program.median_ns(issue, steps) if isinstance(program, WITH_OWN_LOOP) else median_ns(issue, steps)
 
 
 def time_both(step: Step) -> None:
-    eager_ns = loop_ns(step, step, 100)
+    eager_ns = loop_ns(step, step, 400)  # long enough to outlast a slow or fast spell of the host
     wanted = step().clone()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
@@ -233,8 +318,8 @@ def time_both(step: Step) -> None:
     result.fill_(torch.nan)
     if not (replay() - wanted).norm() < 0.05 * wanted.norm():
         sys.exit("the graph gives another result")
-    replayed_ns = loop_ns(step, replay, 100)
-    graph_ns = step.graph_ns(replay) if isinstance(step, LoaderTraining) else replayed_ns
+    replayed_ns = loop_ns(step, replay, 200)
+    graph_ns = step.graph_ns(replay) if isinstance(step, WITH_OWN_LOOP) else replayed_ns
     print(round(eager_ns), round(graph_ns), round(replayed_ns))
 
 

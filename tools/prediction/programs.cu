@@ -234,6 +234,76 @@ static void multigrid(const State &s) {
     cycle(s, s.a, SIDE / 2);
 }
 
+/* One pass of Stockham's transform, over each row of `length` complex numbers. */
+__global__ void butterflies(float2 *to, const float2 *from, int length, int span) {
+    int pair = position() % (length / 2), row = position() / (length / 2) * length, in_span = pair % span;
+    float2 a = from[row + pair], b = from[row + pair + length / 2];
+    constexpr float KEEPS_NORM = 0.70710678f;
+    float sine, cosine;
+    sincospif(-float(in_span) / span, &sine, &cosine);
+    b = {b.x * cosine - b.y * sine, b.x * sine + b.y * cosine};
+    to[row + 2 * pair - in_span] = {KEEPS_NORM * (a.x + b.x), KEEPS_NORM * (a.y + b.y)};
+    to[row + 2 * pair - in_span + span] = {KEEPS_NORM * (a.x - b.x), KEEPS_NORM * (a.y - b.y)};
+}
+
+static void fft(const State &s) {
+    constexpr int LENGTH = 1 << 12, ROWS = 8;
+    float2 *from = (float2 *)s.a, *to = (float2 *)s.b;
+    for (int repeat = 0; repeat < 8; repeat++) {
+        for (int span = 1; span < LENGTH; span *= 2) {
+            butterflies<<<ROWS * LENGTH / 2 / THREADS, THREADS, 0, s.stream>>>(to, from, LENGTH, span);
+            std::swap(from, to);
+        }
+    }
+}
+
+constexpr int CENTRES = 64, FIXED_ONE = 1 << 12;
+
+/* The sums are integers, so that their order does not matter. */
+__global__ void assign(int3 *sums, const float2 *points, const float2 *centres) {
+    float2 point = points[position()];
+    float least = INFINITY;
+    int nearest = 0;
+    for (int i = 0; i < CENTRES; i++) {
+        float distance = hypotf(point.x - centres[i].x, point.y - centres[i].y);
+        nearest = distance < least ? i : nearest;
+        least = fminf(distance, least);
+    }
+    atomicAdd(&sums[nearest].x, int(point.x * FIXED_ONE));
+    atomicAdd(&sums[nearest].y, int(point.y * FIXED_ONE));
+    atomicAdd(&sums[nearest].z, FIXED_ONE);
+}
+
+__global__ void recentre(float2 *centres, const int3 *sums) {
+    int3 sum = sums[position()];
+    if (sum.z)
+        centres[position()] = {float(sum.x) / sum.z, float(sum.y) / sum.z};
+}
+
+static void k_means(const State &s) {
+    constexpr int POINTS = 1 << 11;
+    int3 *sums = (int3 *)(s.a + VALUES / 2);
+    for (int i = 0; i < 25; i++) {
+        CHECK(cudaMemsetAsync(sums, 0, CENTRES * sizeof *sums, s.stream));
+        assign<<<POINTS / THREADS, THREADS, 0, s.stream>>>(sums, (float2 *)s.b, (float2 *)s.a);
+        recentre<<<1, CENTRES, 0, s.stream>>>((float2 *)s.a, sums);
+    }
+}
+
+__global__ void shorten_paths(float *distances, int nodes, int through) {
+    int from = position() / nodes, to = position() % nodes;
+    if (from != through && to != through)
+        distances[position()] =
+            fminf(distances[position()], distances[from * nodes + through] + distances[through * nodes + to]);
+}
+
+static void shortest_paths(const State &s) {
+    constexpr int NODES = 192;
+    CHECK(cudaMemcpyAsync(s.a, s.b, NODES * NODES * sizeof(float), cudaMemcpyDeviceToDevice, s.stream));
+    for (int through = 0; through < NODES; through++)
+        shorten_paths<<<NODES * NODES / THREADS, THREADS, 0, s.stream>>>(s.a, NODES, through);
+}
+
 static const struct Program {
     const char *name;
     void (*step)(const State &);
@@ -245,7 +315,10 @@ static const struct Program {
                 {"n-body", n_body},
                 {"conjugate-gradients", conjugate_gradients},
                 {"wavefront", wavefront},
-                {"multigrid", multigrid}};
+                {"multigrid", multigrid},
+                {"fft", fft},
+                {"k-means", k_means},
+                {"shortest-paths", shortest_paths}};
 
 static void fill(const State &s) {
     std::mt19937 generator(1);
@@ -307,7 +380,7 @@ static int time_both(const State &s, const std::function<void()> &eager) {
         fprintf(stderr, "the step does nothing, or its graph gives another result\n");
         return 1;
     }
-    double eager_ns = median_ns(s, eager, 200);
+    double eager_ns = median_ns(s, eager, 1000); /* long enough to outlast a slow or fast spell of the host */
     printf("%.0f %.0f\n", eager_ns, median_ns(s, replay, 200));
     return 0;
 }
