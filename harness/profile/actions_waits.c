@@ -1,6 +1,7 @@
 /* The actions against calls that make the host wait for the GPU, or that block a capture. */
 #include "profile/action_rules.h"
 
+#include "profile/tracer_cost.h"
 #include "trace/calls.h"
 #include "trace/spool.h"
 
@@ -71,9 +72,10 @@ static Words words_for(const Adviser *adviser, Purpose purpose, bool is_pageable
 static double gain_of(const Adviser *adviser, double waiting_ns, double all_waiting_ns) {
     double busy_ns = adviser->prediction ? adviser->prediction->graph_ns.centre
                                          : sample_value(adviser->results, adviser->case_row, "step_busy");
-    double longest_ns = sample_value(adviser->results, adviser->case_row, "step"); /* since the gain is a bound */
-    if (adviser->prediction)
-        longest_ns = fmax(fmin(longest_ns, adviser->prediction->eager_ns.high), adviser->step_ns);
+    double longest_ns = adviser->step_ns; /* since the gain is a bound, only the tracer's least cost comes off */
+    if (!(sample_value(adviser->results, adviser->case_row, "step_untraced") > 0))
+        longest_ns = fmax(longest_ns, sample_value(adviser->results, adviser->case_row, "step") -
+                                          tracer_step_ns(adviser->results, adviser->case_row, INFINITY));
     return all_waiting_ns > 0 ? fmin(all_waiting_ns, longest_ns - busy_ns) * waiting_ns / all_waiting_ns : 0;
 }
 
