@@ -45,7 +45,7 @@ static void assert_wrong(const char *path, size_t programs, bool in_detail, cons
 }
 
 TEST(the_programs_that_shaped_the_rule_get_their_steps_rhythms_and_loops) {
-    assert_wrong("tests/data/loops/tuning.txt", 71, true, "");
+    assert_wrong("tests/data/loops/tuning.txt", 72, true, "");
 }
 
 /* The one miss takes five rounds and their test for a step, as it would five layers and a head. */

@@ -145,6 +145,23 @@ static size_t overhang(Tokens tokens, Tokens body, const Course *course, bool fo
     return in_body % period;
 }
 
+static bool has_kernel_before(Tokens body, size_t offset, size_t reach) {
+    for (size_t back = 1; back <= reach; back++)
+        if (token_before(body, offset, back) & TOKEN_HAS_KERNEL)
+            return true;
+    return false;
+}
+
+static bool has_kernel_between(Tokens body, Edge from, Edge to) {
+    size_t distance = (to.offset + body.count - from.offset) % body.count;
+    return distance > to.width && has_kernel_before(body, to.offset + body.count - to.width, distance - to.width);
+}
+
+/* An edge that may be anywhere does not stand for any other. */
+static bool lie_apart(Tokens body, Edge a, Edge b) {
+    return a.width == body.count || (has_kernel_between(body, a, b) && has_kernel_between(body, b, a));
+}
+
 /* Other work mostly comes between two steps. But if the whole loop starts and ends at another place of its body, give
  * or take copies and waits, then that is the edge, and the work comes in the middle of a step. */
 static Edge find_edge(Tokens tokens, const StepShape *shape, bool has_ends) {
@@ -155,13 +172,10 @@ static Edge find_edge(Tokens tokens, const StepShape *shape, bool has_ends) {
         return common;
     size_t back = overhang(tokens, body, &course, false), end = overhang(tokens, body, &course, true);
     Edge outermost = {end, (back + end) % body.count, common.leaves};
-    for (size_t i = 1; i <= outermost.width; i++)
-        if (token_before(body, end, i) & TOKEN_HAS_KERNEL)
-            return common;
-    bool overlap = common.width < body.count && (common.offset + back) % body.count <= common.width + outermost.width;
+    if (has_kernel_before(body, end, outermost.width) || !lie_apart(body, common, outermost))
+        return common;
     /* Between kernels one cut is as good as another, and the commonest keeps the other work out of the steps. */
-    bool matters = edge_meets_host(body, common) || edge_meets_host(body, outermost);
-    return matters && !overlap ? outermost : common;
+    return edge_meets_host(body, common) || edge_meets_host(body, outermost) ? outermost : common;
 }
 
 /* A step ends with a wait if it can, and else starts with its uploads. Gives how far after the anchor that is. */

@@ -86,14 +86,18 @@ bool marker_choose(Tokens trial, const StepShape *anchored, size_t offset, StepS
 void marker_improve(Tokens tokens, StepShape *shape) {
     Parts best = count_parts(tokens, shape), parts = {.strays = 1};
     size_t shortest = shortest_ending(shape->usual);
+    Tokens marker = {0};
     for (size_t more = 0; parts.strays && more < shape->usual.count; more = next_length(more)) {
         StepShape tried = {shape->usual, ending_of(shape->usual, shortest + more)};
         parts = count_parts(tokens, &tried);
         if (parts.steps >= best.steps && parts.strays <= best.strays &&
             (parts.steps > best.steps || parts.strays < best.strays) && cuts_once_a_step(&tried)) {
             best = parts;
-            free(shape->marker.items);
-            *shape = (StepShape){shape->usual, tokens_copy(tried.marker)};
+            marker = tried.marker;
         }
+    }
+    if (marker.count) {
+        free(shape->marker.items);
+        *shape = (StepShape){shape->usual, tokens_copy(marker)};
     }
 }
