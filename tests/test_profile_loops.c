@@ -53,6 +53,11 @@ TEST(all_but_one_of_the_programs_that_played_no_part_get_their_steps) {
     assert_wrong("tests/data/loops/held-out.txt", 24, false, "PageRank with a test every fifth round ");
 }
 
+/* The one miss has no wait or copy in its step, and takes 250 steps and their dump for one. */
+TEST(all_but_one_of_the_programs_with_work_in_the_middle_of_a_step_get_their_steps_and_rhythms) {
+    assert_wrong("tests/data/loops/held-out-rhythms.txt", 20, true, "a field solver with dumps ");
+}
+
 TEST(a_step_of_generate_is_a_token) {
     assert_contains(recorded("llama-warm.h5"), "390 launches, 390 GPU operations and 2 waits");
     const char *text = recorded("llama-new-lengths.h5");
