@@ -45,12 +45,17 @@ static void assert_wrong(const char *path, size_t programs, bool in_detail, cons
 }
 
 TEST(the_programs_that_shaped_the_rule_get_their_steps_rhythms_and_loops) {
-    assert_wrong("tests/data/loops/tuning.txt", 71, true, "");
+    assert_wrong("tests/data/loops/tuning.txt", 72, true, "");
 }
 
 /* The one miss takes five rounds and their test for a step, as it would five layers and a head. */
 TEST(all_but_one_of_the_programs_that_played_no_part_get_their_steps) {
     assert_wrong("tests/data/loops/held-out.txt", 24, false, "PageRank with a test every fifth round ");
+}
+
+/* The one miss has no wait or copy in its step, and takes 250 steps and their dump for one. */
+TEST(all_but_one_of_the_programs_with_work_in_the_middle_of_a_step_get_their_steps_and_rhythms) {
+    assert_wrong("tests/data/loops/held-out-rhythms.txt", 20, true, "a field solver with dumps ");
 }
 
 TEST(a_step_of_generate_is_a_token) {
