@@ -66,8 +66,8 @@ TEST(several_threads_keep_the_gpu_busy_only_while_their_kernels_run) {
     assert_true(figure("trace_busy") <= figure("trace_operations"));
 }
 
-static void assert_both_stretches(const char *mode) {
-    profile_mode("--await-start", mode);
+static void assert_both_stretches(const char *options, const char *mode) {
+    profile_mode(options, mode);
     assert_counts(20, 1);
     const SummaryRow *summary = load("p.h5")->summary.items;
     assert_int_equal(summary->found, 1000);
@@ -75,11 +75,16 @@ static void assert_both_stretches(const char *mode) {
 }
 
 TEST(a_start_one_second_after_a_stop_is_heard) {
-    assert_both_stretches("two-stretches");
+    assert_both_stretches("--await-start", "two-stretches");
 }
 
 TEST(the_tracer_leaves_and_returns_between_two_stretches) {
-    assert_both_stretches("distant-stretches");
+    assert_both_stretches("--await-start", "distant-stretches");
+}
+
+TEST(the_steps_after_a_stop_give_the_untraced_time) {
+    assert_both_stretches("", "two-stretches");
+    assert_true(figure("step_untraced") > 0);
 }
 
 TEST(under_compute_sanitizer_the_program_is_unharmed) {

@@ -228,9 +228,10 @@ bool predict(const Results *results, long case_row, Prediction *prediction) {
             prediction->is_graph && step.items[i].in_graph && (i == span.first || !step.items[i].call_ns);
     Estimate replay = prediction->replay_ns;
     double known_ns = sample_value(results, case_row, "step_untraced");
+    double staying_ns = unseen ? replay.centre : prediction->host_ns.centre; /* unseen work looks like idle time */
     Estimate eager = known_ns > 0
                          ? (Estimate){known_ns, known_ns, known_ns}
-                         : estimate_untraced(results, case_row, &costs, replay.centre, prediction->host_ns.centre);
+                         : estimate_untraced(results, case_row, &costs, replay.centre, staying_ns);
     prediction->eager_ns = eager;
     prediction->speedup = ratio_of(eager, replay);
     double setup_ns = costs.setup_ns * sample_value(results, case_row, "operations"), steps = prediction->steps_a_graph;

@@ -52,7 +52,7 @@ static atomic_bool enabled[CUPTI_ACTIVITY_KIND_COUNT], chosen_calls[CALL_COUNT];
 static atomic_bool chosen_ping, calls_back[CALL_COUNT], modules_call_back, slows_launches, system_threads;
 static _Atomic CUpti_CallbackFunc callback;
 static _Atomic uint64_t now_ns, dropped, entries;
-static atomic_bool calls_back_on_entry;
+static atomic_bool calls_back_on_entry, was_finalized;
 static _Atomic uint32_t correlations;
 
 uint64_t cupti_advance(uint64_t ns) {
@@ -127,7 +127,8 @@ uint32_t cupti_call(const char *name, uint32_t thread, uint64_t ns) {
     if (enabled[call.kind] || chosen_calls[call.cbid])
         store(&buffers[0], &call, sizeof call);
     if (calls_back[call.cbid])
-        callback(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid, &(CUpti_CallbackData){CUPTI_API_EXIT, calls[call.cbid]});
+        callback(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid,
+                 &(CUpti_CallbackData){CUPTI_API_EXIT, calls[call.cbid], .correlationId = call.correlationId});
     return call.correlationId;
 }
 
@@ -198,12 +199,12 @@ CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, uint8_t enable);
 
 CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, uint8_t enable) {
     if (cbid == DRIVER_ID)
-        chosen_ping = enable;
+        chosen_ping = enable && !was_finalized;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId cbid, uint8_t enable) {
-    chosen_calls[cbid] = enable;
+    chosen_calls[cbid] = enable && !was_finalized; /* as in the real one */
     return CUPTI_SUCCESS;
 }
 
@@ -249,6 +250,7 @@ CUptiResult cuptiFinalize(void) {
         chosen_calls[i] = calls_back[i] = false;
     chosen_ping = modules_call_back = slows_launches = system_threads = false;
     correlations = 0;
+    was_finalized = true;
     return CUPTI_SUCCESS;
 }
 

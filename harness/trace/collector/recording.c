@@ -33,12 +33,14 @@ static bool next_call(Call *call) {
     }
 }
 
+/* After it has been detached, CUPTI 13.0 accepts a choice of calls, and then records none of them. */
 static bool can_choose_calls(void) {
-    return cupti.ActivityEnableRuntimeApi && cupti.ActivityEnableDriverApi;
+    return cupti.ActivityEnableRuntimeApi && cupti.ActivityEnableDriverApi && !records_have_restarted();
 }
 
 static void switch_calls(bool (*wanted)(const char *name), bool on) {
-    for (Call call = {0}; can_choose_calls() && next_call(&call);)
+    bool can_choose = can_choose_calls();
+    for (Call call = {0}; can_choose && next_call(&call);)
         if (wanted(call.name))
             (call.domain == CUPTI_CB_DOMAIN_DRIVER_API ? cupti.ActivityEnableDriverApi
                                                        : cupti.ActivityEnableRuntimeApi)(call.id, on);
@@ -111,9 +113,9 @@ void record_nothing(void) {
     switch_calls(matters, false);
 }
 
-void call_back_from(CUpti_SubscriberHandle subscriber, const char *word) {
+void call_back_from(CUpti_SubscriberHandle subscriber, bool (*wanted)(const char *name)) {
     for (Call call = {0}; next_call(&call);)
-        if (strstr(call.name, word))
+        if (wanted(call.name))
             cupti.EnableCallback(1, subscriber, call.domain, call.id);
 }
 

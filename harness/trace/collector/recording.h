@@ -10,8 +10,8 @@ bool record_waits(void); /* with ranges, cudaProfilerStart and cudaProfilerStop 
 bool record_launches(void);
 void record_nothing(void);
 
-/* Asks for a callback from each call of the runtime or driver whose name has this word. */
-void call_back_from(CUpti_SubscriberHandle subscriber, const char *word);
+/* Asks for a callback from these calls of the runtime and the driver. */
+void call_back_from(CUpti_SubscriberHandle subscriber, bool (*wanted)(const char *name));
 
 enum { MOST_LISTED_CALLS = 1024 };
 

@@ -8,9 +8,13 @@
 #include <pthread.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* A killed program loses the buffer that it was filling, so a profile has small ones. */
 enum { BUFFER_BYTES = 4 << 20, PROFILE_BUFFER_BYTES = 1 << 20 };
+
+/* A forced flush hands over buffers whose records are still being filled in, and a profiled program runs on. */
+enum { RETIRED_BUFFERS = 16 };
 
 /* CUPTI's callbacks take no context. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -139,8 +143,16 @@ static void CUPTIAPI drain_buffer(CUcontext context, uint32_t stream, uint8_t *b
     size_t lost = 0;
     if (cupti.ActivityGetNumDroppedRecords(context, stream, &lost) == CUPTI_SUCCESS)
         dropped += lost;
+    static uint8_t *retired[RETIRED_BUFFERS];
+    static size_t oldest;
+    uint8_t *unused = buffer;
+    if (request) {
+        unused = retired[oldest];
+        retired[oldest] = buffer;
+        oldest = (oldest + 1) % RETIRED_BUFFERS;
+    }
     pthread_mutex_unlock(&lock);
-    free(buffer);
+    free(unused);
 }
 
 CUptiResult records_register(void) {
@@ -205,6 +217,18 @@ void records_add_quietly(SpoolRecord record, const char *text) {
     pthread_mutex_unlock(&lock);
 }
 
+void records_add_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, uint32_t correlation) {
+    CUpti_ActivityAPI call = {domain == CUPTI_CB_DOMAIN_DRIVER_API ? CUPTI_ACTIVITY_KIND_DRIVER
+                                                                   : CUPTI_ACTIVITY_KIND_RUNTIME,
+                              id, .threadId = (uint32_t)gettid(), .correlationId = correlation};
+    cupti.GetTimestamp(&call.end);
+    call.start = call.end;
+    pthread_mutex_lock(&lock);
+    if (spool.file)
+        write_call(&call);
+    pthread_mutex_unlock(&lock);
+}
+
 uint64_t records_calls(void) {
     pthread_mutex_lock(&lock);
     uint64_t count = calls;
@@ -250,6 +274,13 @@ void records_restart(void) {
     range_base += UINT64_C(1) << 32;
     restarted = true;
     pthread_mutex_unlock(&lock);
+}
+
+bool records_have_restarted(void) {
+    pthread_mutex_lock(&lock);
+    bool have = restarted;
+    pthread_mutex_unlock(&lock);
+    return have;
 }
 
 void records_ping(void) {

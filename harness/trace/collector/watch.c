@@ -1,7 +1,7 @@
 /* Once CUPTI has traced launches, it slows them until it is detached, which is safe only as a CUDA call returns. So
  *
  *   WAITS -> LAUNCHES              when --delay is over, and cudaProfilerStart has come if that is awaited
- *   LAUNCHES -> LEAVING            a while after cudaProfilerStop, or when the spool is complete
+ *   LAUNCHES -> LEAVING            a while after cudaProfilerStop, or when the spool is full
  *   LEAVING -> DETACHED            as the program's next wait returns
  *   DETACHED -> WAITS              to time the steps that follow, and to hear of the next cudaProfilerStart */
 #include "trace/collector/watch.h"
@@ -30,7 +30,7 @@ typedef enum { WAITS, LAUNCHES, LEAVING, DETACHED } Stage;
 /* Held around every use of CUPTI, and for what follows. CUPTI's callbacks take no context. */
 static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
 static const SpoolRequest *request;
-static Stage stage;
+static _Atomic Stage stage;
 static CUpti_SubscriberHandle subscriber; /* NULL if the program has the only one */
 static bool paused, has_traced, may_have_missed_start, was_started, has_untraced_time;
 static uint64_t paused_ticks, untraced_from_ns;
@@ -98,7 +98,7 @@ static void detach_if_leaving(void) {
         return;
     if (stage == LEAVING) {
         cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-        record_nothing(); /* so that no choice of calls outlives it, and passes for made when it is attached again */
+        record_nothing();
         cupti.Unsubscribe(subscriber);
         cupti.Finalize();
         may_have_missed_start = true;
@@ -116,6 +116,14 @@ static void inspect_module(const CUpti_ModuleResourceData *module) {
         launches_from_gpu = true;
 }
 
+static bool is_switch(const char *name) {
+    return strstr(name, "ProfilerSt");
+}
+
+static bool synchronises(const char *name) {
+    return strstr(name, "Synchronize");
+}
+
 static void CUPTIAPI called_back(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
     (void)unused;
     const CUpti_CallbackData *call = data;
@@ -128,7 +136,11 @@ static void CUPTIAPI called_back(void *unused, CUpti_CallbackDomain domain, CUpt
     looks_call(call);
     if (call->callbackSite != CUPTI_API_EXIT)
         return;
-    if (strstr(call->functionName, "Profiler"))
+    /* Once CUPTI has been detached, only callbacks tell of single calls. */
+    if (stage == WAITS && records_have_restarted() &&
+        (domain == CUPTI_CB_DOMAIN_RUNTIME_API || is_switch(call->functionName)))
+        records_add_call(domain, id, call->correlationId);
+    if (is_switch(call->functionName))
         follow_switch(strstr(call->functionName, "Start"));
     else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) /* a call of the driver may be part of one that goes on */
         detach_if_leaving();
@@ -138,7 +150,9 @@ static bool attach(void) {
     if (request->waits_only || cupti.Subscribe(&subscriber, called_back, NULL) != CUPTI_SUCCESS)
         subscriber = NULL;
     if (subscriber) {
-        call_back_from(subscriber, "ProfilerSt");
+        call_back_from(subscriber, is_switch);
+        if (has_traced)
+            call_back_from(subscriber, spool_call_waits);
         cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
     }
     paused = paused && subscriber; /* or nothing would tell us when to start */
@@ -149,7 +163,7 @@ static bool attach(void) {
 /* After it is attached again, CUPTI 13.0 ties the nodes of a graph to the wrong calls. */
 static void leave(void) {
     if (stage == LAUNCHES && subscriber && !records_have_graphs()) {
-        call_back_from(subscriber, "Synchronize");
+        call_back_from(subscriber, synchronises);
         stage = LEAVING;
     }
 }
@@ -201,7 +215,8 @@ static void save(void) {
         return;
     record_nothing();
     finish();
-    leave();
+    if (!request->until_ns) /* or the program is about to be stopped, and detaching would be a needless risk */
+        leave();
 }
 
 static void tick(uint64_t number) {
