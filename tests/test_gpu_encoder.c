@@ -11,7 +11,7 @@ TEST(every_record_vector_matches_under_every_strategy) {
     /* Two records, so that `streams` applies. The first is the vector; the second is held against the CPU. */
     json_array_foreach (json_object_get(vectors, "records"), index, vector)
         text_replace(&keys, text_format("%s "
-                                        "encoder/{split/{sync,stream,streams,graph,pdl,graph-pdl},{fused,queued}/"
+                                        "encoder/{split/{sync,stream,streams,graph,pdl,graph-pdl},{cooperative,fused}/"
                                         "{sync,stream,streams,graph}}"
                                         "/k=%ld,lg_record=%ld,records=2,seed=%s",
                                         keys, json_field_long(vector, "k"), json_field_long(vector, "lg_record"),
@@ -25,12 +25,13 @@ TEST(every_record_vector_matches_under_every_strategy) {
 TEST(every_record_size_agrees_with_the_cpu) {
     skip_without_gpu();
     check_cases(
-        "", "$(for size in {4..14}; do echo encoder/{split,fused,queued}/graph/k=15,lg_record=$size,records=2; done)");
+        "",
+        "$(for size in {4..14}; do echo encoder/{split,cooperative,fused}/graph/k=15,lg_record=$size,records=2; done)");
 }
 
 TEST(rare_ties_never_depend_on_thread_timing) {
     skip_without_gpu();
-    check_cases("", "$(for key in encoder/{split,fused,queued}/stream/records=1,seed={{13129,18717}',k=20',"
+    check_cases("", "$(for key in encoder/{split,cooperative,fused}/stream/records=1,seed={{13129,18717}',k=20',"
                     "{2939,12772,16314,28153}',k=16'}; do yes $key | head -20; done)");
 }
 

@@ -7,7 +7,7 @@ static void check_every_kernel(const char *sanitizer, const char *llm_shape) {
     skip_without_gpu();
     skip_without_program("compute-sanitizer");
     AUTO_FREE char *keys = text_format(
-        "empty/kernel/stream/launches=4 encoder/{split,fused,queued}/stream/k=15,lg_record=10,records=1,seed=1 "
+        "empty/kernel/stream/launches=4 encoder/{split,cooperative,fused}/stream/k=15,lg_record=10,records=1,seed=1 "
         "matmul-chain/{split,cooperative,fused}/stream/n={16,40,144},type={fp32,bf16,tf32,fp64,int8},layers=3 "
         "matmul-chain/fused/stream/n={16,40,144},layers=27,path={best,ampere} "
         "matmul-chain/fused/stream/n=16,layers=200 "

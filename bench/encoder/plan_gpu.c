@@ -46,14 +46,16 @@ static void add_split_stages(lt_job *job, const EncoderLane *lane) {
         lt_add_kernel(job, launches[i], lane, sizeof *lane);
 }
 
-static void add_fused_stages(lt_job *job, const EncoderLane *lane) {
-    lt_add_kernel(job, encoder_fused_launch(lane->tables.k, lane->twiddles.lg_record), lane, sizeof *lane);
+static void add_cooperative_stages(lt_job *job, const EncoderLane *lane) {
+    lt_add_kernel(job, encoder_cooperative_launch(lane->tables.k, lane->twiddles.lg_record), lane, sizeof *lane);
 }
 
-static void add_queued_stages(lt_job *job, const EncoderLane *lane) {
+static void add_fused_stages(lt_job *job, const EncoderLane *lane) {
     clear_counters(job, lane);
-    lt_add_kernel(job, encoder_queued_launch(lane->tables.k, lane->twiddles.lg_record, lt_gpu(job).sm_count), lane,
-                  sizeof *lane);
+    lt_add_kernel(job,
+                  encoder_fused_launch(lane->tables.k, lane->twiddles.lg_record, lt_gpu(job).sm_count,
+                                       (int)lt_value(job, "records")),
+                  lane, sizeof *lane);
 }
 
 typedef void (*AddStages)(lt_job *job, const EncoderLane *lane);
@@ -87,10 +89,10 @@ void encoder_build_split(lt_job *job) {
     build(job, add_split_stages);
 }
 
-void encoder_build_fused(lt_job *job) {
-    build(job, add_fused_stages);
+void encoder_build_cooperative(lt_job *job) {
+    build(job, add_cooperative_stages);
 }
 
-void encoder_build_queued(lt_job *job) {
-    build(job, add_queued_stages);
+void encoder_build_fused(lt_job *job) {
+    build(job, add_fused_stages);
 }

@@ -5,8 +5,8 @@
 #include "launchtax.h"
 
 void encoder_build_split(lt_job *job);
+void encoder_build_cooperative(lt_job *job);
 void encoder_build_fused(lt_job *job);
-void encoder_build_queued(lt_job *job);
 void encoder_build_cpu(lt_job *job);
 
 /* Adds the lane of `split` for one record, between these pinned buffers. */

@@ -14,8 +14,8 @@ static const lt_parameter parameters[] = {
 
 static const lt_variant variants[] = {
     {"split", "a kernel for each stage", LT_PDL, LT_IF_CUDA(encoder_build_split)},
-    {"fused", "one cooperative kernel, with a grid barrier between stages", 0, LT_IF_CUDA(encoder_build_fused)},
-    {"queued", "one kernel, whose blocks take work from a queue", LT_FUSED, LT_IF_CUDA(encoder_build_queued)},
+    {"cooperative", "one kernel, with a grid barrier between stages", LT_FUSED, LT_IF_CUDA(encoder_build_cooperative)},
+    {"fused", "one kernel, whose blocks take work from a queue", 0, LT_IF_CUDA(encoder_build_fused)},
     {"cpu", "one CPU thread", LT_HOST, encoder_build_cpu},
     {0},
 };
@@ -28,6 +28,7 @@ static const lt_sweep sweeps[] = {
     {LT_QUICK, "fused", FUSED_STRATEGIES, "k=15 lg_record=10"},
     {LT_QUICK, "fused", FUSED_STRATEGIES, "k=20 lg_record=15"},
     {LT_QUICK, "cpu", NULL, "k=15 lg_record=10 records=1 seed=1"},
+    {LT_DEFAULT, "cooperative", "graph", "k=15 lg_record=10"},
     {LT_DEFAULT, "split", "stream,streams,graph", "k=17 lg_record=10"},
     {LT_DEFAULT, "split", "stream,streams,graph", "k=18 lg_record=12"},
     {LT_DEFAULT, "fused", "graph", "k=17 lg_record=10"},
@@ -39,6 +40,8 @@ static const lt_sweep sweeps[] = {
     {LT_FULL, "split,fused", NULL, "k=15,16,17 lg_record=10 records=1,4"},
     {LT_FULL, "split,fused", NULL, "k=18,19 lg_record=12 records=1,4"},
     {LT_FULL, "split,fused", NULL, "k=20 lg_record=15 records=1,2,4,8"},
+    {LT_FULL, "cooperative", "streams,graph", "k=15 lg_record=10"},
+    {LT_FULL, "cooperative", "streams,graph", "k=20 lg_record=15"},
     {LT_FULL, "cpu", NULL, "k=17 lg_record=10 records=1"},
     {LT_FULL, "cpu", NULL, "k=18,19 lg_record=12 records=1"},
     {0},

@@ -13,7 +13,7 @@ extern "C" {
 /* A counter to a 32-byte sector, so that atomics on neighbouring buckets do not queue behind each other. */
 enum { COUNT_STRIDE = 8 };
 
-/* The queued kernel's counters: its next ticket, and the finished items of each stage. Each has a cache line. */
+/* The fused kernel's counters: its next ticket, and the finished items of each stage. Each has a cache line. */
 enum { MAX_STAGES = 11 };
 typedef struct {
     uint32_t count, unused[31];
@@ -23,7 +23,7 @@ typedef struct {
 } QueueProgress;
 
 /* The device memory of one record in flight. `counts` up to `output->chunks` is one block, which must be
- * zero at the start. The fused kernel clears it itself, and the others need a fill before them. */
+ * zero at the start. The cooperative kernel clears it itself, and the others need a fill before them. */
 typedef struct {
     const RecordInput *input;
     Twiddles twiddles;
@@ -40,8 +40,8 @@ typedef struct {
 int encoder_split_launches(int k, int lg_record, lt_kernel launches[MAX_STAGES]);
 
 /* All stages in one kernel: with grid barriers, or as a queue of work. */
-lt_kernel encoder_fused_launch(int k, int lg_record);
-lt_kernel encoder_queued_launch(int k, int lg_record, int sm_count);
+lt_kernel encoder_cooperative_launch(int k, int lg_record);
+lt_kernel encoder_fused_launch(int k, int lg_record, int sm_count, int records);
 
 #ifdef __cplusplus
 }
