@@ -6,7 +6,7 @@
 TEST(cooperative_kernels_are_right_with_few_blocks) {
     skip_without_gpu();
     check_cases("", "matmul-chain/cooperative/streams/n=256,type={fp32,bf16},layers=4,chains=16 "
-                    "encoder/fused/streams/k=15,lg_record=15,records=16");
+                    "encoder/{cooperative,fused}/streams/k=15,lg_record=15,records=16");
 }
 
 TEST(launches_beyond_the_queue_depth_run_under_lazy_and_eager_loading) {

@@ -108,6 +108,17 @@ TEST(the_real_pause_before_cudnns_attention_comes_first) {
     assert_null(action("Stop cuDNN"));
 }
 
+TEST(real_stacks_lead_to_the_lines_whose_change_made_the_programs_faster) {
+    expect(0, IMPORT "tests/data/traces/llama-with-stacks.h5");
+    assert_int_equal(count_actions(), 2);
+    assert_contains(action("Stop cuDNN")->place, "llama.py:9 (gen) > transformers/integrations/sdpa_attention.py");
+    assert_contains(action("Fix the size of the cache")->place, "transformers/cache_utils.py");
+    expect(0, IMPORT "tests/data/traces/training-with-stacks.h5");
+    assert_string_equal(action("Capture the step")->place, "train.py:17");
+    assert_string_equal(action("Feed the GPU faster")->place, "train.py:13");
+    assert_string_equal(action("Make the optimiser capturable")->place, "train.py:12 (step)");
+}
+
 TEST(the_page_opens_with_the_verdict_and_actions_and_has_whole_names_and_the_ranges_on_its_timeline) {
 #define LONG_NAME "a_kernel_whose_name_goes_on_and_on_for_much_longer_than_a_terminal_has_room_for_until_its_end"
     assert_lacks(profile("", "20( push:<model> 16( " LONG_NAME "=1000 ) pop wait )"), LONG_NAME);
