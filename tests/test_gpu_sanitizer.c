@@ -3,7 +3,12 @@
 
 #define SANITIZER "compute-sanitizer --error-exitcode 9 "
 
-static void check_every_kernel(const char *sanitizer, const char *llm_shape) {
+/* The tools for races and barriers fail on cuBLAS's own kernels. The probe of bandwidth has no shared memory and no
+ * barrier, and would take them minutes. */
+#define OUR_LLM "llm/{split,cooperative,fused}/stream/"
+#define NOT_THE_PROBE "--kernel-name-exclude kns=llm_read --kernel-name-exclude kns=random_fill"
+
+static void check_every_kernel(const char *sanitizer, const char *llm_keys) {
     skip_without_gpu();
     skip_without_program("compute-sanitizer");
     AUTO_FREE char *keys = text_format(
@@ -17,23 +22,21 @@ static void check_every_kernel(const char *sanitizer, const char *llm_shape) {
         "solver/{split,fused}/stream/grid=17 call/runtime/direct graph-setup/update/direct/nodes=4 "
         "queue/held/direct/depth=4 matmul-batch/fused/stream/n={16,40},type={fp32,bf16},products=4 "
         "matmul-batch/fused/stream/n=128,type={fp32,bf16},products={134,401} "
-        "llm/{cublas,split,cooperative,fused}/stream/"
-        "tokens=2,decoder_layers=2,vocabulary=1024,head_size={64,128},%s",
-        llm_shape);
+        "%s,tokens=2,decoder_layers=2,vocabulary=1024,head_size={64,128}",
+        llm_keys);
     check_cases(sanitizer, keys);
 }
 
 TEST(no_kernel_touches_memory_that_is_not_its_own) {
-    check_every_kernel(SANITIZER "--tool memcheck", "sms=5");
+    check_every_kernel(SANITIZER "--tool memcheck", "llm/{cublas,split,cooperative,fused}/stream/sms=5");
 }
 
-/* The tool reports races within cuBLAS's own kernels. It is slow, so the model is narrow, but still goes round its
- * ring. */
+/* The tool is slow, so the model is narrow, but it still goes round its ring. */
 TEST(none_of_our_kernels_has_a_race_in_shared_memory) {
-    check_every_kernel(SANITIZER "--tool racecheck --kernel-name-exclude kns=nvjet",
-                       "sms=2,width=256,mlp_width=256,heads=2,kv_heads=1");
+    check_every_kernel(SANITIZER "--tool racecheck " NOT_THE_PROBE,
+                       OUR_LLM "sms=2,width=256,mlp_width=256,heads=2,kv_heads=1");
 }
 
-TEST(no_kernel_misuses_a_barrier) {
-    check_every_kernel(SANITIZER "--tool synccheck", "sms=5");
+TEST(none_of_our_kernels_misuses_a_barrier) {
+    check_every_kernel(SANITIZER "--tool synccheck " NOT_THE_PROBE, OUR_LLM "sms=5");
 }

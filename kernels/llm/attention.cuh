@@ -12,6 +12,8 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
     static constexpr int KEY_CHUNKS = HEAD_SIZE / 32, VALUE_CHUNKS = HEAD_SIZE / 64; /* a lane's */
     static constexpr int VECTOR_THREADS = HEAD_SIZE / 8; /* each has a quad of either half, which RoPE pairs */
 
+    static constexpr int MEETINGS_AN_ITEM = 3;
+
     /* The padding keeps heads in different banks. */
     struct Memory {
         uint4 queries[LLM_MAX_GROUP][HEAD_SIZE / 4 + 1];
@@ -243,7 +245,7 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
     __device__ __forceinline__ void run_item() {
         load_rows_of_this_round();
         stage_vectors();
-        meet_workers();
+        meet_workers<POLLS>();
         Softmax softmax;
         NO_UNROLL
         while (first < end) {
@@ -256,14 +258,14 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
             load_rows_of_this_round();
         }
         leave_sums(softmax);
-        meet_workers();
+        meet_workers<POLLS>();
         merge_warps();
         if (split == decoder.splits - 1 && block.thread < 2 * ROW_CHUNKS)
             rows_in(decoder.new_rows, model.tokens)[place.token * 2 * ROW_CHUNKS + block.thread] =
                 memory().new_row[block.thread];
         if (item == 0 && block.thread == 0)
             block.note_end(LLM_ATTENTION, place);
-        meet_workers();
+        meet_workers<POLLS>();
     }
 
   public:
@@ -284,6 +286,12 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
             if ((item += gridDim.x) >= items())
                 return;
         }
+    }
+
+    /* By the finisher of the fused kernel. */
+    __device__ __forceinline__ void accompany() {
+        for (; item < items(); item += gridDim.x)
+            accompany_workers(MEETINGS_AN_ITEM);
     }
 
     /* By the loader, well before the phase. */

@@ -44,6 +44,17 @@ __device__ __forceinline__ void meet_workers_and_finisher() {
     meet<1, LLM_WORKER_THREADS + 32>();
 }
 
-__device__ __forceinline__ void meet_workers() {
-    meet<2, LLM_WORKER_THREADS>();
+/* In the fused kernel the finisher comes too. It would otherwise wait at one barrier while the workers pass another,
+ * which compute-sanitizer cannot follow. */
+template <bool POLLS> __device__ __forceinline__ void meet_workers() {
+    if (POLLS)
+        meet_workers_and_finisher();
+    else
+        meet<2, LLM_WORKER_THREADS>();
+}
+
+__device__ __forceinline__ void accompany_workers(int meetings) {
+    NO_UNROLL
+    for (int i = 0; i < meetings; i++)
+        meet_workers_and_finisher();
 }

@@ -12,14 +12,15 @@ template <bool POLLS> __device__ __forceinline__ int best_token(const Block &blo
     best = best_of_warp(best);
     if (block.lane == 0)
         of_warp[block.warp] = best;
-    meet_workers();
+    meet_workers<POLLS>();
     UNROLL
     for (int warp = 0; warp < LLM_WORKERS; warp++)
         best = better(best, of_warp[warp]);
     return token_of(best);
 }
 
-/* In the fused kernel every block waits for the candidates, and so sees the last token's cache rows from here on. */
+/* In the fused kernel every block waits for the candidates, and so sees the last token's cache rows from here on.
+ * run_choice counts the meetings. */
 template <bool POLLS> __device__ __forceinline__ void choose_token(const Block &block, LlmPlace place) {
     const LlmDecoder &decoder = block.decoder;
     const LlmProduct &head = decoder.products[LLM_HEAD];
@@ -45,6 +46,6 @@ template <bool POLLS> __device__ __forceinline__ void choose_token(const Block &
     }
     if (POLLS) {
         __threadfence();
-        meet_workers();
+        meet_workers<POLLS>();
     }
 }

@@ -20,8 +20,9 @@ __device__ __forceinline__ int thread_index_anew() {
     return index;
 }
 
+/* Not bar.sync, which would promise that all warps come to the same instruction. */
 template <int BARRIER, int THREADS> __device__ __forceinline__ void meet() {
-    asm volatile("bar.sync %0, %1;" ::"n"(BARRIER), "n"(THREADS) : "memory");
+    asm volatile("barrier.sync %0, %1;" ::"n"(BARRIER), "n"(THREADS) : "memory");
 }
 
 /* sums (16 by 8) += a (16 by 16) times b (16 by 8), in bf16. */

@@ -14,6 +14,8 @@ template <typename Link> __device__ __forceinline__ void run_choice(Block &block
     link.wait();
     if (block.is_worker())
         choose_token<Link::POLLS>(block, place);
+    else if (Link::POLLS && block.is_finisher())
+        accompany_workers(place.token ? 2 : 1);
 }
 
 template <int HEAD_SIZE, typename Link>
@@ -27,6 +29,8 @@ __device__ __forceinline__ void run_attention(Block &block, LlmPlace place, Link
     link.wait();
     if (block.is_worker())
         attention.run();
+    else if (Link::POLLS && block.is_finisher())
+        attention.accompany();
 }
 
 template <bool PRELOADS, typename Link>
