@@ -10,16 +10,14 @@ $(TESTS)/scripted-program: $(call checked,tests/stand_in/scripted_program.c $(CO
 $(TESTS)/liblaunchtax-collector.so: $(call checked,$(COLLECTOR))
 	$(call link,-shared -ldl -lpthread)
 
-# The same for a Python program to load, which a library under the sanitizers cannot be.
+# The same for a Python program to load, which a library under the sanitizers cannot be. It does not take the driver's
+# name, since PyTorch may have loaded the real one.
 $(BUILD)/obj/for-python/%.c.o: %.c $(BUILD)/generated/host.flags
 	$(call compile,-fPIC -Itests)
 
-$(BUILD)/for-python/libcuda.so.1: $(call objects,for-python/tests/stand_in/activity.c)
-	$(call link,-shared -Wl$(comma)-soname$(comma)libcuda.so.1 -lpthread)
-
-$(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,tests/stand_in/scripted_program.c $(filter-out %/json.c,$(COMMON)))) \
-		$(BUILD)/for-python/libcuda.so.1
-	$(call link,-shared -ldl -Wl$(comma)--disable-new-dtags$(comma)-rpath$(comma)'$$ORIGIN')
+FOR_PYTHON := tests/stand_in/activity.c tests/stand_in/scripted_program.c $(filter-out %/json.c,$(COMMON))
+$(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,$(FOR_PYTHON)))
+	$(call link,-shared -Wl$(comma)-Bsymbolic -ldl -lpthread)
 
 test-programs: $(if $(HAS_CUPTI),$(BUILD)/for-python/scripted.so $(TESTS)/scripted-program $(TESTS)/liblaunchtax-collector.so)
 
