@@ -19,8 +19,11 @@ do for [i = 1:|rows|] {
 shade(kind) = kind == 0 ? 0x333333 : kind == 1 ? colour('sync') : kind == 2 ? colour('graph') : \
     kind == 3 ? 0xCFE3F0 : 0xF3E2B8
 pixel = length / (width - 24 - margin)
-stop(from, to) = to - from < 0.5 * pixel ? from + 0.5 * pixel : to
+# gnuplot rounds a box's edges, so a thinner one may vanish. One at the very end grows to the left.
+thinnest(kind) = (kind == 1 ? 2 : 0.5) * pixel
+start(from, kind) = from > length - thinnest(kind) ? length - thinnest(kind) : from
+stop(from, to, kind) = to - from < thinnest(kind) ? start(from, kind) + thinnest(kind) : to
 set style fill solid noborder
-plot data using 1:3:1:(stop($1, $2)):($3 + 0.1):($3 + 0.9):(shade($4)) with boxxyerror linecolor rgb variable, \
+plot data using (start($1, $4)):3:(start($1, $4)):(stop($1, $2, $4)):($3 + 0.1):($3 + 0.9):(shade($4)) with boxxyerror linecolor rgb variable, \
     data using ($5 > 0 ? $1 + 3 * pixel : NaN):($3 + 0.5):(names[int($5) + 1]) with labels left font 'sans-serif,11' \
     textcolor rgb ink

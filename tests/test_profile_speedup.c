@@ -13,7 +13,7 @@ static Estimate estimate(const char *metric) {
 
 TEST(with_no_option_there_is_a_likely_figure_and_a_range_of_at_most_two) {
     const char *text = profile("--costs " H200_RUN, "20( 100( gemm=3000 relu=1000 ) wait )");
-    assert_contains(text, "at a measured 1.");
+    assert_contains(text, "by a measured 1.");
     Estimate speedup = estimate("predicted_speedup"), untraced = estimate("predicted_untraced"),
              replay = estimate("predicted_replay");
     assert_between(804000, untraced.low, untraced.high);
@@ -60,6 +60,7 @@ TEST(a_trace_of_every_call_keeps_its_wide_range) {
     assert_between(5.8e6, untraced.low, untraced.high);
     assert_between(5.8 / 1.33, speedup.low, speedup.high);
     assert_between(5.8 / 0.42, speedup.low, speedup.high);
+    assert_near(speedup.low, untraced.low / figure("predicted_replay_high"), 1e-9);
 }
 
 TEST(a_rerun_times_any_loop_that_waits_and_none_is_promised_otherwise) {

@@ -28,7 +28,7 @@ static const lt_sweep sweeps[] = {
     {LT_QUICK, "split", "stream,streams,graph,graph-pdl", "n=16,64"},
     {LT_QUICK, "cooperative,fused", "stream,streams", "n=16,64"},
     {LT_DEFAULT, "cublas", "stream,graph", SIZES " type=fp32,bf16"},
-    {LT_DEFAULT, "split", "graph", SIZES " type=fp32,bf16"},
+    {LT_DEFAULT, "split", "graph,graph-pdl", SIZES " type=fp32,bf16"},
     {LT_DEFAULT, "fused", "stream", SIZES " type=fp32,bf16"},
     {LT_DEFAULT, "cublas", "sync", SIZES},
     {LT_DEFAULT, "cooperative", "stream", SIZES},

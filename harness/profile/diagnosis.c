@@ -226,9 +226,9 @@ static void describe_untraced(Writer *writer, const Prediction *p) {
            launch_ns = tracer_launch_ns(writer->results);
     if (added_ns >= 0)
         add_statement(writer, STATEMENT_SENTENCE, "The tracer adds about %s to a step, %s.", duration(writer, added_ns),
-                      isnan(launch_ns)
-                          ? "if it costs here what it usually does"
-                          : keep(writer, text_format("at a measured %s a launch", duration(writer, launch_ns))));
+                      isnan(launch_ns) ? "if it costs here what it usually does"
+                                       : keep(writer, text_format("going by a measured %s a launch in a tight loop",
+                                                                  duration(writer, launch_ns))));
     add_statement(writer, STATEMENT_SENTENCE,
                   "Without the tracer a step takes about %s; --untraced-step%s settles that.",
                   likely_duration(writer, p->eager_ns),
@@ -239,12 +239,12 @@ static void describe_speedup(Writer *writer, const Prediction *p) {
     Estimate eager = p->eager_ns, replay = p->replay_ns, speedup = p->speedup;
     add_statement(writer, STATEMENT_SENTENCE, "So the speed-up is %s / %s = %sx.", duration(writer, eager.centre),
                   duration(writer, replay.centre), figure(writer, speedup.centre));
-    add_statement(
-        writer, STATEMENT_SENTENCE,
-        "As independent errors, their ranges lower that by a factor of %.2f (from %.2f and %.2f), or raise it "
-        "by %.2f (from %.2f and %.2f).",
-        speedup.centre / speedup.low, eager.centre / eager.low, replay.high / replay.centre,
-        speedup.high / speedup.centre, eager.high / eager.centre, replay.centre / replay.low);
+    add_statement(writer, STATEMENT_SENTENCE,
+                  "%s, their ranges lower that by a factor of %.2f (from %.2f and %.2f), or raise it by %.2f (from "
+                  "%.2f and %.2f).",
+                  p->is_bounded ? "Multiplied" : "As independent errors", speedup.centre / speedup.low,
+                  eager.centre / eager.low, replay.high / replay.centre, speedup.high / speedup.centre,
+                  eager.high / eager.centre, replay.centre / replay.low);
 }
 
 static void describe_prediction(Writer *writer, const Prediction *p) {

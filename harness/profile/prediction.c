@@ -196,9 +196,11 @@ static Estimate add_host(Step step, Estimate graph, Estimate host) {
                       graph.high + host.high};
 }
 
-/* The two errors have unrelated causes, so they add as the sides of a right triangle do. */
-static Estimate ratio_of(Estimate above, Estimate below) {
+/* Errors with unrelated causes add as the sides of a right triangle do. Bounds add in full. */
+static Estimate ratio_of(Estimate above, Estimate below, bool is_bounded) {
     double likely = above.centre / below.centre;
+    if (is_bounded)
+        return (Estimate){likely, above.low / below.high, above.high / below.low};
     return (Estimate){likely, likely / exp(hypot(log(above.centre / above.low), log(below.high / below.centre))),
                       likely * exp(hypot(log(above.high / above.centre), log(below.centre / below.low)))};
 }
@@ -229,11 +231,11 @@ bool predict(const Results *results, long case_row, Prediction *prediction) {
     Estimate replay = prediction->replay_ns;
     double known_ns = sample_value(results, case_row, "step_untraced");
     double staying_ns = unseen ? replay.centre : prediction->host_ns.centre; /* unseen work looks like idle time */
-    Estimate eager = known_ns > 0
-                         ? (Estimate){known_ns, known_ns, known_ns}
-                         : estimate_untraced(results, case_row, &costs, replay.centre, staying_ns);
+    Estimate eager = known_ns > 0 ? (Estimate){known_ns, known_ns, known_ns}
+                                  : estimate_untraced(results, case_row, &costs, replay.centre, staying_ns);
     prediction->eager_ns = eager;
-    prediction->speedup = ratio_of(eager, replay);
+    prediction->is_bounded = !(known_ns > 0) && !tracer_was_lean(results);
+    prediction->speedup = ratio_of(eager, replay, prediction->is_bounded);
     double setup_ns = costs.setup_ns * sample_value(results, case_row, "operations"), steps = prediction->steps_a_graph;
     prediction->break_even = (Estimate){break_even(setup_ns, steps, eager.centre, replay.centre),
                                         break_even(setup_ns, steps, eager.high, replay.low),

@@ -15,9 +15,10 @@ typedef struct {
     Estimate speedup, break_even;
     double steps_a_graph; /* more than 1 where a step is too short to be worth a launch */
     size_t streams;
-    bool is_graph; /* already, all of it */
-    bool is_fed;   /* it starts with an upload, and has long pauses in which that may be made ready */
-    bool withheld; /* it has unseen work, so these figures only say what might be */
+    bool is_bounded; /* the tracer's cost is unknown, so the ends of `eager_ns` are bounds and not errors */
+    bool is_graph;   /* already, all of it */
+    bool is_fed;     /* it starts with an upload, and has long pauses in which that may be made ready */
+    bool withheld;   /* it has unseen work, so these figures only say what might be */
 } Prediction;
 
 /* False without a step or without costs. */

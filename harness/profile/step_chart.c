@@ -221,7 +221,7 @@ void show_step(Page *page, const char *path, const Results *results, long case_r
                      .caption = page_text(page,
                                           "The step of median length, with a GPU row for each of up to %d streams. The "
                                           "tracer lengthens the calls, and so the gaps. What is too short to be seen "
-                                          "is drawn half a pixel wide.",
+                                          "is drawn half a pixel wide, and a wait two pixels.",
                                           MOST_GPU_ROWS)},
             ns / 1000, &step.bands);
     }

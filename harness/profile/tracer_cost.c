@@ -64,6 +64,10 @@ void tracer_launch_store(Results *profile, double ns) {
         facts_set(&profile->run, TRACER_COST_FACT, text);
 }
 
+bool tracer_was_lean(const Results *profile) {
+    return *facts_get(&profile->run, LEAN_FACT);
+}
+
 double tracer_step_ns(const Results *profile, long case_row, double staying_ns) {
     double launch_ns = isnan(tracer_launch_ns(profile)) ? USUAL_LAUNCH_NS : tracer_launch_ns(profile);
     double operations = sample_value(profile, case_row, "operations"),
@@ -83,7 +87,7 @@ Estimate estimate_untraced(const Results *profile, long case_row, const Costs *c
     double launches = sample_value(profile, case_row, "launches"),
            operations = sample_value(profile, case_row, "operations");
     Estimate ns = {traced_ns - added_ns, .high = traced_ns};
-    if (*facts_get(&profile->run, LEAN_FACT) && added_ns >= 0) {
+    if (tracer_was_lean(profile) && added_ns >= 0) {
         double launching_ns = fmax(ns.centre - staying_ns, 0),
                idle_ns = fmax(traced_ns - sample_value(profile, case_row, "step_busy"), 0);
         ns.low = ns.centre - launching_ns * (1 - 1 / LEAN_RANGE);

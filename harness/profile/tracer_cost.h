@@ -9,6 +9,8 @@ double tracer_launch_ns(const Results *results);
 double tracer_launch_ns_in(const char *path);
 void tracer_launch_store(Results *profile, double ns);
 
+bool tracer_was_lean(const Results *profile); /* our collector, recording only the calls that matter */
+
 /* Its likely cost to a step, of which `staying_ns` is the program's own work. NaN for the trace of another tool. */
 double tracer_step_ns(const Results *profile, long case_row, double staying_ns);
 

@@ -93,7 +93,7 @@ bool timed_case_open(TimedCase *timed, const MeasureOptions *options) {
         return true;
     if (stamped && !plan_can_be_stamped(&timed->job->plan)) {
         const Step *unseen = plan_unstamped_kernel(&timed->job->plan);
-        if (unseen)
+        if (unseen && !plan_has(&timed->job->plan, STEP_CALL)) /* with a call, stamps would not help */
             timed_case_note_unstamped(timed, unseen);
         return true;
     }
