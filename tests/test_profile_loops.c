@@ -134,6 +134,14 @@ TEST(other_loops_are_named_and_a_small_one_gets_no_verdict) {
     assert_lacks(text, "aunch-bound");
 }
 
+TEST(steps_that_take_less_time_than_the_work_between_them_get_no_verdict) {
+    const char *text = profile("", "40( pageable wait 20( host:25000 a=1000 c=4000 ) b=2000000 )");
+    assert_contains(text, "No verdict: the work that comes every so many steps takes longer");
+    assert_lacks(text, "aunch-bound");
+    assert_contains(profile("", "40( pageable wait 20( host:25000 a=1000 c=4000 ) b=200000 )"), "aunch-bound");
+    assert_contains(profile("", "200( upload 4( a=300000 ) every:10( read ) )"), "Not launch-bound");
+}
+
 TEST(the_layers_of_a_model_that_ran_twice_are_no_steps) {
     const char *text = profile("", "9( upload ) 2( stem bias relu pool fft fft product ifft pool "
                                    "3( order order conv bias relu ) pool average 3( mask gemm epilogue act ) )");

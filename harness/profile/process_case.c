@@ -191,17 +191,20 @@ static void store_totals(const Process *process) {
         qsort(results->typical.items + first, results->typical.count - first, sizeof(TypicalRow), compare_names);
 }
 
-static void store_rhythms(const Process *process, int64_t operations, int64_t waits) {
+/* Gives the time that they add to the mean step. */
+static double store_rhythms(const Process *process, int64_t operations, int64_t waits) {
     Results *results = &process->analysis->results;
     Rhythm rhythms[MOST_RHYTHMS];
-    double more_operations = 0, more_waits = 0;
+    double more_operations = 0, more_waits = 0, more_ns = 0;
     for (size_t i = 0, count = beats_rhythms(&process->beats, operations, waits, rhythms); i < count; i++) {
         rhythm_store(results, process->case_row, i, rhythms[i]);
         more_operations += rhythms[i].operations / rhythms[i].steps;
         more_waits += rhythms[i].waits / rhythms[i].steps;
+        more_ns += rhythms[i].ns / rhythms[i].steps;
     }
     add_sample(results, process->case_row, "periodic_operations", more_operations, "a step");
     add_sample(results, process->case_row, "periodic_waits", more_waits, "a step");
+    return more_ns;
 }
 
 static void store_step(Process *process, SummaryRow *summary) {
@@ -233,7 +236,9 @@ static void store_step(Process *process, SummaryRow *summary) {
         add_sample(results, process->case_row, step_metrics[share], (double)step.stretch.shares_ns[share], "ns");
     add_sample(results, process->case_row, "trace_in_steps", process->steps_ns, "ns");
     add_sample(results, process->case_row, "operations_in_steps", (double)process->in_steps, "");
-    store_rhythms(process, row->steps, waits);
+    double periodic_ns = store_rhythms(process, row->steps, waits);
+    if (periodic_ns > (double)step.stretch.total_ns && !process->trace->ranges.count && !*row->reason)
+        text_replace(&row->reason, text_copy(MINOR_REASON));
     process->marks.by_ranges = process->trace->ranges.count && step.ends_with_wait;
     add_sample(results, process->case_row, "calls", (double)step.calls, "a step");
     add_sample(results, process->case_row, "can_rerun", marks_can_time(&process->marks), "");

@@ -25,6 +25,7 @@ extern const char *const step_metrics[SHARE_COUNT], *const trace_metrics[SHARE_C
 /* The reasons for no verdict that depend on which step was chosen. */
 #define LOST_REASON "the step has launches whose work is missing from the trace"
 #define HELD_UP_REASON "in most steps, work that was launched waits long for something that the trace does not show"
+#define MINOR_REASON "the work that comes every so many steps takes longer than those steps; name your step with --step"
 #define STACKS_REASON "the run is so short that taking stacks slowed its steps; run more of them, or give --no-stacks"
 
 /* A pause of the GPU is in /pauses if it lasts so long. */

@@ -141,7 +141,7 @@ static void start_case(const Restoring *restoring, size_t case_row, ImportedProc
     if (rank)
         spool_write(&process->spool, (SpoolRecord){SPOOL_RANK, .id = strtoull(rank + strlen("rank="), NULL, 10)}, NULL);
     if (*row->reason && !text_equal(row->reason, HELD_UP_REASON) && !text_equal(row->reason, LOST_REASON) &&
-        !text_equal(row->reason, STACKS_REASON))
+        !text_equal(row->reason, MINOR_REASON) && !text_equal(row->reason, STACKS_REASON))
         spool_write(&process->spool, (SpoolRecord){SPOOL_NO_VERDICT}, row->reason);
     double unseen = sample_value(stored, (long)case_row, "in_conditionals");
     if (unseen > 0)

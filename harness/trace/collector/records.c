@@ -13,7 +13,7 @@
 /* A killed program loses the buffer that it was filling, so a profile has small ones. */
 enum { BUFFER_BYTES = 4 << 20, PROFILE_BUFFER_BYTES = 1 << 20 };
 
-/* A forced flush hands over buffers whose records are still being filled in, and a profiled program runs on. */
+/* A forced flush hands over unfinished records, which CUPTI might yet fill in, since a profiled program runs on. */
 enum { RETIRED_BUFFERS = 16 };
 
 /* CUPTI's callbacks take no context. */
