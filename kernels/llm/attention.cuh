@@ -245,7 +245,7 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
     __device__ __forceinline__ void run_item() {
         load_rows_of_this_round();
         stage_vectors();
-        meet_workers<POLLS>();
+        meet_workers();
         Softmax softmax;
         NO_UNROLL
         while (first < end) {
@@ -258,14 +258,14 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
             load_rows_of_this_round();
         }
         leave_sums(softmax);
-        meet_workers<POLLS>();
+        meet_workers();
         merge_warps();
         if (split == decoder.splits - 1 && block.thread < 2 * ROW_CHUNKS)
             rows_in(decoder.new_rows, model.tokens)[place.token * 2 * ROW_CHUNKS + block.thread] =
                 memory().new_row[block.thread];
         if (item == 0 && block.thread == 0)
             block.note_end(LLM_ATTENTION, place);
-        meet_workers<POLLS>();
+        meet_workers();
     }
 
   public:
@@ -288,7 +288,7 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
         }
     }
 
-    /* By the finisher of the fused kernel. */
+    /* By the finisher. */
     __device__ __forceinline__ void accompany() {
         for (; item < items(); item += gridDim.x)
             accompany_workers(MEETINGS_AN_ITEM);

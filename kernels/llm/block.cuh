@@ -41,16 +41,13 @@ struct Block {
 };
 
 __device__ __forceinline__ void meet_workers_and_finisher() {
-    meet<1, LLM_WORKER_THREADS + 32>();
+    meet(LLM_WORKER_THREADS + 32);
 }
 
-/* In the fused kernel the finisher comes too. It would otherwise wait at one barrier while the workers pass another,
- * which compute-sanitizer cannot follow. */
-template <bool POLLS> __device__ __forceinline__ void meet_workers() {
-    if (POLLS)
-        meet_workers_and_finisher();
-    else
-        meet<2, LLM_WORKER_THREADS>();
+/* A block that has a finisher brings it too. If that warp skips some of the workers' barriers, compute-sanitizer reports
+ * races across those that it does attend. */
+__device__ __forceinline__ void meet_workers() {
+    meet(blockDim.x == LLM_WORKER_THREADS ? LLM_WORKER_THREADS : LLM_WORKER_THREADS + 32);
 }
 
 __device__ __forceinline__ void accompany_workers(int meetings) {

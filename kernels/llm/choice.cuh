@@ -12,15 +12,14 @@ template <bool POLLS> __device__ __forceinline__ int best_token(const Block &blo
     best = best_of_warp(best);
     if (block.lane == 0)
         of_warp[block.warp] = best;
-    meet_workers<POLLS>();
+    meet_workers();
     UNROLL
     for (int warp = 0; warp < LLM_WORKERS; warp++)
         best = better(best, of_warp[warp]);
     return token_of(best);
 }
 
-/* In the fused kernel every block waits for the candidates, and so sees the last token's cache rows from here on.
- * run_choice counts the meetings. */
+/* In the fused kernel every block waits for the candidates, and so sees the last token's cache rows from here on. */
 template <bool POLLS> __device__ __forceinline__ void choose_token(const Block &block, LlmPlace place) {
     const LlmDecoder &decoder = block.decoder;
     const LlmProduct &head = decoder.products[LLM_HEAD];
@@ -46,6 +45,12 @@ template <bool POLLS> __device__ __forceinline__ void choose_token(const Block &
     }
     if (POLLS) {
         __threadfence();
-        meet_workers<POLLS>();
+        meet_workers();
     }
+}
+
+/* By the finisher. */
+template <bool POLLS> __device__ __forceinline__ void accompany_choice(LlmPlace place) {
+    if (POLLS || blockIdx.x == 0)
+        accompany_workers((place.token > 0) + POLLS);
 }

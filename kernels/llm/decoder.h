@@ -40,13 +40,8 @@ typedef struct {
     uint8_t piece_in_tile[LLM_WORKERS + 1]; /* of a batch's first pieces. A GPU is slow to divide */
 } LlmProduct;
 
-/* A block's shared memory, in bytes. It starts with the barriers of the ring and of the whole block, and the workers'
- * sums of squares. */
-enum {
-    LLM_GATE_AT = 2 * 8 * LLM_MAX_SLOTS,
-    LLM_SQUARES_AT = LLM_GATE_AT + 16,
-    LLM_SUMS_AT = LLM_SQUARES_AT + 4 * LLM_WORKER_THREADS
-};
+/* A block's shared memory, in bytes. It starts with the ring's barriers and the workers' sums of squares. */
+enum { LLM_SQUARES_AT = 2 * 8 * LLM_MAX_SLOTS, LLM_SUMS_AT = LLM_SQUARES_AT + 4 * LLM_WORKER_THREADS };
 
 typedef struct {
     int input_at, ring_at;

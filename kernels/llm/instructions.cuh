@@ -21,8 +21,8 @@ __device__ __forceinline__ int thread_index_anew() {
 }
 
 /* Not bar.sync, which would promise that all warps come to the same instruction. */
-template <int BARRIER, int THREADS> __device__ __forceinline__ void meet() {
-    asm volatile("barrier.sync %0, %1;" ::"n"(BARRIER), "n"(THREADS) : "memory");
+__device__ __forceinline__ void meet(int threads) {
+    asm volatile("barrier.sync 1, %0;" ::"r"(threads) : "memory");
 }
 
 /* sums (16 by 8) += a (16 by 16) times b (16 by 8), in bf16. */

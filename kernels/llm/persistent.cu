@@ -5,19 +5,10 @@
 
 #include <cooperative_groups.h>
 
-/* Warps that are done gather at a gate in shared memory first. They would otherwise wait at one hardware barrier while
- * the workers pass another, which compute-sanitizer cannot follow. */
 struct AfterBarrier {
     static constexpr bool POLLS = false;
-    SlotBarrier &gate;
-    uint32_t &parity;
 
     __device__ __forceinline__ void wait() const {
-        __syncwarp();
-        if (threadIdx.x % 32 == 0)
-            gate.arrive();
-        wait_for_lap(gate, parity);
-        parity ^= 1;
         cooperative_groups::this_grid().sync();
     }
 };
@@ -34,12 +25,8 @@ __global__ void __launch_bounds__(LLM_THREADS, 1)
     llm_cooperative(lt_stamp *stamp, const __grid_constant__ LlmDecoder decoder, const __grid_constant__ LlmRoom room) {
     LT_STAMP_1D(stamp);
     Block block(decoder, room);
-    SlotBarrier &gate = *(SlotBarrier *)(block.memory + LLM_GATE_AT);
-    uint32_t parity = 0;
-    if (threadIdx.x == 0)
-        gate.expect_arrivals(LLM_THREADS / 32);
     block.ring.open();
-    run_round<HEAD_SIZE, 4>(block, AfterBarrier{gate, parity});
+    run_round<HEAD_SIZE, 4>(block, AfterBarrier{});
 }
 
 /* The compiler makes a loop for each role, with the others' code and registers left out. The loader's

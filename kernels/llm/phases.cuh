@@ -14,8 +14,8 @@ template <typename Link> __device__ __forceinline__ void run_choice(Block &block
     link.wait();
     if (block.is_worker())
         choose_token<Link::POLLS>(block, place);
-    else if (Link::POLLS && block.is_finisher())
-        accompany_workers(place.token ? 2 : 1);
+    else if (block.is_finisher())
+        accompany_choice<Link::POLLS>(place);
 }
 
 template <int HEAD_SIZE, typename Link>
@@ -29,7 +29,7 @@ __device__ __forceinline__ void run_attention(Block &block, LlmPlace place, Link
     link.wait();
     if (block.is_worker())
         attention.run();
-    else if (Link::POLLS && block.is_finisher())
+    else if (block.is_finisher())
         attention.accompany();
 }
 

@@ -5,15 +5,6 @@
 #include "llm/decoder.h"
 #include "llm/instructions.cuh"
 
-/* After some 20 seconds the kernel fails, and so never hangs the GPU. */
-__device__ __forceinline__ void wait_for_lap(SlotBarrier &barrier, uint32_t parity) {
-    if (barrier.has_ended(parity))
-        return;
-    for (long long start = clock64(); !barrier.has_ended(parity);)
-        if (clock64() - start > 1LL << 35)
-            __trap();
-}
-
 /* Each warp has its own copy, which tells where in the ring it is. */
 class Ring {
     struct Cursor {
@@ -41,6 +32,15 @@ class Ring {
         return filled(LLM_MAX_SLOTS + slot);
     }
 
+    /* After some 20 seconds the kernel fails, and so never hangs the GPU. */
+    __device__ __forceinline__ static void wait(SlotBarrier &barrier, uint32_t parity) {
+        if (barrier.has_ended(parity))
+            return;
+        for (long long start = clock64(); !barrier.has_ended(parity);)
+            if (clock64() - start > 1LL << 35)
+                __trap();
+    }
+
     __device__ __forceinline__ char *next_slot() const {
         return memory + room.ring_at + next.slot * room.slot_bytes;
     }
@@ -60,18 +60,18 @@ class Ring {
     /* Requests beyond those that keep the memory busy would only queue in front of the activations. */
     __device__ __forceinline__ void fill(const char *weights, int bytes) {
         if (in_flight == room.in_flight) {
-            wait_for_lap(filled(oldest.slot), oldest.parity);
+            wait(filled(oldest.slot), oldest.parity);
             oldest.advance(room.slots);
         } else {
             in_flight++;
         }
-        wait_for_lap(emptied(next.slot), next.parity ^ 1);
+        wait(emptied(next.slot), next.parity ^ 1);
         filled(next.slot).copy(next_slot(), weights, bytes);
         next.advance(room.slots);
     }
 
     __device__ __forceinline__ const char *take() {
-        wait_for_lap(filled(next.slot), next.parity);
+        wait(filled(next.slot), next.parity);
         return next_slot();
     }
 

@@ -7,7 +7,7 @@
 #include <ucontext.h>
 #include <vector>
 
-Index threadIdx, blockIdx, gridDim;
+Index threadIdx, blockIdx, blockDim, gridDim;
 
 namespace {
 
@@ -81,6 +81,7 @@ void run_grid(unsigned blocks, unsigned threads, size_t shared_bytes, unsigned s
                   std::vector<Warp>(count / 32), std::vector<Thread>(count)};
     grid = &state;
     gridDim.x = blocks;
+    blockDim.x = threads;
     for (Thread &thread : state.threads) {
         getcontext(&thread.context);
         thread.context.uc_stack = {thread.stack.get(), 0, STACK_BYTES};

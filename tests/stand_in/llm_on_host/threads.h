@@ -9,7 +9,7 @@ struct Index {
     unsigned x;
 };
 
-extern Index threadIdx, blockIdx, gridDim;
+extern Index threadIdx, blockIdx, blockDim, gridDim;
 
 /* Aborts if the threads wait for each other for good. Shared memory starts as NaN. */
 void run_grid(unsigned blocks, unsigned threads, size_t shared_bytes, unsigned seed,

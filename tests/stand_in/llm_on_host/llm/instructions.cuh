@@ -75,8 +75,8 @@ inline void __syncthreads() {
 inline void __syncwarp() {
     share_in_warp({});
 }
-template <int BARRIER, int THREADS> void meet() {
-    meet_in_block(BARRIER, THREADS);
+inline void meet(int threads) {
+    meet_in_block(1, threads);
 }
 
 template <typename Value> Value __shfl_sync(unsigned, Value value, int lane) {
