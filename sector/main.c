@@ -97,10 +97,10 @@ static void encode_pieces(const Request *request, const SectorId *id, Pieces *pi
     Writer writer;
     writer_start(&writer, &sector, stages);
     bool encoded =
-        sector_encode(id, &request->crew, pieces, (SectorOutput){sector.bytes, summary, &writer.finished_bytes}, error);
+        sector_encode(id, &request->crew, pieces, (SectorOutput){writer.bytes, summary, &writer.finished_bytes}, error);
     int64_t encoded_ns = clock_now_ns();
-    writer_stop(&writer);
-    if (!encoded || !draft_flush(&sector, error) || (saved_pieces && !draft_publish(saved_pieces, error)) ||
+    if (!writer_stop(&writer, error) || !encoded || !draft_flush(&sector, error) ||
+        (saved_pieces && !draft_publish(saved_pieces, error)) ||
         !file_publish(summary_path, summary, layout.summary_bytes, FILE_NEW, error) || !draft_publish(&sector, error))
         return;
     int64_t stored_ns = stages_note(stages, WRITING, encoded_ns);

@@ -82,6 +82,17 @@ bool draft_open(Draft *draft, const char *path, size_t size, Error *error) {
     return draft->bytes || cannot_write(draft, errno, error);
 }
 
+bool draft_send(const Draft *draft, size_t at, const uint8_t *bytes, size_t count, Error *error) {
+    for (size_t done = 0; done < count;) {
+        ssize_t written = pwrite(draft->descriptor, bytes + done, count - done, (off_t)(at + done));
+        if (written < 0)
+            return cannot_write(draft, errno, error);
+        done += (size_t)written;
+    }
+    sync_file_range(draft->descriptor, (off_t)at, (off_t)count, SYNC_FILE_RANGE_WRITE);
+    return true;
+}
+
 bool draft_flush(const Draft *draft, Error *error) {
     return msync(draft->bytes, draft->size, MS_SYNC) == 0 || cannot_write(draft, errno, error);
 }

@@ -18,7 +18,7 @@ bool is_free(const char *path, Error *error);
 
 bool same_path(const char *a, const char *b); /* in folders that exist */
 
-/* A new file that is filled through memory, and gets its name only once it is whole and on disk. */
+/* A new file that gets its name only once it is whole and on disk. */
 typedef struct {
     const char *path;
     char *partial; /* its name meanwhile, on a file system that cannot do without one */
@@ -29,6 +29,10 @@ typedef struct {
 
 /* Reserves the space, so that a full disk shows before the work. Close it after a failure too. */
 bool draft_open(Draft *draft, const char *path, size_t size, Error *error);
+
+/* Instead of filling `draft->bytes`: writes a run of the file, and starts it on its way to the disk. */
+bool draft_send(const Draft *draft, size_t at, const uint8_t *bytes, size_t count, Error *error);
+
 bool draft_flush(const Draft *draft, Error *error);
 bool draft_publish(const Draft *draft, Error *error); /* once flushed; it never replaces a file */
 void draft_close(Draft *draft);

@@ -3,19 +3,10 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "crew.h"
+#include "pages.h"
 #include "paths.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
-
-/* Huge pages spare the reading most of its page faults. */
-static uint8_t *allocate_huge(size_t bytes) {
-    enum { HUGE_PAGE_BYTES = 2 << 20 };
-    bytes = (bytes / HUGE_PAGE_BYTES + 1) * HUGE_PAGE_BYTES;
-    uint8_t *memory = allocated(aligned_alloc(HUGE_PAGE_BYTES, bytes));
-    madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
-}
 
 static void make_room(Pieces *pieces, const SectorId *id) {
     pieces->usable = pieces->count = id->piece_count;

@@ -1,39 +1,41 @@
 #include "writer.h"
 
 #include "common/clock.h"
+#include "pages.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-enum { RUN_BYTES = 2 << 20 }; /* a multiple of any page size */
+enum { RUN_BYTES = 2 << 20 };
 
 static void follow(void *context) {
     Writer *writer = context;
-    for (size_t sent = 0;;) {
+    while (writer->error.status == STATUS_OK) {
         bool stopping = writer->stopping;
-        size_t end = writer->finished_bytes / RUN_BYTES * RUN_BYTES;
-        if (end == sent && stopping)
+        size_t sent = writer->sent_bytes, waiting = writer->finished_bytes - sent;
+        if (!waiting && stopping)
             return;
-        if (end == sent) {
+        if (!waiting) {
             usleep(POLL_US);
             continue;
         }
         int64_t start_ns = clock_now_ns();
-        /* The file keeps the data. Writing a page that is still mapped would interrupt every core that is filling. */
-        madvise(writer->draft->bytes + sent, RUN_BYTES, MADV_DONTNEED);
-        sync_file_range(writer->draft->descriptor, (off_t)sent, RUN_BYTES, SYNC_FILE_RANGE_WRITE);
+        size_t count = waiting < RUN_BYTES ? waiting : RUN_BYTES;
+        draft_send(writer->draft, sent, writer->bytes + sent, count, &writer->error);
         stages_note(writer->stages, WRITING, start_ns);
-        sent += RUN_BYTES;
+        writer->sent_bytes += count;
     }
 }
 
 void writer_start(Writer *writer, const Draft *draft, Stages *stages) {
-    *writer = (Writer){draft, stages};
+    *writer = (Writer){draft, stages, allocate_huge(draft->size)};
     background_start(&writer->thread, follow, writer);
 }
 
-void writer_stop(Writer *writer) {
+bool writer_stop(Writer *writer, Error *error) {
     writer->stopping = true;
     background_join(&writer->thread);
+    follow(writer); /* in case there was no thread */
+    free(writer->bytes);
+    return writer->error.status == STATUS_OK || failure(error, writer->error.status, "%s", writer->error.message);
 }
