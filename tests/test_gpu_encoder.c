@@ -12,7 +12,7 @@ TEST(every_record_vector_matches_under_every_strategy) {
     json_array_foreach (json_object_get(vectors, "records"), index, vector)
         text_replace(&keys, text_format("%s "
                                         "encoder/{split/{sync,stream,streams,graph,pdl,graph-pdl},{cooperative,fused}/"
-                                        "{sync,stream,streams,graph}}"
+                                        "{sync,stream,streams,graph},pipelined/{sync,stream,graph}}"
                                         "/k=%ld,lg_record=%ld,records=2,seed=%s",
                                         keys, json_field_long(vector, "k"), json_field_long(vector, "lg_record"),
                                         strrchr(json_field_text(vector, "name"), '-') + 1));
@@ -24,9 +24,14 @@ TEST(every_record_vector_matches_under_every_strategy) {
 
 TEST(every_record_size_agrees_with_the_cpu) {
     skip_without_gpu();
-    check_cases(
-        "",
-        "$(for size in {4..14}; do echo encoder/{split,cooperative,fused}/graph/k=15,lg_record=$size,records=2; done)");
+    check_cases("", "$(for size in {4..14}; do echo "
+                    "encoder/{split,cooperative,fused,pipelined}/graph/k=15,lg_record=$size,records=2; done)");
+}
+
+/* Small records pass each stage together, and large ones follow each other. */
+TEST(a_pipeline_of_any_length_is_right) {
+    skip_without_gpu();
+    check_cases("", "encoder/pipelined/stream/{k=15\\,lg_record=10,k=20\\,lg_record=15},records={1,3,16}");
 }
 
 TEST(rare_ties_never_depend_on_thread_timing) {

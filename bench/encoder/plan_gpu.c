@@ -1,4 +1,4 @@
-/* A lane for each record: copy it in, encode it, copy it out. */
+/* The plans that copy each record in, encode it on the GPU and copy it out. */
 #include "encoder/extension.h"
 #include "encoder/launches.h"
 #include "encoder/plans.h"
@@ -22,25 +22,20 @@ static EncoderLane allocate_lane(lt_job *job, int k, Twiddles twiddles) {
     lane.tables.entries = lt_device_output(job, buckets * SLOTS * sizeof(Entry));
     if (meta_spills(k, 4))
         lane.tables.spill = lt_device_output(job, buckets * SLOTS);
-    size_t progress_at = count_bytes + candidate_bytes + answered_bytes;
-    char *block = lt_device_output(job, progress_at + sizeof(QueueProgress) + RECORD_OUTPUT_BYTES(lg_record));
+    size_t output_at = count_bytes + candidate_bytes + answered_bytes;
+    char *block = lt_device_output(job, output_at + RECORD_OUTPUT_BYTES(lg_record));
     if (block) {
         lane.counts = (void *)block;
         lane.candidates = (void *)(block + count_bytes);
         lane.answered = (void *)(block + count_bytes + candidate_bytes);
-        lane.progress = (void *)(block + progress_at);
-        lane.output = (void *)(lane.progress + 1);
+        lane.output = (void *)(block + output_at);
     }
     return lane;
 }
 
-static void clear_counters(lt_job *job, const EncoderLane *lane) {
-    lt_add_fill(job, lane->counts, 0, (size_t)((char *)lane->output->chunks - (char *)lane->counts));
-}
-
 static void add_split_stages(lt_job *job, const EncoderLane *lane) {
-    clear_counters(job, lane);
-    lt_kernel launches[MAX_STAGES];
+    lt_add_fill(job, lane->counts, 0, CLEARED_BYTES(*lane));
+    lt_kernel launches[MAX_SPLIT_LAUNCHES];
     int count = encoder_split_launches(lane->tables.k, lane->twiddles.lg_record, launches);
     for (int i = 0; i < count; i++)
         lt_add_kernel(job, launches[i], lane, sizeof *lane);
@@ -48,14 +43,6 @@ static void add_split_stages(lt_job *job, const EncoderLane *lane) {
 
 static void add_cooperative_stages(lt_job *job, const EncoderLane *lane) {
     lt_add_kernel(job, encoder_cooperative_launch(lane->tables.k, lane->twiddles.lg_record), lane, sizeof *lane);
-}
-
-static void add_fused_stages(lt_job *job, const EncoderLane *lane) {
-    clear_counters(job, lane);
-    lt_add_kernel(job,
-                  encoder_fused_launch(lane->tables.k, lane->twiddles.lg_record, lt_gpu(job).sm_count,
-                                       (int)lt_value(job, "records")),
-                  lane, sizeof *lane);
 }
 
 typedef void (*AddStages)(lt_job *job, const EncoderLane *lane);
@@ -93,6 +80,29 @@ void encoder_build_cooperative(lt_job *job) {
     build(job, add_cooperative_stages);
 }
 
+/* A lane for each batch, with a fill and a kernel. */
+static void build_in_batches(lt_job *job, int batch_size) {
+    const TestRecords *records = test_records_create(job);
+    const Field *twiddles = records ? upload_twiddles(job, records->lg_record) : NULL;
+    for (long first = 0; twiddles && first < records->count; first += batch_size) {
+        size_t progress_bytes = (size_t)batch_size * sizeof(QueueProgress);
+        EncoderBatch batch = {.progress = lt_device_output(job, progress_bytes), .count = batch_size};
+        for (int i = 0; i < batch_size; i++)
+            batch.records[i] = (QueuedRecord){allocate_lane(job, records->k, twiddles_in(twiddles, records->lg_record)),
+                                              records->inputs[first + i], records->outputs[first + i]};
+        if (!lt_ok(job))
+            return;
+        lt_kernel kernel = encoder_fused_launch(&batch, lt_gpu(job).sm_count, (int)records->count / batch_size);
+        lt_begin_lane(job);
+        lt_add_fill(job, batch.progress, 0, progress_bytes);
+        lt_add_kernel(job, kernel, &batch, sizeof batch);
+    }
+}
+
 void encoder_build_fused(lt_job *job) {
-    build(job, add_fused_stages);
+    build_in_batches(job, 1);
+}
+
+void encoder_build_pipelined(lt_job *job) {
+    build_in_batches(job, (int)lt_value(job, "records"));
 }

@@ -7,6 +7,7 @@
 void encoder_build_split(lt_job *job);
 void encoder_build_cooperative(lt_job *job);
 void encoder_build_fused(lt_job *job);
+void encoder_build_pipelined(lt_job *job);
 void encoder_build_cpu(lt_job *job);
 
 /* Adds the lane of `split` for one record, between these pinned buffers. */

@@ -17,8 +17,6 @@ const KnownRecord *known_record(int k, int lg_record, long number); /* NULL unle
 
 void test_record_generate(int k, int lg_record, long number, RecordInput *input);
 
-enum { MAX_RECORDS = 16 };
-
 /* The host's side of a round. */
 typedef struct {
     int k, lg_record;

@@ -22,7 +22,7 @@ template <Pass PASS> __device__ __forceinline__ void transform_pass(const Encode
 
 template <int TABLE> __device__ __forceinline__ void table_pass(const EncoderLane &lane, StageMemory &memory) {
     share_out(blockIdx.x, BUCKET_COUNT(lane.tables.k) - 1,
-              [&](uint32_t bucket) { build_from_bucket<TABLE>(lane, bucket, memory.match); });
+              [&](uint32_t bucket) { build_from_bucket<TABLE, 0>(lane, bucket, memory.match); });
     cooperative_groups::this_grid().sync();
 }
 

@@ -4,6 +4,7 @@
 #include "encoder/field.h"
 
 enum { MIN_LG_RECORD = 4, MAX_LG_RECORD = 15, MAINNET_LG_RECORD = 15 };
+enum { MAX_RECORDS = 16 }; /* in flight together */
 
 /* Bits of RecordOutput.faults. Nothing is ever dropped silently. */
 enum { FAULT_CHUNK_OUTSIDE_FIELD = 1, FAULT_BUCKET_OVERFLOW = 2, FAULT_MATCH_OVERFLOW = 4 };

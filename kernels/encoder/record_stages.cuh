@@ -100,10 +100,8 @@ __device__ __forceinline__ void mask_tile(const EncoderLane &lane, uint32_t tile
         total += count;
         before += word < first_word ? count : 0;
     }
-    for (int distance = 16; distance > 0; distance /= 2) {
-        before += __shfl_xor_sync(~0U, before, distance);
-        total += __shfl_xor_sync(~0U, total, distance);
-    }
+    before = sum_of_warp(before);
+    total = sum_of_warp(total);
     if (threadIdx.x % 32 == 0) {
         memory.before[threadIdx.x / 32] = before;
         memory.total[threadIdx.x / 32] = total;

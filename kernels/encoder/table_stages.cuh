@@ -54,23 +54,32 @@ __device__ __forceinline__ void offer_candidate(const EncoderLane &lane, uint32_
     }
 }
 
-/* Adds to TABLE the entries whose left child is in `bucket`. */
-template <int TABLE>
-__device__ __forceinline__ void build_from_bucket(const EncoderLane &lane, uint32_t bucket, MatchMemory &memory) {
-    uint32_t count = match_buckets(lane, TABLE - 1, bucket, memory);
+__device__ __forceinline__ Value stored_value(const Tables &tables, int table, uint32_t position) {
+    return entry_value(tables, table, position, tables.entries[entry_index(tables.k, table, position)]);
+}
+
+/* Adds to TABLE an entry for each of the `count` pairs that match_buckets() has left. */
+template <int TABLE, int MULTIPLIED>
+__device__ __forceinline__ void add_pairs(const EncoderLane &lane, uint32_t bucket, uint32_t count,
+                                          const MatchMemory &memory) {
 #pragma unroll 1
     for (uint32_t i = threadIdx.x; i < count; i += THREADS) {
-        uint32_t link = bucket * SLOTS * SLOTS + memory.pairs[i];
-        Entry left_entry = lane.tables.entries[entry_index(lane.tables.k, TABLE - 1, link_left(link))];
-        Value left = entry_value(lane.tables, TABLE - 1, link_left(link), left_entry);
-        Value right = entry_value(lane.tables, TABLE - 1, link_right(link), memory.right[link % SLOTS]);
+        uint32_t slots = slots_of_pair(memory, i, bucket), link = bucket * SLOTS * SLOTS + slots;
+        Value left = stored_value(lane.tables, TABLE - 1, link_left(link));
+        Value right = stored_value(lane.tables, TABLE - 1, (bucket + 1) * SLOTS + slots % SLOTS);
         uint32_t words[MESSAGE_WORDS];
         pair_message(lane.tables.k, TABLE, left, right, words);
-        hash_message(words, message_bytes(lane.tables.k, TABLE));
+        hash_message(words, message_bytes(lane.tables.k, TABLE), MULTIPLIED);
         Value value = pair_value(lane.tables.k, TABLE, left, right, words);
         if (TABLE == 7)
             offer_candidate(lane, value.y, link);
         else
             insert(lane, TABLE, value, link);
     }
+}
+
+/* Adds to TABLE the entries whose left child is in `bucket`. */
+template <int TABLE, int MULTIPLIED>
+__device__ __forceinline__ void build_from_bucket(const EncoderLane &lane, uint32_t bucket, MatchMemory &memory) {
+    add_pairs<TABLE, MULTIPLIED>(lane, bucket, match_buckets(lane, TABLE - 1, bucket, memory, [] {}), memory);
 }

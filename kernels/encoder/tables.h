@@ -137,14 +137,14 @@ SHARED uint32_t message_bytes(int k, int table) {
     return (uint32_t)(k + 6 + 2 * meta_bits(k, table - 1) + 7) / 8;
 }
 
-/* Replaces the first HASH_WORDS of a message with those of its hash. */
-SHARED void hash_message(uint32_t words[MESSAGE_WORDS], uint32_t bytes) {
+/* Replaces the first HASH_WORDS of a message with those of its hash. blake3.h explains `multiplied`. */
+SHARED void hash_message(uint32_t words[MESSAGE_WORDS], uint32_t bytes, int multiplied) {
     uint32_t block[16], state[8];
     UNROLL
     for (int i = 0; i < 16; i++)
         block[i] = i < MESSAGE_WORDS ? words[i] : 0;
     blake3_initial(state);
-    blake3_compress(state, block, 0, bytes, BLAKE3_CHUNK_START | BLAKE3_CHUNK_END | BLAKE3_ROOT);
+    blake3_compress_with(state, block, 0, bytes, BLAKE3_CHUNK_START | BLAKE3_CHUNK_END | BLAKE3_ROOT, multiplied);
     UNROLL
     for (int i = 0; i < HASH_WORDS; i++)
         words[i] = state[i];

@@ -41,7 +41,7 @@ static void add_pair(const Building *building, int table, uint32_t link) {
     Value left = value_at(tables, table - 1, link_left(link)), right = value_at(tables, table - 1, link_right(link));
     uint32_t words[MESSAGE_WORDS];
     pair_message(tables.k, table, left, right, words);
-    hash_message(words, message_bytes(tables.k, table));
+    hash_message(words, message_bytes(tables.k, table), table % 5); /* so that every form of the rotation runs */
     Value value = pair_value(tables.k, table, left, right, words);
     uint32_t s = answered_s_bucket(tables.k, value.y);
     uint64_t candidate = make_candidate(value.y, link);

@@ -43,8 +43,9 @@ static void add_size(Grid *grid, const Results *results, const Group *alone, con
     grid_number(grid, text_format("%ld", records_in(wide)));
     grid_number(grid, format_ratio(speedup(results, group_find(results, wide, "split", STRATEGY_STREAM),
                                            group_find(results, wide, "split", STRATEGY_STREAMS))));
-    grid_number(grid, format_ratio(speedup(results, group_find(results, wide, "split", STRATEGY_GRAPH),
-                                           group_find(results, wide, "fused", STRATEGY_GRAPH))));
+    long fused = faster_of(results, group_find(results, wide, "fused", STRATEGY_GRAPH),
+                           group_find(results, wide, "pipelined", STRATEGY_GRAPH));
+    grid_number(grid, format_ratio(speedup(results, group_find(results, wide, "split", STRATEGY_GRAPH), fused)));
 }
 
 static void print_launch_tax(const Results *results, const Groups *groups, FILE *out) {
