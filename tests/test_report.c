@@ -48,6 +48,20 @@ TEST(the_report_gives_the_launch_tax_and_what_a_sector_needs) {
     assert_contains(text, "2% at 1 Gbit/s, 6% at 2.5 Gbit/s, 24% at 10 Gbit/s, 100% at 100 Gbit/s");
 }
 
+TEST(fusion_adds_is_that_of_the_faster_fused_encoder) {
+    static const struct { long fused_us, pipelined_us; } times[] = {{250, 160}, {160, 250}};
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        Results results = generate_suite(LT_DEFAULT);
+        set_item_time(&results, "encoder/split/graph/k=20,lg_record=15,records=4", 200);
+        set_item_time(&results, "encoder/fused/graph/k=20,lg_record=15,records=4", times[i].fused_us);
+        set_item_time(&results, "encoder/pipelined/graph/k=20,lg_record=15,records=4", times[i].pipelined_us);
+        save(&results, "both.h5");
+        results_free(&results);
+        assert_contains(expect(0, "$LT report $T/both.h5 --no-charts"), "fused or pipelined against split");
+        expect(0, "$LT report $T/both.h5 --no-charts | grep -E '^ +20 .*%% .* 1.25x .1.25, 1.25.$' && rm $T/both.h5");
+    }
+}
+
 TEST(outside_text_stays_text) {
     static const char hostile[] = "x'`touch pwned`\"; system('touch pwned') #@a_{1} <b>&%s\n\033[2J\\";
     Results *results = load_h200_run();

@@ -21,6 +21,7 @@ constexpr int CHAINS = 1024;
 constexpr uint32_t TWIN = 1U << 31;
 
 struct MatchMemory {
+    /* Nothing reads these after match_buckets(), so a warp may clear them for its next bucket while others hash. */
     struct alignas(16) Cleared {
         uint32_t map[CELL_MAP_WORDS];
         uint32_t bank_counts[32];

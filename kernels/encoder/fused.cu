@@ -1,5 +1,5 @@
 /* The encoder as one kernel, whose blocks take the work of a batch of records from a queue. They wait only for the
- * stages that they read, and the queue puts other records' work in between, so they seldom wait at all.
+ * stages that they read, and in a batch of several the queue puts other records' work in between.
  *
  * An item needs only items with earlier tickets, and those are held by running blocks. So any grid makes progress, and
  * the launch need not be cooperative. */

@@ -1,5 +1,5 @@
-/* Builds the tables. Each function is one block's share of a stage, and leaves its shared memory free for reuse only
- * after the caller's next barrier. */
+/* Builds the tables. Each function is one block's share of a stage, and leaves its shared memory free for another stage
+ * only after the caller's next barrier. */
 #pragma once
 
 #include "encoder/bucket_pairs.cuh"

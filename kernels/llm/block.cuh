@@ -44,8 +44,8 @@ __device__ __forceinline__ void meet_workers_and_finisher() {
     meet(LLM_WORKER_THREADS + 32);
 }
 
-/* A block that has a finisher brings it too. If that warp skips some of the workers' barriers, compute-sanitizer reports
- * races across those that it does attend. */
+/* A block that has a finisher brings it too. If that warp skips some of the workers' barriers, compute-sanitizer
+ * reports races across those that it does attend. */
 __device__ __forceinline__ void meet_workers() {
     meet(blockDim.x == LLM_WORKER_THREADS ? LLM_WORKER_THREADS : LLM_WORKER_THREADS + 32);
 }

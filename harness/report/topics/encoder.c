@@ -63,7 +63,9 @@ static void print_launch_tax(const Results *results, const Groups *groups, FILE 
     }
     fputs("\nLaunch tax: microseconds of a lone split record under stream that a graph gives back\n", out);
     grid_print(&grid, out, 2);
-    fputs("  With several in flight: streams against stream, and fused against split, both in a graph.\n", out);
+    bool has_pipelined = first_case(results, workload_about(results, "encoder"), "pipelined") >= 0;
+    print_line(out, "  With several in flight: streams against stream, and %s against split, both in a graph.",
+               has_pipelined ? "fused or pipelined" : "fused");
 }
 
 Estimate sector_time(const Results *results, bool on_host) {
