@@ -7,7 +7,5 @@ $(LLM_ON_HOST): $(TESTS)/obj/%.o: %
 	@mkdir -p $(@D)
 	$(Q)$(CXX) -std=c++17 -O1 -g -fno-strict-aliasing $(SANITIZE) -Itests/stand_in/llm_on_host -Ikernels -MMD -MP -c -o $@ $<
 
-$(TESTS)/stand_in/test_llm_kernels: $(call checked,tests/stand_in/test_llm_kernels.c $(SUPPORT) $(HOST_WORKLOADS) $(NO_CUDA)) $(LLM_ON_HOST)
-	$(call link,$(CMOCKA_LIBS) $(COMMAND_LIBS) -ldl -lstdc++)
-
-$(TESTS)/test_llm: $(call checked,tests/llm/plain_decoder.c)
+$(TESTS)/test_llm_kernels: $(LLM_ON_HOST)
+$(TESTS)/test_llm: $(call checked,tests/bench/plain_decoder.c)

@@ -57,25 +57,30 @@ $(TESTS)/batching-worker: $(call checked,tests/stand_in/batching.c) \
 $(TESTS)/libnvidia-ml.so.1: $(call checked,tests/stand_in/nvml.c)
 	$(call link,-shared)
 
-# tests/test_*.c need no CUDA. tests/stand_in/test_*.c call the worker's code on the stand-in.
-$(TESTS)/test_%: $(call checked,tests/test_%.c $(SUPPORT) $(HOST_WORKLOADS) $(NO_CUDA))
+# Each tests/FOLDER/test_NAME.c is a program, test_NAME. Those named here call the worker's code on the stand-in for CUDA,
+# which takes the toolkit's headers.
+TEST_SOURCES := $(sort $(wildcard tests/*/test_*.c))
+test_program = $(addprefix $(TESTS)/,$(basename $(notdir $(1))))
+$(foreach source,$(TEST_SOURCES),$(eval $(call test_program,$(source)): $(call checked,$(source))))
+STAND_IN_TESTS := $(addprefix $(TESTS)/test_,any_kernel baseline checks limits random_inputs strategies)
+CUDA_TESTS := $(STAND_IN_TESTS) $(TESTS)/test_llm_kernels
+PLAIN_TESTS := $(filter-out $(CUDA_TESTS),$(call test_program,$(TEST_SOURCES)))
+
+$(PLAIN_TESTS) $(TESTS)/test_llm_kernels: $(call checked,$(SUPPORT) $(HOST_WORKLOADS) $(NO_CUDA))
 	$(call link,$(CMOCKA_LIBS) $(COMMAND_LIBS) -ldl)
 
-$(TESTS)/stand_in/test_%: $(call checked,tests/stand_in/test_%.c $(SUPPORT) $(HOST_WORKLOADS) $(STAND_IN))
+$(STAND_IN_TESTS): $(call checked,$(SUPPORT) $(HOST_WORKLOADS) $(STAND_IN))
 	$(call link,$(CMOCKA_LIBS) $(COMMAND_LIBS) -ldl -lstdc++)
-
-PLAIN_TESTS := $(patsubst tests/%.c,$(TESTS)/%,$(sort $(wildcard tests/test_*.c)))
-STAND_IN_TESTS := $(patsubst tests/%.c,$(TESTS)/%,$(sort $(wildcard tests/stand_in/test_*.c)))
 
 .PHONY: test-programs run-tests
 test-programs: $(TESTS)/launchtax $(TESTS)/launchtax-sector $(TESTS)/launchtax-worker $(PLAIN_TESTS) $(BUILD)/generate-launches $(BUILD)/cramped-sector \
 	$(if $(HAS_CUPTI),$(OVERHEAD) $(BUILD)/planted-worker) \
-	$(if $(NVCC),$(TESTS)/stand-in-worker $(TESTS)/batching-worker $(TESTS)/libnvidia-ml.so.1 $(STAND_IN_TESTS))
+	$(if $(NVCC),$(TESTS)/stand-in-worker $(TESTS)/batching-worker $(TESTS)/libnvidia-ml.so.1 $(CUDA_TESTS))
 
 # The programs with the longest tests start first, so that none of those is left to run alone at the end.
 SLOW_TESTS := $(filter $(addprefix %/test_,cnn encoder fleet fleet_rule own_workload page profile_scale sector slurm),$(PLAIN_TESTS))
 run-tests:
-	$(Q)tests/run $(filter %$(ONLY),$(SLOW_TESTS) $(filter-out $(SLOW_TESTS),$(PLAIN_TESTS) $(STAND_IN_TESTS)))
+	$(Q)tests/run-all $(filter %$(ONLY),$(SLOW_TESTS) $(filter-out $(SLOW_TESTS),$(PLAIN_TESTS) $(CUDA_TESTS)))
 
 lint:
 	$(Q)scripts/lint $(HOST_FLAGS) $(TEST_INCLUDES)

@@ -40,7 +40,7 @@ void check_snapshot(const char *text, const char *name, const char *file, int li
 #define assert_between(actual, low, high) assert_near((double)(actual), ((low) + (high)) / 2.0, ((high) - (low)) / 2.0)
 void check_near(double actual, double wanted, double tolerance, const char *file, int line);
 
-/* In place of cmocka's skip(): tests/run counts the skipped tests by their reason. */
+/* In place of cmocka's skip(): tests/run-all counts the skipped tests by their reason. */
 #undef skip
 void skip_because(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

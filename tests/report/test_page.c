@@ -231,14 +231,14 @@ TEST(several_files_stand_side_by_side) {
     SAYS(expect(0, "cat $T/both/report.md"), "Of 9 cases in common: 0 faster, 9 slower", ", 0.500× |");
 }
 
-/* What tests/check_page.html prints. Chromium's sandbox cannot start as root, and no host name resolves. */
+/* What tests/report/check_page.html prints. Chromium's sandbox cannot start as root, and no host name resolves. */
 static const char *browse(const char *folder) {
     const char *text =
         expect(0,
                "chromium --headless $(test $UID = 0 && echo --no-sandbox) --disable-gpu --user-data-dir=$T/browser "
                "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
                "--allow-file-access-from-files --hide-scrollbars --dump-dom "
-               "\"file://$PWD/tests/check_page.html#file://$T/%s/report.html\" 2>/dev/null | "
+               "\"file://$PWD/tests/report/check_page.html#file://$T/%s/report.html\" 2>/dev/null | "
                "sed -n '/<pre id=\"out\">/,/<\\/pre>/p'",
                folder);
     SAYS(text, " charts at 360\n", " charts at 1280\n");

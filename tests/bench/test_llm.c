@@ -4,7 +4,7 @@
 
 #include "llm/layout.h"
 #include "llm/models.h"
-#include "llm/plain_decoder.h"
+#include "bench/plain_decoder.h"
 #include "llm/reference.h"
 #include "worker/job.h"
 

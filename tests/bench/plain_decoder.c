@@ -1,4 +1,4 @@
-#include "llm/plain_decoder.h"
+#include "bench/plain_decoder.h"
 
 #include "llm/models.h"
 #include "llm/reference.h"

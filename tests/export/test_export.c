@@ -1,4 +1,4 @@
-/* `export`, and the pandas example. tests/check_exports.py reads the formats as their users would. */
+/* `export`, and the pandas example. tests/export/check_exports.py reads the formats as their users would. */
 #include "support/support.h"
 
 TEST(every_format_holds_what_the_file_does) {
@@ -12,7 +12,7 @@ TEST(every_format_holds_what_the_file_does) {
         "cases='encoder/*/*/k=15* empty/kernel/graph-pdl'; set -f; $LT export run.h5 $cases --format json >out/json && "
         "$LT export run.h5 $cases --format perfetto -o out/perfetto && $LT export run.h5 $cases --format CSV --table "
         "launches -o out/launches");
-    assert_string_equal(expect_python("h5py, pandas", "tests/check_exports.py $T/run.h5 $T/out"), "checked\n");
+    assert_string_equal(expect_python("h5py, pandas", "tests/export/check_exports.py $T/run.h5 $T/out"), "checked\n");
 }
 
 TEST(a_benchmark_export_compares_as_the_file_itself_does) {
@@ -27,7 +27,7 @@ TEST(a_benchmark_export_compares_as_the_file_itself_does) {
 
 TEST(the_pandas_example_rebuilds_the_headline_table) {
     load_h200_run();
-    assert_string_equal(expect_python("h5py, pandas", "tests/check_headline.py $LT $T/h200.h5"), "128 cases agree\n");
+    assert_string_equal(expect_python("h5py, pandas", "tests/export/check_headline.py $LT $T/h200.h5"), "128 cases agree\n");
 }
 
 TEST(memory_does_not_grow_with_the_launches) {
