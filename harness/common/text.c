@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <search.h>
 #include <strings.h>
 #include <sys/param.h>
 
@@ -40,6 +41,26 @@ bool text_to_long(const char *text, long *value) {
     errno = 0;
     *value = strtol(text, &end, 10);
     return errno == 0 && end != text && end[strspn(end, " \t\r\n")] == '\0';
+}
+
+static int compare_phrases(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+const char *phrase_of(char *text) {
+    static void *phrases;
+    const char *stored = *(char **)allocated(tsearch(text, &phrases, compare_phrases));
+    if (stored != text)
+        free(text);
+    return stored;
+}
+
+const char *phrase(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_formatv(format, arguments);
+    va_end(arguments);
+    return phrase_of(text);
 }
 
 char *printable(const char *text) {

@@ -16,6 +16,11 @@ bool text_equal(const char *a, const char *b);
 bool text_starts(const char *text, const char *start);
 bool text_to_long(const char *text, long *value); /* a whole decimal number, with any spaces around it */
 
+/* A phrase is a text that nobody frees: it lasts until the program ends, and equal ones are stored once. They are for
+ * wording that only the main thread makes. phrase_of takes the text. */
+__attribute__((returns_nonnull)) const char *phrase_of(char *text);
+__attribute__((returns_nonnull, format(printf, 1, 2))) const char *phrase(const char *format, ...);
+
 /* With control characters, which could steer a terminal or end a line of a script, turned into spaces. */
 char *printable(const char *text);
 

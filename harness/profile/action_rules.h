@@ -4,6 +4,7 @@
 #include "analysis/sites.h"
 #include "profile/actions.h"
 #include "profile/prediction.h"
+#include "render/format.h"
 
 #define GENERATE_FILE "transformers/generation/utils.py"
 
@@ -22,7 +23,6 @@ typedef struct {
     bool captures;                /* a capture is among the actions */
     bool compiles;                /* one of them has a library compile the model */
     Actions actions;
-    Strings texts; /* freed at the end */
 } Adviser;
 
 /* Some rows of the step, by their positions. */
@@ -35,14 +35,10 @@ void advise_on_waits(Adviser *adviser);
 
 bool is_worthwhile(const Adviser *adviser, double ns);
 
-/* Copies the texts, unless the action is neither worthwhile nor needed for the capture. */
+/* Adds the action, unless it is neither worthwhile nor needed for the capture. */
 void advise(Adviser *adviser, Action figures, const char *title, const char *place, const char *evidence,
             const char *remedy);
 
-/* Texts that last as long as the adviser. */
-const char *phrase(Adviser *adviser, const char *format, ...) __attribute__((format(printf, 2, 3)));
-const char *time_phrase(Adviser *adviser, double ns);
-const char *count_phrase(Adviser *adviser, double count, const char *one, const char *many);
 const char *name_phrase(Adviser *adviser, size_t row);
 const char *stack_phrase(Adviser *adviser, const FrameRow *stack);
 const char *rows_phrase(Adviser *adviser, RowList rows); /* where they are: by their lines, or else by their kernels */

@@ -1,8 +1,6 @@
 /* Runs the rules, and keeps the actions that give back most. */
 #include "profile/action_rules.h"
 
-#include "render/format.h"
-
 #include <math.h>
 
 /* A smaller share of the step is lost in the difference between two runs. */
@@ -11,37 +9,16 @@ static const double LEAST_SHARE = 0.05;
 /* So many places are named, from among so many rows. */
 enum { MOST_PLACES = 3, MOST_ROWS = 2000 };
 
-static const char *keep(Adviser *adviser, char *text) {
-    PUSH(adviser->texts, text);
-    return text;
-}
-
-const char *phrase(Adviser *adviser, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = keep(adviser, text_formatv(format, arguments));
-    va_end(arguments);
-    return text;
-}
-
-const char *time_phrase(Adviser *adviser, double ns) {
-    return keep(adviser, format_duration(ns));
-}
-
-const char *count_phrase(Adviser *adviser, double count, const char *one, const char *many) {
-    return phrase(adviser, "%.0f %s", count, count == 1 ? one : many);
-}
-
 const char *row_name(const Adviser *adviser, size_t row) {
     return adviser->results->names.items[adviser->step.items[row].name];
 }
 
 const char *name_phrase(Adviser *adviser, size_t row) {
-    return keep(adviser, adviser->name_form(row_name(adviser, row)));
+    return phrase_of(adviser->name_form(row_name(adviser, row)));
 }
 
 const char *stack_phrase(Adviser *adviser, const FrameRow *stack) {
-    return keep(adviser, stack_text(adviser->results, stack));
+    return phrase_of(stack_text(adviser->results, stack));
 }
 
 /* The innermost range and the operator that have all of the step's waits, or "". */
@@ -53,7 +30,7 @@ static const char *place_of_waits(Adviser *adviser) {
         if (whole && row->case_row == adviser->case_row && row->depth > 0 && row->waits == whole->waits)
             *(text_equal(row->kind, RANGE_KIND) ? &range : &op) = row->name;
     }
-    return phrase(adviser, "%s%s%s", range, *range && *op ? " > " : "", op);
+    return phrase("%s%s%s", range, *range && *op ? " > " : "", op);
 }
 
 static const char *row_phrase(Adviser *adviser, size_t row) {
@@ -61,12 +38,12 @@ static const char *row_phrase(Adviser *adviser, size_t row) {
         return stack_phrase(adviser, adviser->sites[row].call);
     const char *place = is_wait(&adviser->step.items[row]) ? place_of_waits(adviser) : "";
     if (*place)
-        return phrase(adviser, "in %s", place);
+        return phrase("in %s", place);
     size_t kernel = row;
     while (kernel > 0 && !is_kernel(&adviser->step.items[kernel]))
         kernel--;
     return is_kernel(&adviser->step.items[kernel])
-               ? phrase(adviser, "%s %s", kernel == row ? "at" : "after", name_phrase(adviser, kernel))
+               ? phrase("%s %s", kernel == row ? "at" : "after", name_phrase(adviser, kernel))
                : "before the step's first kernel";
 }
 
@@ -76,7 +53,7 @@ const char *rows_phrase(Adviser *adviser, RowList rows) {
         strings_intern(&places, row_phrase(adviser, rows.items[i]));
     if (places.count > MOST_PLACES)
         text_replace(LAST(places), text_copy("and more"));
-    return keep(adviser, strings_join(&places, "; "));
+    return phrase_of(strings_join(&places, "; "));
 }
 
 bool is_worthwhile(const Adviser *adviser, double ns) {
@@ -88,10 +65,10 @@ void advise(Adviser *adviser, Action figures, const char *title, const char *pla
     if (!figures.for_capture && !is_worthwhile(adviser, figures.ns))
         return;
     figures.ns = fmin(fmax(figures.ns, 0), adviser->step_ns);
-    figures.title = printable(title);
-    figures.place = printable(place);
-    figures.evidence = printable(evidence);
-    figures.remedy = printable(remedy);
+    figures.title = title;
+    figures.place = place;
+    figures.evidence = evidence;
+    figures.remedy = remedy;
     PUSH(adviser->actions.list, figures);
 }
 
@@ -111,13 +88,6 @@ static Framework framework_of(const Adviser *adviser) {
     return PLAIN_CUDA;
 }
 
-static void action_free(Action *action) {
-    free(action->title);
-    free(action->place);
-    free(action->evidence);
-    free(action->remedy);
-}
-
 static int compare_gains(const void *a, const void *b) {
     const Action *x = a, *y = b;
     return x->ns != y->ns ? ORDER(y->ns, x->ns) : strcmp(x->title, y->title);
@@ -130,7 +100,6 @@ static void keep_largest(Actions *actions) {
         Action *action = &actions->list.items[i];
         if (action->for_capture || action->is_capture)
             continue;
-        action_free(action);
         memmove(action, action + 1, (--actions->list.count - i) * sizeof *action);
     }
 }
@@ -155,23 +124,16 @@ Actions choose_actions(const Results *results, long case_row, NameForm *name_for
     advise_on_pauses(&adviser);
     advise_on_waits(&adviser);
     advise_on_fusion(&adviser);
-    strings_free(&adviser.texts);
     keep_largest(&adviser.actions);
     adviser.actions.step_ns = adviser.step_ns;
     adviser.actions.is_complete = predicted;
     return adviser.actions;
 }
 
-void actions_free(Actions *actions) {
-    FOR_EACH (action, actions->list)
-        action_free(action);
-    free(actions->list.items);
-}
-
-char *action_estimate(const Actions *actions, const Action *action) {
-    AUTO_FREE char *gain = format_duration(action->ns), *step = format_duration(actions->step_ns);
+const char *action_estimate(const Actions *actions, const Action *action) {
     if (action->for_capture && action->ns < LEAST_SHARE * actions->step_ns)
-        return text_copy("The capture needs this, which gives back little on its own.");
-    return text_format("That gives back %s %s of a step's %s%s.", action->is_bound ? "up to" : "about", gain, step,
-                       action->for_capture ? ", and the capture needs it" : "");
+        return "The capture needs this, which gives back little on its own.";
+    return phrase("That gives back %s %s of a step's %s%s.", action->is_bound ? "up to" : "about",
+                  time_phrase(action->ns), time_phrase(actions->step_ns),
+                  action->for_capture ? ", and the capture needs it" : "");
 }

@@ -6,9 +6,9 @@
 
 enum { MOST_ACTIONS = 5 };
 
-/* It owns its texts. The title has no full stop; the evidence and the remedy are sentences. */
+/* The title has no full stop; the evidence and the remedy are sentences. */
 typedef struct {
-    char *title, *place, *evidence, *remedy;
+    const char *title, *place, *evidence, *remedy;
     double ns;     /* that it would give back in a step, on its own */
     bool is_bound; /* `ns` is the most that it could */
     bool is_capture;
@@ -21,8 +21,7 @@ typedef struct {
     bool is_complete;   /* there was a verdict, so with no action there is nothing to do */
 } Actions;
 
-/* The form of the kernels' names changes only the words. */
+/* The form of the kernels' names changes only the words. The caller frees the list's items. */
 Actions choose_actions(const Results *results, long case_row, NameForm *name_form);
-void actions_free(Actions *actions);
 
-char *action_estimate(const Actions *actions, const Action *action); /* in words, for the caller to free */
+const char *action_estimate(const Actions *actions, const Action *action);

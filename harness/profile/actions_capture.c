@@ -45,7 +45,7 @@ static const char *common_range(Adviser *adviser) {
         whole = whole ? whole : row;
         inner = row->depth > 0 && (double)row->launches > MOST_OF * (double)whole->launches ? row : inner;
     }
-    return inner ? phrase(adviser, "the range '%s'", inner->name) : NULL;
+    return inner ? phrase("the range '%s'", inner->name) : NULL;
 }
 
 static const char *place_of_launches(Adviser *adviser) {
@@ -84,9 +84,8 @@ static RowList rows_of_growing_cache(const Adviser *adviser) {
 
 static const char *launch_evidence(Adviser *adviser) {
     OutsideGraphs outside = outside_graphs(adviser->step);
-    return phrase(adviser, "A step makes %s one by one, and the GPU is busy for only %s of it.",
-                  count_phrase(adviser, outside.operations, "launch", "launches"),
-                  time_phrase(adviser, sample(adviser, "step_busy")));
+    return phrase("A step makes %s one by one, and the GPU is busy for only %s of it.",
+                  count_phrase(outside.operations, "launch", "launches"), time_phrase(sample(adviser, "step_busy")));
 }
 
 /* generate() cannot be captured, but it captures the model by itself once the cache has a fixed size. Its own code
@@ -106,13 +105,13 @@ static bool advise_on_generate(Adviser *adviser, Action figures) {
     adviser->compiles = true;
     if (outside_graphs(adviser->step).graphs > 0 && !cache.count) /* it does so already */
         return true;
-    const char *growth = phrase(adviser, " The cache grows by %s a step, which rules out a graph.",
-                                count_phrase(adviser, (double)cache.count, "torch.cat", "calls of torch.cat"));
+    const char *growth = phrase(" The cache grows by %s a step, which rules out a graph.",
+                                count_phrase((double)cache.count, "torch.cat", "calls of torch.cat"));
     advise(adviser, (Action){.ns = share * figures.ns, .is_capture = true},
            cache.count ? "Fix the size of the cache, so that generate() captures the model"
                        : "Let generate() capture the model",
            cache.count ? stack_phrase(adviser, adviser->sites[cache.items[0]].call) : place_of_launches(adviser),
-           phrase(adviser, "%s%s", launch_evidence(adviser), cache.count ? growth : ""),
+           phrase("%s%s", launch_evidence(adviser), cache.count ? growth : ""),
            "Pass cache_implementation=\"static\" to generate(), which then compiles the model into CUDA graphs. The "
            "first call is slow. Set max_cache_len to the longest text too, or each longer one compiles again.");
     return true;
@@ -125,7 +124,7 @@ static void advise_on_optimiser(Adviser *adviser) {
     FOR_EACH (row, adviser->results->places)
         if (row->case_row == adviser->case_row && text_starts(row->name, "Optimizer.step#") &&
             !strstr(row->name, "SGD"))
-            range = phrase(adviser, "the range '%s'", row->name);
+            range = phrase("the range '%s'", row->name);
     for (size_t i = 0; i < adviser->step.count; i++)
         if (strstr(row_name(adviser, i), "multi_tensor_apply") && strstr(row_name(adviser, i), "power_functor"))
             return;
@@ -143,8 +142,8 @@ static void advise_on_cache(Adviser *adviser) {
     if (rows.count)
         advise(adviser, (Action){.for_capture = true}, "Fix the size of the cache",
                stack_phrase(adviser, adviser->sites[rows.items[0]].call),
-               phrase(adviser, "It grows by %s a step, and a graph cannot follow that.",
-                      count_phrase(adviser, (double)rows.count, "torch.cat", "calls of torch.cat")),
+               phrase("It grows by %s a step, and a graph cannot follow that.",
+                      count_phrase((double)rows.count, "torch.cat", "calls of torch.cat")),
                "Pass a transformers.StaticCache as past_key_values.");
 }
 
@@ -171,13 +170,11 @@ void advise_on_capture(Adviser *adviser) {
     bool has_graphs = outside_graphs(adviser->step).graphs > 0;
     const char *inner_graphs = "First turn off the graphs that it has, such as those of mode=\"reduce-overhead\", "
                                "since one cannot be replayed within a capture. ";
-    advise(adviser, figures,
-           has_graphs ? "Capture the whole step as one CUDA graph" : "Capture the step as a CUDA graph",
-           place_of_launches(adviser), launch_evidence(adviser),
-           phrase(adviser, "%s%s%s", has_graphs && adviser->framework == PYTORCH ? inner_graphs : "",
-                  remedies[adviser->framework],
-                  p->steps_a_graph > 1 ? phrase(adviser, " Put %.0f steps or more in each graph.", p->steps_a_graph)
-                                       : ""));
+    advise(
+        adviser, figures, has_graphs ? "Capture the whole step as one CUDA graph" : "Capture the step as a CUDA graph",
+        place_of_launches(adviser), launch_evidence(adviser),
+        phrase("%s%s%s", has_graphs && adviser->framework == PYTORCH ? inner_graphs : "", remedies[adviser->framework],
+               p->steps_a_graph > 1 ? phrase(" Put %.0f steps or more in each graph.", p->steps_a_graph) : ""));
     advise_on_optimiser(adviser);
     advise_on_cache(adviser);
 }
@@ -214,13 +211,12 @@ void advise_on_fusion(Adviser *adviser) {
     const char *place = frame ? stack_phrase(adviser, frame) : rows_phrase(adviser, rows);
     bool compiles = adviser->framework == PYTORCH;
     advise(adviser, (Action){.ns = saving_ns, .is_bound = true},
-           modules.count ? phrase(adviser, "Compile the module %s", *LAST(modules))
+           modules.count ? phrase("Compile the module %s", *LAST(modules))
            : compiles    ? "Compile the step"
                          : "Fuse the short kernels",
            place,
-           phrase(adviser,
-                  "%s shorter than a launch, and each follows another such. A graph alone would still run each.",
-                  count_phrase(adviser, (double)rows.count, "kernel is", "kernels are")),
+           phrase("%s shorter than a launch, and each follows another such. A graph alone would still run each.",
+                  count_phrase((double)rows.count, "kernel is", "kernels are")),
            compiles ? "Wrap it in torch.compile, which fuses such kernels. Do that before any capture."
            : adviser->framework == CUPY
                ? "Put the arithmetic in a function under @cupy.fuse(), or in one ElementwiseKernel."

@@ -74,14 +74,13 @@ static const char *place_of_pause(Adviser *adviser, size_t row, Cause cause) {
         return stack_phrase(adviser,
                             users && (cause == CAUSE_LOADER || cause == CAUSE_COMPILER) ? users : sites[row].pause);
     if (sites[row].call && before && before != sites[row].call && cause != CAUSE_PLANNING)
-        return phrase(adviser, "between %s and %s", stack_phrase(adviser, before),
-                      stack_phrase(adviser, sites[row].call));
+        return phrase("between %s and %s", stack_phrase(adviser, before), stack_phrase(adviser, sites[row].call));
     if (sites[row].call)
         return stack_phrase(adviser, sites[row].call);
     FOR_EACH (pause, adviser->results->pauses)
         if (pause->case_row == adviser->case_row && pause->in_steps && pause->after == adviser->step.items[row].name &&
             (*pause->range || *pause->op))
-            return phrase(adviser, "%s%s%s", pause->range, *pause->range && *pause->op ? " > " : "", pause->op);
+            return phrase("%s%s%s", pause->range, *pause->range && *pause->op ? " > " : "", pause->op);
     return NULL;
 }
 
@@ -106,32 +105,31 @@ static const char *planning_remedy(const Adviser *adviser, size_t row) {
 }
 
 static void advise_on_stall(Adviser *adviser, const Stall *stall) {
-    const char *idle = phrase(adviser, "In every step the GPU is idle for %s%s", time_phrase(adviser, stall->ns),
-                              stall->count > 1 ? phrase(adviser, ", in %.0f pauses,", stall->count) : "");
+    const char *idle = phrase("In every step the GPU is idle for %s%s", time_phrase(stall->ns),
+                              stall->count > 1 ? phrase(", in %.0f pauses,", stall->count) : "");
     Action figures = {.ns = stall->ns, .is_bound = stall->cause != CAUSE_PLANNING && stall->cause != CAUSE_COMPILER};
     switch (stall->cause) {
     case CAUSE_LOADER:
         advise(adviser, figures, "Feed the GPU faster", stall->place,
-               phrase(adviser, "%s while the host waits for the DataLoader's next batch.", idle),
+               phrase("%s while the host waits for the DataLoader's next batch.", idle),
                "If the data fit on the GPU, move them there once and take each batch by indexing. Otherwise raise "
                "num_workers, and have the Dataset return whole batches.");
         break;
     case CAUSE_INPUT:
         advise(
             adviser, figures, "Feed the GPU faster", stall->place,
-            phrase(adviser, "%s in host code, just before the step's input is uploaded.", idle),
+            phrase("%s in host code, just before the step's input is uploaded.", idle),
             "Prepare the next input in another thread or process while this step runs, or keep the data on the GPU.");
         break;
     case CAUSE_PLANNING:
-        advise(adviser, figures, "Stop cuDNN from making a new plan in every step", stall->place,
-               phrase(adviser,
-                      "%s just before cuDNN's kernel starts. cuDNN takes that long for a shape that is new to it.",
-                      idle),
-               planning_remedy(adviser, stall->row));
+        advise(
+            adviser, figures, "Stop cuDNN from making a new plan in every step", stall->place,
+            phrase("%s just before cuDNN's kernel starts. cuDNN takes that long for a shape that is new to it.", idle),
+            planning_remedy(adviser, stall->row));
         break;
     case CAUSE_COMPILER:
         advise(adviser, figures, "Stop compiling in every step", stall->place,
-               phrase(adviser, "%s while the host is in a compiler.", idle),
+               phrase("%s while the host is in a compiler.", idle),
                adviser->framework == PYTORCH
                    ? "Keep shapes and Python arguments the same, or pass dynamic=True. TORCH_LOGS=recompiles says what "
                      "changes."
@@ -140,7 +138,7 @@ static void advise_on_stall(Adviser *adviser, const Stall *stall) {
     default:
         advise(
             adviser, figures, "Shorten the host code that the GPU waits for", stall->place,
-            phrase(adviser, "%s while the host runs code that launches nothing.", idle),
+            phrase("%s while the host runs code that launches nothing.", idle),
             "Take that work out of the loop, or do it after the launches and before the wait, while the GPU is busy.");
     }
 }
@@ -167,7 +165,7 @@ void advise_on_pauses(Adviser *adviser) {
     }
     FOR_EACH (stall, stalls) {
         if (!stall->place)
-            stall->place = phrase(adviser, "before %s", name_phrase(adviser, stall->row));
+            stall->place = phrase("before %s", name_phrase(adviser, stall->row));
         advise_on_stall(adviser, stall);
     }
 }

@@ -115,12 +115,12 @@ void advise_on_waits(Adviser *adviser) {
                         .for_capture = adviser->captures && waits[purpose].blocks},
                words.title, rows_phrase(adviser, rows),
                purpose == IN_LEGACY_STREAM
-                   ? phrase(adviser, "A step has %s in the legacy default stream.",
-                            count_phrase(adviser, count, "copy or fill", "copies or fills"))
-                   : phrase(adviser, "A step has %s %s, of %s in all, and the host launches nothing meanwhile.",
-                            count_phrase(adviser, count, "wait", "waits"),
+                   ? phrase("A step has %s in the legacy default stream.",
+                            count_phrase(count, "copy or fill", "copies or fills"))
+                   : phrase("A step has %s %s, of %s in all, and the host launches nothing meanwhile.",
+                            count_phrase(count, "wait", "waits"),
                             purpose == FOR_UPLOAD && is_pageable ? "for a copy from pageable memory" : reasons[purpose],
-                            time_phrase(adviser, waits[purpose].ns)),
+                            time_phrase(waits[purpose].ns)),
                words.remedy);
     }
 }

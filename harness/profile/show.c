@@ -72,15 +72,14 @@ static void show_prediction(Page *page, const Results *results, long case_row) {
     double traced_ns = sample_value(results, case_row, "step");
     Estimate eager = p.eager_ns;
     bool known = eager.low == eager.high;
-    const char *eager_figure = known ? time_text(page, eager.centre) : time_range_text(page, eager);
+    const char *eager_figure = known ? time_text(eager.centre) : time_range_text(eager);
     Bars bars = {0};
-    PUSH(bars, (Bar){"traced", time_text(page, traced_ns), "stream",
+    PUSH(bars, (Bar){"traced", time_text(traced_ns), "stream",
                      in_microseconds((Estimate){traced_ns, traced_ns, traced_ns}), true});
     PUSH(bars, (Bar){known ? "untraced" : "untraced, estimated", eager_figure, "stream", in_microseconds(eager)});
-    PUSH(bars,
-         (Bar){"as a graph, predicted", time_range_text(page, p.replay_ns), "graph", in_microseconds(p.replay_ns)});
+    PUSH(bars, (Bar){"as a graph, predicted", time_range_text(p.replay_ns), "graph", in_microseconds(p.replay_ns)});
     draw_bars(page,
-              &(Chart){.name = page_text(page, "prediction-%ld", case_row),
+              &(Chart){.name = phrase("prediction-%ld", case_row),
                        .heading = "A step, now and as a graph",
                        .x_axis = "microseconds a step",
                        .caption = "The graph's bar includes the host code that would stay. The ranges are the "
@@ -102,7 +101,7 @@ static void show_statement(Page *page, Statement *statement) {
     case STATEMENT_ACTION:
         page_strong(page, statement->text);
         FOR_EACH (row, statement->table)
-            page_bullet(page, NULL, page_text(page, "%s: %s", row->items[0].text, row->items[1].text));
+            page_bullet(page, NULL, phrase("%s: %s", row->items[0].text, row->items[1].text));
         break;
     case STATEMENT_SENTENCE:
         page_bullet(page, NULL, statement->text);
@@ -117,7 +116,7 @@ static void show_statement(Page *page, Statement *statement) {
 static void show_origin(Page *page, const Results *results) {
     FOR_EACH (note, results->notes)
         page_warning(page, *note);
-    page_paragraph(page, page_text(page, "Traced by %s: %s.", tracer_of(results), page->canvas.origin));
+    page_paragraph(page, phrase("Traced by %s: %s.", tracer_of(results), page->canvas.origin));
 }
 
 char *write_profile_page(const char *path, const Results *results, Canvas canvas) {

@@ -113,13 +113,13 @@ static const FrameRow *frame_at_level(const Results *results, const FrameRow *st
     return depth == level ? stack : NULL;
 }
 
-static void add_frame(Page *page, ChartedStep *step, size_t row, size_t level, const FrameRow *stack, int64_t from_ns,
+static void add_frame(ChartedStep *step, size_t row, size_t level, const FrameRow *stack, int64_t from_ns,
                       int64_t to_ns) {
     const FrameRow *frame = frame_at_level(step->results, stack, level);
     if (!frame || to_ns <= from_ns)
         return;
-    const char *name = !level         ? page_keep(page, frame_text(frame))
-                       : *frame->file ? page_text(page, "%s (%s)", frame->file, frame->function)
+    const char *name = !level         ? phrase_of(frame_text(frame))
+                       : *frame->file ? phrase("%s (%s)", frame->file, frame->function)
                                       : frame->function;
     Band *band = band_at(step, row, level > 1 ? "" : level ? "modules" : "your code");
     size_t count = band->boxes.count;
@@ -133,7 +133,7 @@ static void add_frame(Page *page, ChartedStep *step, size_t row, size_t level, c
 
 /* The typical step's stacks hold for this one if it has as many operations. Each gets the host's time up to its call.
  */
-static void add_stacks(Page *page, ChartedStep *step) {
+static void add_stacks(ChartedStep *step) {
     Step typical = step_of_case(step->results, step->case_row);
     AUTO_FREE Site *sites = step_sites(step->results, step->case_row, typical.count);
     size_t operations = 0;
@@ -145,8 +145,8 @@ static void add_stacks(Page *page, ChartedStep *step) {
         for (size_t i = 0, row = step->bands.count; i < step->launches.count; i++) {
             const LaunchRow *launch = &step->launches.items[i];
             int64_t call_ns = MAX(launch->api_start_ns, at_ns);
-            add_frame(page, step, row, level, sites[i].pause ? sites[i].pause : sites[i].call, at_ns, call_ns);
-            add_frame(page, step, row, level, sites[i].call, call_ns, launch->api_end_ns);
+            add_frame(step, row, level, sites[i].pause ? sites[i].pause : sites[i].call, at_ns, call_ns);
+            add_frame(step, row, level, sites[i].call, call_ns, launch->api_end_ns);
             at_ns = MAX(at_ns, launch->api_end_ns);
         }
     }
@@ -205,24 +205,23 @@ void show_step(Page *page, const char *path, const Results *results, long case_r
     ChartedStep step = {results, (int32_t)case_row, ABSENT, .miss_ns = INT64_MAX};
     if (read_step(&step, path, page->canvas.error)) {
         add_ranges(&step, RANGE_KIND, "ranges", MOST_LEVELS);
-        add_stacks(page, &step);
+        add_stacks(&step);
         add_ranges(&step, OPERATOR_KIND, "operators", 1);
         add_calls(&step);
         add_operations(&step);
         double ns = (double)(step.until_ns - step.from_ns);
         draw_timeline(
             page,
-            &(Chart){.name = page_text(page, "step-%ld", case_row),
+            &(Chart){.name = phrase("step-%ld", case_row),
                      .heading = "One step, on the host and on the GPU",
-                     .detail = page_text(page, "%s%zu operations in %s",
-                                         step.all_launches > step.launches.count ? "the first " : "",
-                                         step.launches.count, time_text(page, ns)),
+                     .detail =
+                         phrase("%s%zu operations in %s", step.all_launches > step.launches.count ? "the first " : "",
+                                step.launches.count, time_text(ns)),
                      .x_axis = "microseconds, under the tracer",
-                     .caption = page_text(page,
-                                          "The step of median length, with a GPU row for each of up to %d streams. The "
-                                          "tracer lengthens the calls, and so the gaps. What is too short to be seen "
-                                          "is drawn half a pixel wide, and a wait two pixels.",
-                                          MOST_GPU_ROWS)},
+                     .caption = phrase("The step of median length, with a GPU row for each of up to %d streams. The "
+                                       "tracer lengthens the calls, and so the gaps. What is too short to be seen "
+                                       "is drawn half a pixel wide, and a wait two pixels.",
+                                       MOST_GPU_ROWS)},
             ns / 1000, &step.bands);
     }
     free(step.launches.items);

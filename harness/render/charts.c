@@ -13,8 +13,8 @@ EMBED_PLOT(plot_timeline, "plots/timeline.gp");
 /* What fits across the frame, in characters of a wide font. */
 enum { TITLE_WIDTH = 48, AXIS_WIDTH = 54, LINE_WIDTH = 58, WIDE_LINE_WIDTH = 110, MOST_WRAPPED_LINES = 3 };
 
-static void add_wrapped(Page *page, Strings *lines, const char *text, size_t width) {
-    const char *rest = clipped_text(page, text, MOST_WRAPPED_LINES * width);
+static void add_wrapped(Strings *lines, const char *text, size_t width) {
+    const char *rest = clipped_text(text, MOST_WRAPPED_LINES * width);
     while (*rest) {
         size_t length = strlen(rest);
         if (length > width) {
@@ -31,20 +31,20 @@ static void add_wrapped(Page *page, Strings *lines, const char *text, size_t wid
 static void begin(Plot *plot, Page *page, const Chart *chart, Screen screen, const char *columns) {
     plot_begin(plot, &page->canvas, "%s", chart->name);
     Strings titles = {0}, notes = {0};
-    add_wrapped(page, &titles, chart->heading, TITLE_WIDTH);
-    add_wrapped(page, &notes, chart->detail ? chart->detail : "", LINE_WIDTH);
-    add_wrapped(page, &notes, page->canvas.origin,
+    add_wrapped(&titles, chart->heading, TITLE_WIDTH);
+    add_wrapped(&notes, chart->detail ? chart->detail : "", LINE_WIDTH);
+    add_wrapped(&notes, page->canvas.origin,
                 screen == SCREEN_WIDE || screen == SCREEN_FULL ? WIDE_LINE_WIDTH : LINE_WIDTH);
     plot_texts(plot, "titles", &titles);
     plot_texts(plot, "notes", &notes);
-    plot_text(plot, "x_axis", "%s", clipped_text(page, chart->x_axis, AXIS_WIDTH));
+    plot_text(plot, "x_axis", "%s", clipped_text(chart->x_axis, AXIS_WIDTH));
     fprintf(plot->settings, "level = %f\n", chart->level);
     fprintf(plot->data, "# %s\n", columns);
 }
 
 static void finish(Plot *plot, Page *page, const Chart *chart, Screen screen, const char *script) {
     size_t before = page->canvas.drawn.count;
-    plot_draw(plot, page_text(page, "%s%s", plot_frame, script));
+    plot_draw(plot, phrase("%s%s", plot_frame, script));
     if (page->canvas.drawn.count > before)
         page_picture(page, *LAST(page->canvas.drawn), chart->heading, chart->caption ? chart->caption : "", screen);
 }
@@ -65,9 +65,9 @@ void draw_bars(Page *page, const Chart *chart, Bars *bars) {
     FOR_EACH (bar, *bars) {
         write_estimate(plot.data, bar->value);
         fprintf(plot.data, " %d\n", bar->hollow);
-        const char *figure = clipped_text(page, bar->figure, LINE_WIDTH / 2);
+        const char *figure = clipped_text(bar->figure, LINE_WIDTH / 2);
         size_t taken = strlen(figure) < LINE_WIDTH / 2 ? strlen(figure) : LINE_WIDTH / 2;
-        strings_add(&labels, clipped_text(page, bar->label, LINE_WIDTH - taken));
+        strings_add(&labels, clipped_text(bar->label, LINE_WIDTH - taken));
         strings_add(&figures, figure);
         strings_add(&strategies, bar->strategy);
     }
@@ -117,13 +117,13 @@ static void write_ticks(Plot *plot, const Lines *lines) {
         plot_texts(plot, "ticks", &ticks);
 }
 
-static void write_lines(Plot *plot, Page *page, const Lines *lines) {
+static void write_lines(Plot *plot, const Lines *lines) {
     Strings labels = {0}, strategies = {0}, shapes = {0}, variants = {0};
     FOR_EACH (line, lines->lines) {
         if (!line->points.count)
             continue;
         write_points(plot->data, &line->points);
-        strings_add(&labels, clipped_text(page, line->label, LINE_WIDTH - 4));
+        strings_add(&labels, clipped_text(line->label, LINE_WIDTH - 4));
         strings_add(&strategies, line->strategy);
         PUSH(shapes, text_format("%zu", strings_intern(&variants, line->variant)));
     }
@@ -148,8 +148,8 @@ void draw_lines(Page *page, const Chart *chart, Lines *lines) {
     if (any_line) {
         Plot plot;
         begin(&plot, page, chart, SCREEN_ANY, "a block for each label: x, y, and the ends of the 95% interval of y");
-        plot_text(&plot, "y_axis", "%s", clipped_text(page, chart->y_axis, TITLE_WIDTH));
-        write_lines(&plot, page, lines);
+        plot_text(&plot, "y_axis", "%s", clipped_text(chart->y_axis, TITLE_WIDTH));
+        write_lines(&plot, lines);
         finish(&plot, page, chart, SCREEN_ANY, plot_lines);
     }
     FOR_EACH (line, lines->lines)
@@ -179,7 +179,7 @@ void draw_spans(Page *page, const Chart *chart, Tracks *tracks) {
             gpu_rows = span->row > gpu_rows ? span->row : gpu_rows;
         }
         fputs("\n\n", plot.data);
-        strings_add(&labels, clipped_text(page, track->label, LINE_WIDTH));
+        strings_add(&labels, clipped_text(track->label, LINE_WIDTH));
         strings_add(&figures, track->figures);
         strings_add(&strategies, track->strategy);
         PUSH(tops, text_format("%d", top));
@@ -205,7 +205,7 @@ void draw_timeline(Page *page, const Chart *chart, double length, Bands *bands) 
         FOR_EACH (box, band->boxes) {
             size_t room = (size_t)(CHARACTERS_ACROSS * (box->to - box->from) / length), name = 0;
             if (box->name && room >= MIN(SHORTEST_NAME, strlen(box->name) + 1))
-                name = strings_intern(&names, clipped_text(page, box->name, room));
+                name = strings_intern(&names, clipped_text(box->name, room));
             fprintf(plot.data, "%.8g %.8g %zu %td %zu\n", box->from, box->to, rows.count,
                     box->kind + (box->kind == BOX_NAMED ? (box - band->boxes.items) % 2 : 0), name);
         }
@@ -219,15 +219,15 @@ void draw_timeline(Page *page, const Chart *chart, double length, Bands *bands) 
     free(bands->items);
 }
 
-static void write_matrix_rows(Plot *plot, Page *page, const Matrix *matrix) {
+static void write_matrix_rows(Plot *plot, const Matrix *matrix) {
     enum { LABEL_WIDTH = 22, DETAIL_WIDTH = 27, REMARK_WIDTH = 24, FIGURE_WIDTH = 7 };
     Strings labels = {0}, details = {0}, remarks = {0}, figures = {0};
     FOR_EACH (row, matrix->rows) {
-        strings_add(&labels, clipped_text(page, row->label, LABEL_WIDTH));
-        strings_add(&details, clipped_text(page, row->detail, DETAIL_WIDTH));
-        strings_add(&remarks, clipped_text(page, row->remark, REMARK_WIDTH));
+        strings_add(&labels, clipped_text(row->label, LABEL_WIDTH));
+        strings_add(&details, clipped_text(row->detail, DETAIL_WIDTH));
+        strings_add(&remarks, clipped_text(row->remark, REMARK_WIDTH));
         FOR_EACH (cell, row->cells) {
-            strings_add(&figures, clipped_text(page, cell->figure, FIGURE_WIDTH));
+            strings_add(&figures, clipped_text(cell->figure, FIGURE_WIDTH));
             if (!(cell->gain.centre > 0))
                 continue;
             fprintf(plot->data, "%zu %td ", labels.count, cell - row->cells.items + 1);
@@ -244,9 +244,9 @@ static void write_matrix_rows(Plot *plot, Page *page, const Matrix *matrix) {
 static void draw_matrix_for(Page *page, Chart chart, const Matrix *matrix, Screen screen) {
     bool wide = screen == SCREEN_WIDE;
     Strings legend = {0}, headings = {0}, columns = {0};
-    add_wrapped(page, &legend, *chart.x_axis ? chart.x_axis : " ", wide ? WIDE_LINE_WIDTH : LINE_WIDTH);
+    add_wrapped(&legend, *chart.x_axis ? chart.x_axis : " ", wide ? WIDE_LINE_WIDTH : LINE_WIDTH);
     chart.x_axis = "";
-    chart.name = wide ? chart.name : page_text(page, "%s narrow", chart.name);
+    chart.name = wide ? chart.name : phrase("%s narrow", chart.name);
     Plot plot;
     begin(&plot, page, &chart, screen, "a line for each bar: row, column, gain, and the ends of its 95% interval");
     fprintf(plot.settings, "wide = %d\napart = %d\n", wide, matrix->apart.title != NULL);
@@ -258,7 +258,7 @@ static void draw_matrix_for(Page *page, Chart chart, const Matrix *matrix, Scree
     plot_texts(&plot, "headings", &headings);
     plot_texts(&plot, "columns", &columns);
     plot_texts(&plot, "legend", &legend);
-    write_matrix_rows(&plot, page, matrix);
+    write_matrix_rows(&plot, matrix);
     finish(&plot, page, &chart, screen, plot_matrix);
 }
 

@@ -40,6 +40,18 @@ char *format_change(double logarithm) {
     return isnan(logarithm) ? text_copy("-") : text_format("%+.1f%%", 100 * expm1(logarithm));
 }
 
+const char *figure_text(double value) {
+    return phrase_of(format_figure(value));
+}
+
+const char *time_phrase(double ns) {
+    return phrase_of(format_duration(ns));
+}
+
+const char *count_phrase(double count, const char *one, const char *many) {
+    return phrase("%.0f %s", count, count == 1 ? one : many);
+}
+
 char *displayable(const char *text) {
     json_auto_t *valid = json_text(text);
     char *copy = printable(json_string_value(valid));

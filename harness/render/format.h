@@ -10,5 +10,10 @@ char *format_ratio(Estimate ratio);    /* "4.88x [4.80, 4.95]" */
 char *format_error(double relative);   /* "3e-02", "0" or "-" */
 char *format_change(double logarithm); /* "+10.2%" */
 
+/* As phrases. */
+const char *figure_text(double value);
+const char *time_phrase(double ns);
+const char *count_phrase(double count, const char *one, const char *many);
+
 /* Printable, and valid UTF-8 that XML allows: a browser shows nothing of a picture that holds one bad byte. */
 char *displayable(const char *text);

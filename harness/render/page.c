@@ -47,8 +47,7 @@ static void begin_block(Page *page) {
             continue;
         if (!level)
             strings_add(&page->sections, page->headings[0]);
-        markup(page, level ? "<h3>" : page_text(page, "<h2 id=\"s%zu\">", page->sections.count),
-               level ? "### " : "## ");
+        markup(page, level ? "<h3>" : phrase("<h2 id=\"s%zu\">", page->sections.count), level ? "### " : "## ");
         write_text(page, page->headings[level]);
         markup(page, level ? "</h3>\n" : "</h2>\n", "\n\n");
         page->headings[level] = NULL;
@@ -78,7 +77,7 @@ void page_contents(Page *page) {
 /* The sections are known only at the end, so what follows the links is written again after them. */
 static void insert_contents(Page *page) {
     fflush(page->html);
-    const char *rest = page_text(page, "%s", page->html_text + page->contents_at);
+    AUTO_FREE char *rest = text_copy(page->html_text + page->contents_at);
     fseek(page->html, page->contents_at, SEEK_SET);
     fputs("<nav>", page->html);
     for (size_t i = 0; i < page->sections.count; i++) {
@@ -93,22 +92,21 @@ char *page_close(Page *page) {
     Error *error = page->canvas.error;
     page_section(page, NULL);
     if (error->status != STATUS_OK)
-        page_warning(page, page_text(page, "Some charts are missing: %s", error->message));
+        page_warning(page, phrase("Some charts are missing: %s", error->message));
     if (page->contents_at)
         insert_contents(page);
     fclose(page->html);
     fclose(page->markdown);
-    const char *html = page_text(page, "%s/report.html", page->canvas.folder);
+    const char *html = phrase("%s/report.html", page->canvas.folder);
     bool ok = folder_create(page->canvas.folder, error) &&
               file_publish(html, page->html_text, page->html_bytes, FILE_SCRATCH, error) &&
-              file_publish(page_text(page, "%s/report.md", page->canvas.folder), page->markdown_text,
-                           page->markdown_bytes, FILE_SCRATCH, error);
+              file_publish(phrase("%s/report.md", page->canvas.folder), page->markdown_text, page->markdown_bytes,
+                           FILE_SCRATCH, error);
     char *path = ok ? text_copy(html) : NULL;
     free(page->html_text);
     free(page->markdown_text);
     strings_free(&page->canvas.drawn);
     strings_free(&page->sections);
-    strings_free(&page->texts);
     return path;
 }
 
@@ -201,7 +199,7 @@ void page_picture(Page *page, const char *file, const char *description, const c
     fprintf(page->html, "<figure%s><img alt=\"", classes[screen]);
     write_html(page->html, description);
     fputs("\" src=\"", page->html);
-    write_address(page, page_text(page, "%s/%s", page->canvas.folder, file));
+    write_address(page, phrase("%s/%s", page->canvas.folder, file));
     fputs("\">\n<figcaption>", page->html);
     write_html(page->html, caption);
     fprintf(page->html, " <small>%.*s</small></figcaption></figure>", stem, file);
@@ -230,9 +228,9 @@ static void write_row(Page *page, const Grid *grid, const GridRow *row) {
     markup(page, "<tr>", "|");
     for (size_t i = 0; i < row->count; i++) {
         bool number = i < model->count && model->items[i].right;
-        markup(page, page_text(page, "<%s%s>", tag, number ? " class=\"number\"" : ""), " ");
+        markup(page, phrase("<%s%s>", tag, number ? " class=\"number\"" : ""), " ");
         write_text(page, row->items[i].whole ? row->items[i].whole : row->items[i].text);
-        markup(page, page_text(page, "</%s>", tag), " |");
+        markup(page, phrase("</%s>", tag), " |");
     }
     markup(page, "</tr>\n", row == grid->items ? "\n|" : "");
     for (size_t i = 0; row == grid->items && i < row->count; i++)
@@ -243,7 +241,7 @@ static void write_row(Page *page, const Grid *grid, const GridRow *row) {
 static void write_table(Page *page, Grid *grid, const char *style) {
     if (grid->count > 1) {
         begin_block(page);
-        markup(page, page_text(page, "<div class=\"%s\"><table>\n", style), "");
+        markup(page, phrase("<div class=\"%s\"><table>\n", style), "");
         FOR_EACH (row, *grid)
             write_row(page, grid, row);
         markup(page, "</table></div>\n", "\n");

@@ -1,7 +1,7 @@
 /* Writes a self-contained HTML page and its Markdown twin in step. What is passed in is plain text, and stays so. */
 #pragma once
 
-#include "analysis/statistics.h"
+#include "render/format.h"
 #include "render/gnuplot.h"
 #include "render/grid.h"
 
@@ -14,7 +14,6 @@ typedef struct {
     const char *headings[2]; /* of a section and a subsection, held back until something comes under them */
     Strings sections;        /* the headings that were written */
     long contents_at;        /* in the HTML, or 0 */
-    Strings texts;
 } Page;
 
 void page_open(Page *page, Canvas canvas, const char *title);
@@ -50,14 +49,11 @@ void page_records(Page *page, Grid *grid); /* a table of prose, whose cells stan
 void page_fold(Page *page, const char *summary);
 void page_fold_end(Page *page);
 
-/* Texts that last until the page is closed. */
-const char *page_keep(Page *page, char *text);
-const char *page_text(Page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
-const char *joined_text(Page *page, Strings *parts, const char *separator); /* frees them */
-const char *listed_text(Page *page, Strings *parts);                        /* "a, b and c"; frees them */
-const char *figure_text(Page *page, double value);
-const char *time_text(Page *page, double ns);           /* "3.91 µs" */
-const char *time_range_text(Page *page, Estimate ns);   /* "3.91 µs (3.80 to 4.02)" */
-const char *ratio_text(Page *page, Estimate ratio);     /* "4.88× (4.80 to 4.95)" */
-const char *percent_text(Page *page, Estimate percent); /* "30.2% (29.0 to 31.1)" */
-const char *clipped_text(Page *page, const char *text, size_t characters);
+/* These give phrases. */
+const char *joined_text(Strings *parts, const char *separator); /* frees them */
+const char *listed_text(Strings *parts);                        /* "a, b and c"; frees them */
+const char *time_text(double ns);                               /* "3.91 µs" */
+const char *time_range_text(Estimate ns);                       /* "3.91 µs (3.80 to 4.02)" */
+const char *ratio_text(Estimate ratio);                         /* "4.88× (4.80 to 4.95)" */
+const char *percent_text(Estimate percent);                     /* "30.2% (29.0 to 31.1)" */
+const char *clipped_text(const char *text, size_t characters);

@@ -4,71 +4,54 @@
 
 #include <math.h>
 
-const char *page_keep(Page *page, char *text) {
-    PUSH(page->texts, text);
-    return text;
-}
-
-const char *page_text(Page *page, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = text_formatv(format, arguments);
-    va_end(arguments);
-    return page_keep(page, text);
-}
-
-const char *joined_text(Page *page, Strings *parts, const char *separator) {
+const char *joined_text(Strings *parts, const char *separator) {
     char *text = strings_join(parts, separator);
     strings_free(parts);
-    return page_keep(page, text);
+    return phrase_of(text);
 }
 
-const char *listed_text(Page *page, Strings *parts) {
+const char *listed_text(Strings *parts) {
     if (parts->count < 2)
-        return joined_text(page, parts, "");
-    const char *last = page_keep(page, parts->items[--parts->count]);
-    return page_text(page, "%s and %s", joined_text(page, parts, ", "), last);
+        return joined_text(parts, "");
+    const char *last = phrase_of(parts->items[--parts->count]);
+    return phrase("%s and %s", joined_text(parts, ", "), last);
 }
 
-const char *figure_text(Page *page, double value) {
-    return page_keep(page, format_figure(value));
-}
-
-static const char *estimate_text(Page *page, Estimate value, double unit, const char *symbol) {
+static const char *estimate_text(Estimate value, double unit, const char *symbol) {
     if (isnan(value.centre))
         return "not measured";
-    const char *centre = page_text(page, "%s%s", figure_text(page, value.centre / unit), symbol);
-    return isnan(value.low) ? centre
-                            : page_text(page, "%s (%s to %s)", centre, figure_text(page, value.low / unit),
-                                        figure_text(page, value.high / unit));
+    const char *centre = phrase("%s%s", figure_text(value.centre / unit), symbol);
+    return isnan(value.low)
+               ? centre
+               : phrase("%s (%s to %s)", centre, figure_text(value.low / unit), figure_text(value.high / unit));
 }
 
-const char *time_range_text(Page *page, Estimate ns) {
+const char *time_range_text(Estimate ns) {
     static const char *const symbols[] = {" µs", " ms", " s"};
     size_t index = 0;
     double unit = 1000;
     for (; fabs(ns.centre) >= 999.5 * unit && index + 1 < COUNT_OF(symbols); index++)
         unit *= 1000;
-    return estimate_text(page, ns, unit, symbols[index]);
+    return estimate_text(ns, unit, symbols[index]);
 }
 
-const char *time_text(Page *page, double ns) {
-    return time_range_text(page, (Estimate){ns, NAN, NAN});
+const char *time_text(double ns) {
+    return time_range_text((Estimate){ns, NAN, NAN});
 }
 
-const char *ratio_text(Page *page, Estimate ratio) {
-    return estimate_text(page, ratio, 1, "×");
+const char *ratio_text(Estimate ratio) {
+    return estimate_text(ratio, 1, "×");
 }
 
-const char *percent_text(Page *page, Estimate percent) {
-    return isnan(percent.low) ? page_text(page, "%.1f%%", percent.centre)
-                              : page_text(page, "%.1f%% (%.1f to %.1f)", percent.centre, percent.low, percent.high);
+const char *percent_text(Estimate percent) {
+    return isnan(percent.low) ? phrase("%.1f%%", percent.centre)
+                              : phrase("%.1f%% (%.1f to %.1f)", percent.centre, percent.low, percent.high);
 }
 
-const char *clipped_text(Page *page, const char *text, size_t characters) {
-    const char *whole = page_keep(page, displayable(text)), *end = whole;
+const char *clipped_text(const char *text, size_t characters) {
+    const char *whole = phrase_of(displayable(text)), *end = whole;
     for (size_t seen = 0; *end; end++)
         if ((*end & 0xc0) != 0x80 && seen++ == characters)
-            return page_text(page, "%.*s…", (int)(end - whole), whole);
+            return phrase("%.*s…", (int)(end - whole), whole);
     return whole;
 }

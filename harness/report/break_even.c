@@ -5,13 +5,12 @@
 
 enum { MOST_BARS = 30 };
 
-static void add_bar(Bars *bars, Page *page, const char *label, Estimate gain, double setup_ns, double replays) {
+static void add_bar(Bars *bars, const char *label, Estimate gain, double setup_ns, double replays) {
     if (isnan(setup_ns) || isnan(gain.centre) || bars->count == MOST_BARS)
         return;
     bool pays = gain.low > 1 && isfinite(replays);
     PUSH(*bars, (Bar){label,
-                      pays ? page_text(page, "%.0f, for %s", replays, time_text(page, setup_ns))
-                           : break_even_text(page, gain, replays),
+                      pays ? phrase("%.0f, for %s", replays, time_text(setup_ns)) : break_even_text(gain, replays),
                       "graph",
                       {pays ? replays : 0, NAN, NAN}});
 }
@@ -23,9 +22,7 @@ static void add_workload(Bars *bars, const Report *report, const WorkloadRow *wo
     if (stream < 0)
         return;
     double size = case_parameter(results, graph, workload->size_parameter);
-    add_bar(bars, report->page,
-            isnan(size) ? workload->name
-                        : page_text(report->page, "%s, %s=%g", workload->name, workload->size_parameter, size),
+    add_bar(bars, isnan(size) ? workload->name : phrase("%s, %s=%g", workload->name, workload->size_parameter, size),
             speedup(results, stream, graph), graph_setup_ns(results, graph),
             break_even_replays(results, graph, stream));
 }
@@ -39,8 +36,7 @@ static void add_probe(Bars *bars, const Report *report, long case_row) {
                       sample_median(results, case_row, "graph_instantiate") +
                       sample_median(results, case_row, "graph_upload") +
                       fmax(sample_median(results, case_row, "graph_first_launch") - replay.centre, 0);
-    add_bar(bars, report->page,
-            page_text(report->page, "%s, %s", results->cases.items[case_row].workload, settings_text(report, case_row)),
+    add_bar(bars, phrase("%s, %s", results->cases.items[case_row].workload, settings_text(report, case_row)),
             (Estimate){stream.centre / replay.centre, stream.low / replay.high, stream.high / replay.low}, setup_ns,
             ceil(setup_ns / (stream.centre - replay.centre)));
 }

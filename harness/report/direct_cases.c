@@ -4,14 +4,13 @@
 enum { MOST_ROWS = 200 };
 
 static const char *samples_text(const Report *report, long case_row) {
-    Page *page = report->page;
     Strings parts = {0};
     AUTO_FREE ProbeSamples samples = probe_samples(report->results, case_row);
     FOR_EACH (sample, samples)
         PUSH(parts, text_equal(sample->unit, "ns")
-                        ? text_format("%s %s", sample->metric, time_text(page, sample->value))
+                        ? text_format("%s %s", sample->metric, time_text(sample->value))
                         : text_format("%s %.4g %s", sample->metric, sample->value, sample->unit));
-    return joined_text(page, &parts, "; ");
+    return joined_text(&parts, "; ");
 }
 
 void write_direct_cases(const Report *report) {
@@ -25,7 +24,7 @@ void write_direct_cases(const Report *report) {
             continue;
         grid_row(&grid);
         grid_text(&grid, row->key);
-        grid_number(&grid, text_copy(time_range_text(page, item_time(results, i))));
+        grid_number(&grid, text_copy(time_range_text(item_time(results, i))));
         grid_text(&grid, workload->item);
         grid_text(&grid, samples_text(report, i));
     }

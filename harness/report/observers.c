@@ -14,12 +14,11 @@ static void add_case(Bars *bars, const Report *report, long case_row) {
             continue;
         const CaseRow *row = &report->results->cases.items[case_row];
         double slowdown = slowdown_of(report->results, summary);
-        PUSH(*bars,
-             (Bar){page_text(report->page, "%s, %s: %s", row->workload, case_text(report, case_row), observers[i]),
-                   page_text(report->page, "%.2f×", slowdown),
-                   row->strategy,
-                   {slowdown, NAN, NAN},
-                   .hollow = i > 0});
+        PUSH(*bars, (Bar){phrase("%s, %s: %s", row->workload, case_text(report, case_row), observers[i]),
+                          phrase("%.2f×", slowdown),
+                          row->strategy,
+                          {slowdown, NAN, NAN},
+                          .hollow = i > 0});
     }
 }
 
@@ -30,10 +29,9 @@ static const char *spread_text(const Report *report, const char *observer) {
             case_ok(&report->results->cases.items[row->case_row]))
             PUSH(slowdowns, slowdown_of(report->results, row));
     return !slowdowns.count
-               ? page_text(report->page, "No case was watched by %s.", observer)
-               : page_text(report->page, "Under %s, %zu cases took %.2f to %.2f× as long, and the median one %.2f×.",
-                           observer, slowdowns.count, quantile(&slowdowns, 0), quantile(&slowdowns, 1),
-                           quantile(&slowdowns, 0.5));
+               ? phrase("No case was watched by %s.", observer)
+               : phrase("Under %s, %zu cases took %.2f to %.2f× as long, and the median one %.2f×.", observer,
+                        slowdowns.count, quantile(&slowdowns, 0), quantile(&slowdowns, 1), quantile(&slowdowns, 0.5));
 }
 
 static const char *alignment_text(const Report *report) {
@@ -41,9 +39,7 @@ static const char *alignment_text(const Report *report) {
     FOR_EACH (sample, report->results->samples)
         if (text_equal(sample->metric, "clock_error") && process_traced(report->results, sample->process))
             error_ns = fmax(error_ns, sample->value);
-    return isnan(error_ns) ? ""
-                           : page_text(report->page, " Stamps are aligned to the host's clock within %s.",
-                                       time_text(report->page, error_ns));
+    return isnan(error_ns) ? "" : phrase(" Stamps are aligned to the host's clock within %s.", time_text(error_ns));
 }
 
 void write_observers(const Report *report) {
@@ -59,8 +55,8 @@ void write_observers(const Report *report) {
         }
     }
     if (bars.count)
-        page_paragraph(report->page, page_text(report->page, "%s %s%s", spread_text(report, "stamps"),
-                                               spread_text(report, "cupti"), alignment_text(report)));
+        page_paragraph(report->page, phrase("%s %s%s", spread_text(report, "stamps"), spread_text(report, "cupti"),
+                                            alignment_text(report)));
     draw_bars(
         report->page,
         &(Chart){.name = "observers",

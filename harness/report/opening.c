@@ -4,33 +4,32 @@
 
 #include <math.h>
 
-static const char *times_text(Page *page, Gain gain) {
-    return page_text(page, "%s×", figure_text(page, gain.ratio.centre));
+static const char *times_text(Gain gain) {
+    return phrase("%s×", figure_text(gain.ratio.centre));
 }
 
 static const char *strategy_text(const Report *report, long case_row) {
     return report->results->cases.items[case_row].strategy;
 }
 
-static const char *name_text(Page *page, const Headline *row) {
-    return page_text(page, "%s/%s", row->workload->name, row->like->variant);
+static const char *name_text(const Headline *row) {
+    return phrase("%s/%s", row->workload->name, row->like->variant);
 }
 
 /* In a run without bare launches, the first workload's own time stands in. */
 static const char *cost_sentence(const Report *report, const Headline *first) {
     const Results *results = report->results;
-    Page *page = report->page;
     long stream = empty_line(results, STRATEGY_STREAM, false), graph = empty_line(results, STRATEGY_GRAPH, false);
     if (stream >= 0 && graph >= 0)
-        return page_text(page, "On this machine, one more kernel launch costs %s in a plain stream, and %s %s.",
-                         time_text(page, item_time(results, stream).centre),
-                         time_text(page, item_time(results, graph).centre), graph_node_text(results, graph));
+        return phrase("On this machine, one more kernel launch costs %s in a plain stream, and %s %s.",
+                      time_text(item_time(results, stream).centre), time_text(item_time(results, graph).centre),
+                      graph_node_text(results, graph));
     long like = first->like - results->cases.items, plain = with_strategy(results, like, STRATEGY_STREAM);
     const char *settings = settings_text(report, like);
-    return page_text(page, "On this machine, %s%s takes %s per %s %s.", first->workload->name,
-                     *settings ? page_text(page, " (%s)", settings) : "",
-                     time_text(page, item_time(results, plain < 0 ? like : plain).centre), first->workload->item,
-                     plain < 0 ? page_text(page, "under %s", first->like->strategy) : "in one plain stream");
+    return phrase("On this machine, %s%s takes %s per %s %s.", first->workload->name,
+                  *settings ? phrase(" (%s)", settings) : "",
+                  time_text(item_time(results, plain < 0 ? like : plain).centre), first->workload->item,
+                  plain < 0 ? phrase("under %s", first->like->strategy) : "in one plain stream");
 }
 
 /* Real work speaks for the run, and the bare launches only where there is none. */
@@ -39,7 +38,6 @@ static bool speaks(const Headlines *headlines, const Headline *row) {
 }
 
 static const char *launching_sentence(const Report *report, const Headlines *headlines) {
-    Page *page = report->page;
     const Headline *least = NULL, *most = NULL;
     Strings others = {0};
     FOR_EACH (row, *headlines) {
@@ -52,35 +50,33 @@ static const char *launching_sentence(const Report *report, const Headlines *hea
         least = !least || row->launching.ratio.centre < least->launching.ratio.centre ? row : least;
         most = !most || row->launching.ratio.centre > most->launching.ratio.centre ? row : most;
     }
-    const char *rest = listed_text(page, &others);
+    const char *rest = listed_text(&others);
     if (!most)
-        return *rest ? page_text(page, "Launching the same kernels differently gives %s no clear gain.", rest) : NULL;
-    const char *gains =
-        least == most ? page_text(page, "makes %s %s as fast, under %s", most->workload->name,
-                                  times_text(page, most->launching), strategy_text(report, most->launching.case_row))
-                      : page_text(page, "speeds real work up by between %s (%s, under %s) and %s (%s, under %s)",
-                                  times_text(page, least->launching), least->workload->name,
-                                  strategy_text(report, least->launching.case_row), times_text(page, most->launching),
-                                  most->workload->name, strategy_text(report, most->launching.case_row));
-    return page_text(page, "Launching the same kernels differently %s%s.", gains,
-                     *rest ? page_text(page, ", and gives %s no clear gain", rest) : "");
+        return *rest ? phrase("Launching the same kernels differently gives %s no clear gain.", rest) : NULL;
+    const char *gains = least == most
+                            ? phrase("makes %s %s as fast, under %s", most->workload->name, times_text(most->launching),
+                                     strategy_text(report, most->launching.case_row))
+                            : phrase("speeds real work up by between %s (%s, under %s) and %s (%s, under %s)",
+                                     times_text(least->launching), least->workload->name,
+                                     strategy_text(report, least->launching.case_row), times_text(most->launching),
+                                     most->workload->name, strategy_text(report, most->launching.case_row));
+    return phrase("Launching the same kernels differently %s%s.", gains,
+                  *rest ? phrase(", and gives %s no clear gain", rest) : "");
 }
 
-static const char *fusion_sentence(const Report *report, const Headlines *headlines) {
-    Page *page = report->page;
+static const char *fusion_sentence(const Headlines *headlines) {
     Strings winners = {0}, others = {0};
     FOR_EACH (row, *headlines) {
         if (row->fusion.ratio.low > 1)
-            PUSH(winners, text_format("%s for %s", times_text(page, row->fusion), row->workload->name));
+            PUSH(winners, text_format("%s for %s", times_text(row->fusion), row->workload->name));
         else if (!isnan(row->fusion.ratio.low))
             strings_add(&others, row->workload->name);
     }
-    const char *gains = listed_text(page, &winners), *rest = listed_text(page, &others);
+    const char *gains = listed_text(&winners), *rest = listed_text(&others);
     if (!*gains)
-        return *rest ? page_text(page, "A fused kernel is not clearly faster than the best unfused case of %s.", rest)
-                     : NULL;
-    return page_text(page, "Against the best unfused case, a fused kernel gives %s%s.", gains,
-                     *rest ? page_text(page, ", but no gain for %s", rest) : "");
+        return *rest ? phrase("A fused kernel is not clearly faster than the best unfused case of %s.", rest) : NULL;
+    return phrase("Against the best unfused case, a fused kernel gives %s%s.", gains,
+                  *rest ? phrase(", but no gain for %s", rest) : "");
 }
 
 /* It takes the place of the sentence on fusion, in a run that has none. */
@@ -94,17 +90,16 @@ static const char *setup_sentence(const Report *report, const Headlines *headlin
         Estimate gain = speedup(results, stream, graph);
         double setup_ns = graph_setup_ns(results, graph), replays = break_even_replays(results, graph, stream);
         if (speaks(headlines, row) && !isnan(gain.low) && !isnan(setup_ns))
-            return page_text(report->page, "A graph of %s takes %s to set up, %s.", row->workload->name,
-                             time_text(report->page, setup_ns),
-                             gain.low > 1 && isfinite(replays) ? page_text(report->page, "which is repaid %s",
-                                                                           break_even_text(report->page, gain, replays))
-                                                               : "and has no clear saving to repay that");
+            return phrase("A graph of %s takes %s to set up, %s.", row->workload->name, time_text(setup_ns),
+                          gain.low > 1 && isfinite(replays)
+                              ? phrase("which is repaid %s", break_even_text(gain, replays))
+                              : "and has no clear saving to repay that");
     }
     return NULL;
 }
 
 static void write_sentences(const Report *report, const Headlines *headlines) {
-    const char *launching = launching_sentence(report, headlines), *fusion = fusion_sentence(report, headlines);
+    const char *launching = launching_sentence(report, headlines), *fusion = fusion_sentence(headlines);
     bool untested = false;
     FOR_EACH (row, *headlines)
         untested = untested || isnan(item_time(report->results, row->like - report->results->cases.items).low);
@@ -116,7 +111,7 @@ static void write_sentences(const Report *report, const Headlines *headlines) {
     for (size_t i = 0; i < COUNT_OF(sentences); i++)
         if (sentences[i])
             strings_add(&parts, sentences[i]);
-    page_lead(report->page, joined_text(report->page, &parts, " "));
+    page_lead(report->page, joined_text(&parts, " "));
 }
 
 static void write_cpu_sentences(const Report *report) {
@@ -128,16 +123,16 @@ static void write_cpu_sentences(const Report *report) {
         long first = first_case(results, workload, NULL);
         if (first >= 0)
             PUSH(parts, text_format("On the CPU, %s takes %s per %s.", results->cases.items[first].key,
-                                    time_text(page, item_time(results, first).centre), workload->item));
+                                    time_text(item_time(results, first).centre), workload->item));
     }
-    page_lead(page, joined_text(page, &parts, " "));
+    page_lead(page, joined_text(&parts, " "));
 }
 
 /* A gain is drawn only if its interval excludes 1. */
-static MatrixCell gain_cell(Page *page, Entry entry, Gain gain) {
+static MatrixCell gain_cell(Entry entry, Gain gain) {
     if (clearly_differs(gain.ratio))
-        return (MatrixCell){times_text(page, gain), gain.ratio};
-    return (MatrixCell){entry.mark ? entry.mark : page_keep(page, format_gain(gain)), {NAN, NAN, NAN}};
+        return (MatrixCell){times_text(gain), gain.ratio};
+    return (MatrixCell){entry.mark ? entry.mark : phrase_of(format_gain(gain)), {NAN, NAN, NAN}};
 }
 
 static bool any_attempted(const Headlines *headlines, size_t column) {
@@ -148,24 +143,22 @@ static bool any_attempted(const Headlines *headlines, size_t column) {
 }
 
 static void add_matrix_row(Matrix *matrix, const Report *report, const Headlines *headlines, const Headline *row) {
-    Page *page = report->page;
     long stream = row->launching.against;
-    MatrixRow drawn = {name_text(page, row), row->size, ""};
+    MatrixRow drawn = {name_text(row), row->size, ""};
     for (size_t i = FIRST_CURE; i < STRATEGY_COLUMNS; i++) {
         long cure = row->entries[i].case_row;
         if (any_attempted(headlines, i))
-            PUSH(drawn.cells,
-                 gain_cell(page, row->entries[i], (Gain){cure, stream, speedup(report->results, stream, cure)}));
+            PUSH(drawn.cells, gain_cell(row->entries[i], (Gain){cure, stream, speedup(report->results, stream, cure)}));
     }
     if (matrix->apart.title)
-        PUSH(drawn.cells, gain_cell(page, row->fused, row->fusion));
+        PUSH(drawn.cells, gain_cell(row->fused, row->fusion));
     if (row->fusion.against >= 0)
-        drawn.remark = page_text(page, "vs %s", case_text(report, row->fusion.against));
+        drawn.remark = phrase("vs %s", case_text(report, row->fusion.against));
     PUSH(matrix->rows, drawn);
 }
 
 /* What the marks in its cells mean. */
-static const char *legend_text(Page *page, const Matrix *matrix) {
+static const char *legend_text(const Matrix *matrix) {
     Grid grid = {0};
     grid_row(&grid);
     FOR_EACH (row, matrix->rows)
@@ -174,7 +167,7 @@ static const char *legend_text(Page *page, const Matrix *matrix) {
     Strings legend = {0};
     explain_marks(&legend, &grid);
     grid_free(&grid);
-    return joined_text(page, &legend, "; ");
+    return joined_text(&legend, "; ");
 }
 
 static void write_chart(const Report *report, const Headlines *headlines) {
@@ -191,7 +184,7 @@ static void write_chart(const Report *report, const Headlines *headlines) {
     draw_matrix(report->page,
                 &(Chart){.name = "summary",
                          .heading = "How many times as fast each cure is",
-                         .x_axis = legend_text(report->page, &matrix),
+                         .x_axis = legend_text(&matrix),
                          .caption = "Bars start at 1× and share one logarithmic scale; a hollow one is a slow-down. "
                                     "The strategies are explained under Terms and method."},
                 &matrix);
@@ -215,7 +208,7 @@ static void write_times_table(const Report *report, const Headlines *headlines) 
             grid_text(&grid, i < STRATEGY_COLUMNS ? strategy_columns[i].title : "fused");
     FOR_EACH (row, *headlines) {
         grid_row(&grid);
-        grid_text(&grid, name_text(page, row));
+        grid_text(&grid, name_text(row));
         grid_text(&grid, row->workload->item);
         for (size_t i = 0; i <= STRATEGY_COLUMNS; i++)
             if (any_attempted(headlines, i))
@@ -225,7 +218,7 @@ static void write_times_table(const Report *report, const Headlines *headlines) 
     explain_marks(&legend, &grid);
     page_table(page, &grid);
     if (legend.count)
-        page_paragraph(page, page_text(page, "%s.", joined_text(page, &legend, "; ")));
+        page_paragraph(page, phrase("%s.", joined_text(&legend, "; ")));
 }
 
 static void add_gain(Strings *parts, const Report *report, Gain gain) {
@@ -243,6 +236,6 @@ void write_headline_figures(const Report *report) {
         add_gain(&parts, report, row->launching);
         add_gain(&parts, report, row->fusion);
         const char *settings = settings_text(report, row->like - report->results->cases.items);
-        write_finding(page, name_text(page, row), *settings ? page_text(page, "At %s, ", settings) : "", &parts);
+        write_finding(page, name_text(row), *settings ? phrase("At %s, ", settings) : "", &parts);
     }
 }

@@ -4,49 +4,48 @@
 
 const char *case_text(const Report *report, long case_row) {
     const CaseRow *row = &report->results->cases.items[case_row];
-    return page_text(report->page, "%s/%s", row->variant, row->strategy);
+    return phrase("%s/%s", row->variant, row->strategy);
 }
 
-const char *parameters_text(Page *page, const char *parameters) {
+const char *parameters_text(const char *parameters) {
     Strings pairs = strings_split(parameters, ",");
-    return joined_text(page, &pairs, ", ");
+    return joined_text(&pairs, ", ");
 }
 
 const char *settings_text(const Report *report, long case_row) {
-    return parameters_text(report->page, key_parameters(report->results->cases.items[case_row].key));
+    return parameters_text(key_parameters(report->results->cases.items[case_row].key));
 }
 
-const char *varying_text(Page *page, const Groups *groups, const Group *group, bool varying) {
+const char *varying_text(const Groups *groups, const Group *group, bool varying) {
     Strings parts = {0};
     FOR_EACH (value, group->values)
         if (groups_agree_on(groups, value->name) != varying)
             PUSH(parts, text_format("%s=%s", value->name, value->value));
-    return joined_text(page, &parts, ", ");
+    return joined_text(&parts, ", ");
 }
 
-void add_time(Strings *parts, const Report *report, Estimate ns, const char *words) {
+void add_time(Strings *parts, Estimate ns, const char *words) {
     if (!isnan(ns.centre))
-        PUSH(*parts, text_format("%s %s", time_range_text(report->page, ns), words));
+        PUSH(*parts, text_format("%s %s", time_range_text(ns), words));
 }
 
 void add_comparison(Strings *parts, const Report *report, const char *subject, long case_row, const char *object,
                     long baseline) {
     if (case_row >= 0 && baseline >= 0)
-        PUSH(*parts, text_format("%s %s %s", subject,
-                                 comparison_text(report->page, speedup(report->results, baseline, case_row)), object));
+        PUSH(*parts,
+             text_format("%s %s %s", subject, comparison_text(speedup(report->results, baseline, case_row)), object));
 }
 
 void write_finding(Page *page, const char *lead, const char *opening, Strings *parts) {
     if (parts->count)
-        page_bullet(page, lead, page_text(page, "%s%s.", opening, joined_text(page, parts, "; ")));
+        page_bullet(page, lead, phrase("%s%s.", opening, joined_text(parts, "; ")));
 }
 
-const char *comparison_text(Page *page, Estimate gain) {
+const char *comparison_text(Estimate gain) {
     if (gain.low > 1)
-        return page_text(page, "is %s as fast as", ratio_text(page, gain));
+        return phrase("is %s as fast as", ratio_text(gain));
     if (gain.high < 1)
-        return page_text(page, "takes %s as long as",
-                         ratio_text(page, (Estimate){1 / gain.centre, 1 / gain.high, 1 / gain.low}));
+        return phrase("takes %s as long as", ratio_text((Estimate){1 / gain.centre, 1 / gain.high, 1 / gain.low}));
     return isnan(gain.low) ? "had too few processes to be told from" : "does not clearly differ from";
 }
 
@@ -54,7 +53,7 @@ const char *gain_text(const Report *report, long baseline, long case_row) {
     Estimate gain = speedup(report->results, baseline, case_row);
     return baseline < 0            ? ""
            : case_row == baseline  ? " (baseline)"
-           : clearly_differs(gain) ? page_text(report->page, " (%s×)", figure_text(report->page, gain.centre))
+           : clearly_differs(gain) ? phrase(" (%s×)", figure_text(gain.centre))
                                    : " (~)";
 }
 
@@ -64,9 +63,9 @@ const char *graph_node_text(const Results *results, long graph_case) {
                : "as a node of a graph in a process that has used several streams";
 }
 
-const char *break_even_text(Page *page, Estimate gain, double replays) {
+const char *break_even_text(Estimate gain, double replays) {
     if (gain.low > 1 && isfinite(replays))
-        return replays <= 1 ? "at the first replay" : page_text(page, "after %.0f replays", replays);
+        return replays <= 1 ? "at the first replay" : phrase("after %.0f replays", replays);
     return gain.high < 1 ? "never" : isnan(gain.low) ? "too few processes" : "no clear saving";
 }
 
@@ -76,5 +75,5 @@ const char *printed_text(const Report *report, void (*print)(const Results *resu
     FILE *out = allocated(open_memstream(&text, &bytes));
     print(report->results, out);
     fclose(out);
-    return page_keep(report->page, text);
+    return phrase_of(text);
 }

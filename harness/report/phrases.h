@@ -1,4 +1,4 @@
-/* The wording that the sections of a run's page share. Texts last until the page is closed. */
+/* The wording that the sections of a run's page share. */
 #pragma once
 
 #include "analysis/groups.h"
@@ -12,20 +12,20 @@ typedef struct {
 
 const char *case_text(const Report *report, long case_row); /* "split/graph" */
 
-const char *parameters_text(Page *page, const char *parameters); /* "n=16, type=bf16" */
-const char *settings_text(const Report *report, long case_row);  /* the same, of a case */
+const char *parameters_text(const char *parameters);            /* "n=16, type=bf16" */
+const char *settings_text(const Report *report, long case_row); /* the same, of a case */
 
 /* A group's parameters in which the groups differ, or those in which they agree. */
-const char *varying_text(Page *page, const Groups *groups, const Group *group, bool varying);
+const char *varying_text(const Groups *groups, const Group *group, bool varying);
 
 /* Each adds a part of a sentence if its cases were measured, and write_finding makes a bullet of any parts. */
-void add_time(Strings *parts, const Report *report, Estimate ns, const char *words);
+void add_time(Strings *parts, Estimate ns, const char *words);
 void add_comparison(Strings *parts, const Report *report, const char *subject, long case_row, const char *object,
                     long baseline);
 void write_finding(Page *page, const char *lead, const char *opening, Strings *parts);
 
 /* To stand between two subjects: "is 2.00× (1.90 to 2.10) as fast as", or that they cannot be told apart. */
-const char *comparison_text(Page *page, Estimate gain);
+const char *comparison_text(Estimate gain);
 
 /* To follow a time: " (2.00×)", " (baseline)", or " (~)" if they cannot be told apart. */
 const char *gain_text(const Report *report, long baseline, long case_row);
@@ -34,7 +34,7 @@ const char *gain_text(const Report *report, long baseline, long case_row);
 const char *graph_node_text(const Results *results, long graph_case);
 
 /* "after 2 replays", or why there is no such number. */
-const char *break_even_text(Page *page, Estimate gain, double replays);
+const char *break_even_text(Estimate gain, double replays);
 
 /* What one of the terminal's tables prints. */
 const char *printed_text(const Report *report, void (*print)(const Results *results, FILE *out));

@@ -117,10 +117,9 @@ char *write_report(const RunFile *file, Canvas canvas) {
     const Report report = {&page, file->path, results};
     write_run_warning(&report);
     write_opening(&report);
-    page_paragraph(&page, page_text(&page,
-                                    "Measured by launchtax: %s. Below, ranges in brackets are 95%% intervals, and two "
-                                    "cases count as different only where those say so.",
-                                    origin));
+    page_paragraph(&page, phrase("Measured by launchtax: %s. Below, ranges in brackets are 95%% intervals, and two "
+                                 "cases count as different only where those say so.",
+                                 origin));
     page_contents(&page);
     write_sections(&report);
     return page_close(&page);

@@ -32,19 +32,15 @@ static void write_noise(const Report *report) {
     }
     if (bare)
         page_bullet(page, "Too few processes",
-                    page_text(page,
-                              "%zu of %zu cases have no interval, which takes six processes, so no difference between "
-                              "them counts.",
-                              bare, measured));
+                    phrase("%zu of %zu cases have no interval, which takes six processes, so no difference between "
+                           "them counts.",
+                           bare, measured));
     if (wide)
-        page_bullet(
-            page, "Noise",
-            page_text(page,
-                      "%zu of %zu cases are uncertain by more than %.0f%% either way. The worst is %s, by %.0f%%.",
-                      wide, measured, 100 * WIDE_INTERVAL, worst, 100 * widest));
+        page_bullet(page, "Noise",
+                    phrase("%zu of %zu cases are uncertain by more than %.0f%% either way. The worst is %s, by %.0f%%.",
+                           wide, measured, 100 * WIDE_INTERVAL, worst, 100 * widest));
     else if (measured > bare)
-        page_bullet(page, NULL,
-                    page_text(page, "Noise is low: no interval is wider than %.1f%% either way.", 100 * widest));
+        page_bullet(page, NULL, phrase("Noise is low: no interval is wider than %.1f%% either way.", 100 * widest));
 }
 
 static void write_gpu_state(const Report *report) {
@@ -58,7 +54,7 @@ static void write_gpu_state(const Report *report) {
         }
     }
     if (most > least * (1 + CLOCK_SWING))
-        page_bullet(page, "The GPU's clock moved", page_text(page, "It read from %.0f to %.0f MHz.", least, most));
+        page_bullet(page, "The GPU's clock moved", phrase("It read from %.0f to %.0f MHz.", least, most));
     if (gpu_is_shared(results))
         page_bullet(page, "A shared GPU", "MPS or MIG is on, so others may have used it meanwhile.");
     if (most == 0)
@@ -80,17 +76,17 @@ static void write_records(const Report *report) {
     Page *page = report->page;
     if (missing)
         page_bullet(page, "Records are amiss",
-                    page_text(page, "%lld of the %lld observed launches have no record, or one too many.",
-                              (long long)missing, (long long)planned));
+                    phrase("%lld of the %lld observed launches have no record, or one too many.", (long long)missing,
+                           (long long)planned));
     else if (planned)
-        page_bullet(page, NULL, page_text(page, "All %lld observed launches have their record.", (long long)planned));
+        page_bullet(page, NULL, phrase("All %lld observed launches have their record.", (long long)planned));
 }
 
 static void write_lines(Page *page, const char *lead, const Strings *lines) {
     for (size_t i = 0; i < lines->count && i < MOST_NOTES; i++)
-        page_bullet(page, lead, clipped_text(page, lines->items[i], LONGEST_NOTE));
+        page_bullet(page, lead, clipped_text(lines->items[i], LONGEST_NOTE));
     if (lines->count > MOST_NOTES)
-        page_bullet(page, lead, page_text(page, "The result file has %zu more.", lines->count - MOST_NOTES));
+        page_bullet(page, lead, phrase("The result file has %zu more.", lines->count - MOST_NOTES));
 }
 
 void write_run_quality(const Report *report) {
@@ -108,7 +104,7 @@ void write_run_warning(const Report *report) {
     const Results *results = report->results;
     AUTO_FREE char *skipped = format_mostly_skipped(results);
     if (skipped)
-        page_warning(report->page, page_text(report->page, "%s.", clipped_text(report->page, skipped, LONGEST_NOTE)));
+        page_warning(report->page, phrase("%s.", clipped_text(skipped, LONGEST_NOTE)));
     size_t wrong = 0, failed = 0;
     FOR_EACH (row, results->cases) {
         wrong += row->wrong != 0;
@@ -124,9 +120,8 @@ void write_run_warning(const Report *report) {
     if (gpu_is_shared(results))
         strings_add(&parts, "its GPU may have been shared");
     if (results->notes.count)
-        PUSH(parts, text_format("it noted that %s%s", clipped_text(report->page, results->notes.items[0], LONGEST_NOTE),
+        PUSH(parts, text_format("it noted that %s%s", clipped_text(results->notes.items[0], LONGEST_NOTE),
                                 results->notes.count > 1 ? ", and more, listed below" : ""));
     if (parts.count)
-        page_warning(report->page,
-                     page_text(report->page, "Read this run with care: %s.", joined_text(report->page, &parts, "; ")));
+        page_warning(report->page, phrase("Read this run with care: %s.", joined_text(&parts, "; ")));
 }

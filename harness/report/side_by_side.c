@@ -74,23 +74,21 @@ static void write_method_warning(const RunSet *set) {
     Strings early = {0}, late = {0};
     FOR_EACH (run, set->runs)
         strings_add(*facts_get(&run->results->machine, "method") ? &early : &late,
-                    page_text(set->page, "run %td", run - set->runs.items + 1));
-    const char *before = listed_text(set->page, &early), *after = listed_text(set->page, &late);
+                    phrase("run %td", run - set->runs.items + 1));
+    const char *before = listed_text(&early), *after = listed_text(&late);
     if (*before && *after)
         page_warning(set->page,
-                     page_text(set->page,
-                               "These runs differ in method. In %s, cases of one lane were measured while the process "
-                               "had used only one stream. In %s it had used several, which slows each node of a graph. "
-                               "So the times of those graphs say nothing about which machine is faster.",
-                               before, after));
+                     phrase("These runs differ in method. In %s, cases of one lane were measured while the process "
+                            "had used only one stream. In %s it had used several, which slows each node of a graph. "
+                            "So the times of those graphs say nothing about which machine is faster.",
+                            before, after));
 }
 
 static void write_run(const RunSet *set, size_t index, const Strings *keys) {
     Page *page = set->page;
     const Report *run = &set->runs.items[index];
     page_subsection(page, set->names.items[index]);
-    page_paragraph(page,
-                   page_text(page, "From %s: %s.", basename(run->path), page_keep(page, format_origin(run->results))));
+    page_paragraph(page, phrase("From %s: %s.", basename(run->path), phrase_of(format_origin(run->results))));
     write_run_warning(run);
     size_t shared = 0, faster = 0, slower = 0, apart = 0;
     for (size_t i = 0; index && i < keys->count; i++) {
@@ -105,15 +103,12 @@ static void write_run(const RunSet *set, size_t index, const Strings *keys) {
     }
     if (index)
         page_bullet(page, "Against run 1",
-                    shared
-                        ? page_text(page,
-                                    "Of %zu cases in common: %zu faster, %zu slower, and %zu with no clear difference.",
+                    shared ? phrase("Of %zu cases in common: %zu faster, %zu slower, and %zu with no clear difference.",
                                     shared, faster, slower, shared - faster - slower)
                     : apart ? "They have no case in common that was measured alike."
                             : "They have no case in common.");
     if (apart)
-        page_bullet(page, "Another method",
-                    page_text(page, "%zu graphs of one lane are left out of that count.", apart));
+        page_bullet(page, "Another method", phrase("%zu graphs of one lane are left out of that count.", apart));
     const char *commit = facts_get(&run->results->machine, "commit");
     if (!text_equal(commit, facts_get(&set->runs.items[0].results->machine, "commit")))
         page_bullet(page, "Other code",
@@ -142,7 +137,7 @@ static void write_costs(const RunSet *set) {
         AUTO_FREE LaunchCosts costs = launch_costs_of(run->results);
         for (size_t i = 0; i < costs.count; i++) {
             Estimate time = item_time(run->results, costs.items[i].case_row);
-            add_cell(&grid, i, costs.items[i].name, isnan(time.centre) ? "" : time_range_text(set->page, time), true);
+            add_cell(&grid, i, costs.items[i].name, isnan(time.centre) ? "" : time_range_text(time), true);
         }
     }
     write_filled_rows(set->page, &grid);
@@ -154,8 +149,8 @@ static void write_claims(const RunSet *set) {
         AUTO_FREE Claims claims = claims_of(run);
         for (size_t i = 0; i < claims.count; i++) {
             const Claim *claim = &claims.items[i];
-            add_cell(&grid, i, page_text(set->page, "%s. %s", claim->claim, claim->source),
-                     claim->verdict ? claim->verdict : "", false);
+            add_cell(&grid, i, phrase("%s. %s", claim->claim, claim->source), claim->verdict ? claim->verdict : "",
+                     false);
         }
     }
     write_filled_rows(set->page, &grid);
@@ -168,9 +163,8 @@ static void add_bars(Bars *bars, const RunSet *set, const Report *model, long ca
     for (size_t i = 0; i < set->runs.count; i++) {
         const Results *results = set->runs.items[i].results;
         Estimate time = in_microseconds(item_time(results, case_keyed(results, row->key)));
-        PUSH(*bars,
-             (Bar){page_text(set->page, "%s on %s", case_text(model, case_row), set->names.items[i]),
-                   isnan(time.centre) ? "not measured" : figure_text(set->page, time.centre), row->strategy, time});
+        PUSH(*bars, (Bar){phrase("%s on %s", case_text(model, case_row), set->names.items[i]),
+                          isnan(time.centre) ? "not measured" : figure_text(time.centre), row->strategy, time});
     }
 }
 
@@ -197,10 +191,10 @@ static bool write_workload_across(const RunSet *set, const Report *model, const 
         add_bars(&bars, set, model, graph, keys);
         add_bars(&bars, set, model, fastest == stream || fastest == graph ? -1 : fastest, keys);
         draw_bars(page,
-                  &(Chart){.name = page_text(page, "%s machines", workload->name),
-                           .heading = page_text(page, "%s, run by run", workload->name),
-                           .detail = parameters_text(page, best->parameters),
-                           .x_axis = page_text(page, "microseconds per %s", workload->item),
+                  &(Chart){.name = phrase("%s machines", workload->name),
+                           .heading = phrase("%s, run by run", workload->name),
+                           .detail = parameters_text(best->parameters),
+                           .x_axis = phrase("microseconds per %s", workload->item),
                            .caption = "Less is better. The whiskers are 95% intervals."},
                   &bars);
     }
@@ -217,17 +211,16 @@ static void write_cases(const RunSet *set, const Strings *keys) {
             Estimate gain = gain_over_first(set, run, keys->items[i]);
             const char *against = run == set->runs.items || isnan(gain.centre) ? ""
                                   : method_differs(set, run, keys->items[i])   ? ", by another method"
-                                  : clearly_differs(gain) ? page_text(page, ", %s×", figure_text(page, gain.centre))
+                                  : clearly_differs(gain) ? phrase(", %s×", figure_text(gain.centre))
                                                           : ", ~";
-            grid_number(&grid, text_format("%s%s",
-                                           time_range_text(
-                                               page, item_time(run->results, case_keyed(run->results, keys->items[i]))),
-                                           against));
+            grid_number(&grid,
+                        text_format("%s%s",
+                                    time_range_text(item_time(run->results, case_keyed(run->results, keys->items[i]))),
+                                    against));
         }
     }
-    page_fold(page,
-              page_text(page, keys->count > MOST_ROWS ? "The first %zu cases in common" : "The %zu cases in common",
-                        grid.count - 1));
+    page_fold(page, phrase(keys->count > MOST_ROWS ? "The first %zu cases in common" : "The %zu cases in common",
+                           grid.count - 1));
     page_paragraph(page,
                    "The time for one item, and how many times as fast as run 1 that is; ~ is no clear difference.");
     page_table(page, &grid);
@@ -258,7 +251,7 @@ char *write_side_by_side(const RunFile *files, size_t count, Canvas canvas) {
     RunSet set = {&page};
     for (size_t i = 0; i < count; i++) {
         PUSH(set.runs, (Report){&page, files[i].path, &files[i].results});
-        PUSH(set.names, page_text(&page, "run %zu: %s", i + 1, facts_get(&files[i].results.machine, "gpu")));
+        PUSH(set.names, phrase("run %zu: %s", i + 1, facts_get(&files[i].results.machine, "gpu")));
     }
     AUTO_STRINGS Strings keys = shared_keys(&set), drawn = {0};
     write_method_warning(&set);

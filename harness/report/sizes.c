@@ -31,8 +31,7 @@ static Contenders choose_contenders(const Report *report, const Survey *survey, 
             contenders.items[kept++] = *like;
     }
     if (kept < contenders.count)
-        *remark = page_text(report->page, " %zu cases that never lead their variant are left to the table.",
-                            contenders.count - kept);
+        *remark = phrase(" %zu cases that never lead their variant are left to the table.", contenders.count - kept);
     contenders.count = kept;
     return contenders;
 }
@@ -58,12 +57,12 @@ static Lines lines_of(const Report *report, const Family *family, const Contende
     return lines;
 }
 
-static const char *axis_text(Page *page, const Survey *survey, const Family *family) {
+static const char *axis_text(const Survey *survey, const Family *family) {
     const char *text = survey->workload->size_parameter;
     if (*survey->workload->size_axis)
-        text = page_text(page, "%s, %s", text, survey->workload->size_axis);
+        text = phrase("%s, %s", text, survey->workload->size_axis);
     for (size_t i = 1; i < family->sizing.count; i++)
-        text = page_text(page, "%s; %s varies too", text, family->sizing.items[i]);
+        text = phrase("%s; %s varies too", text, family->sizing.items[i]);
     return text;
 }
 
@@ -87,8 +86,8 @@ static const char *crossovers_text(const Report *report, const Crossovers *cross
             PUSH(parts, text_format("%s overtakes %s between %s=%g and %g", case_text(report, crossover->overtaker),
                                     case_text(report, crossover->ahead), size, crossover->before->size,
                                     crossover->after->size));
-    return page_text(report->page, "Rings mark crossovers: %s%s.", joined_text(report->page, &parts, "; "),
-                     crossovers->count > MOST_CROSSOVERS_TOLD ? "; and more" : "");
+    return phrase("Rings mark crossovers: %s%s.", joined_text(&parts, "; "),
+                  crossovers->count > MOST_CROSSOVERS_TOLD ? "; and more" : "");
 }
 
 void write_times(const Report *report, const Survey *survey, const Family *family) {
@@ -111,13 +110,13 @@ void write_times(const Report *report, const Survey *survey, const Family *famil
     FOR_EACH (crossover, crossovers)
         PUSH(lines.rings, place_of(results, crossover));
     draw_lines(page,
-               &(Chart){.name = page_text(page, "%s size %s", workload->name, family->name),
-                        .heading = page_text(page, "%s: time against size", workload->name),
-                        .detail = parameters_text(page, family->name),
-                        .x_axis = axis_text(page, survey, family),
-                        .y_axis = page_text(page, "microseconds per %s", workload->item),
-                        .caption = page_text(page, "Less is better. The whiskers are 95%% intervals. %s%s",
-                                             crossovers_text(report, &crossovers, workload->size_parameter), remark)},
+               &(Chart){.name = phrase("%s size %s", workload->name, family->name),
+                        .heading = phrase("%s: time against size", workload->name),
+                        .detail = parameters_text(family->name),
+                        .x_axis = axis_text(survey, family),
+                        .y_axis = phrase("microseconds per %s", workload->item),
+                        .caption = phrase("Less is better. The whiskers are 95%% intervals. %s%s",
+                                          crossovers_text(report, &crossovers, workload->size_parameter), remark)},
                &lines);
 }
 
@@ -133,16 +132,16 @@ void write_speedups(const Report *report, const Survey *survey) {
         any_rival = any_rival || fusion_gain(report->results, member->group).against >= 0;
     for (size_t i = 0; i < lines.lines.count; i++)
         if (any_rival && case_has(report->results, contenders.items[i], TRAIT_FUSED))
-            lines.lines.items[i].label = page_text(page, "%s, against the best unfused", lines.lines.items[i].label);
+            lines.lines.items[i].label = phrase("%s, against the best unfused", lines.lines.items[i].label);
     draw_lines(
         page,
-        &(Chart){.name = page_text(page, "%s speed-up", workload->name),
-                 .heading = page_text(page, "%s: speed-up against size", workload->name),
-                 .detail = parameters_text(page, family->name),
-                 .x_axis = axis_text(page, survey, family),
+        &(Chart){.name = phrase("%s speed-up", workload->name),
+                 .heading = phrase("%s: speed-up against size", workload->name),
+                 .detail = parameters_text(family->name),
+                 .x_axis = axis_text(survey, family),
                  .y_axis = "times as fast",
-                 .caption = page_text(
-                     page, "Each strategy is held against the same variant under stream%s.%s",
+                 .caption = phrase(
+                     "Each strategy is held against the same variant under stream%s.%s",
                      any_rival ? ", and a fused kernel against the fastest unfused case of each size" : "", remark),
                  .level = 1},
         &lines);

@@ -62,9 +62,8 @@ static void add_round(Tracks *tracks, const Report *report, const Record *record
     for (int row = 1; row <= rows; row++)
         track_add(&track, SPAN_IDLE, row, 0, end);
     add_calls(&track, report, record, first->round, zero_ns);
-    Page *page = report->page;
-    track.label = page_text(page, "%s: %s", track.strategy, observer_text(report, record->summary));
-    track.figures = page_text(page, "%zu launches in %s", count, time_text(page, 1000 * end));
+    track.label = phrase("%s: %s", track.strategy, observer_text(report, record->summary));
+    track.figures = phrase("%zu launches in %s", count, time_text(1000 * end));
     if (track.spans.count)
         PUSH(*tracks, track);
 }
@@ -103,18 +102,16 @@ void write_timeline(const Report *report, long case_row) {
         add_round(&tracks, report, record);
         any_untimed = any_untimed || record->untimed;
     }
-    draw_spans(page,
-               &(Chart){.name = page_text(page, "%s timeline", row->workload),
-                        .heading = "One round, on the host and on the GPU",
-                        .detail = page_text(page, "%s/%s, %s", row->workload, row->variant,
-                                            parameters_text(page, key_parameters(row->key))),
-                        .x_axis = "microseconds from the first call, while observed",
-                        .caption = page_text(
-                            page,
-                            "The round of median length, with a GPU row for each of up to %d "
-                            "lanes that run side by side.%s",
-                            MOST_GPU_ROWS,
-                            any_untimed ? " Work without times, such as a copy under stamps, looks idle." : "")},
-               &tracks);
+    draw_spans(
+        page,
+        &(Chart){.name = phrase("%s timeline", row->workload),
+                 .heading = "One round, on the host and on the GPU",
+                 .detail = phrase("%s/%s, %s", row->workload, row->variant, parameters_text(key_parameters(row->key))),
+                 .x_axis = "microseconds from the first call, while observed",
+                 .caption = phrase("The round of median length, with a GPU row for each of up to %d "
+                                   "lanes that run side by side.%s",
+                                   MOST_GPU_ROWS,
+                                   any_untimed ? " Work without times, such as a copy under stamps, looks idle." : "")},
+        &tracks);
     records_free(&records);
 }

@@ -14,8 +14,7 @@ static const char *leaders_text(const Report *report, const Group *group, long f
             strings_add(&names, case_text(report, *other));
     if (rivals > names.count)
         PUSH(names, text_format("%zu more", rivals - names.count));
-    return rivals ? page_text(report->page, "%s (not clearly ahead of %s)", case_text(report, fastest),
-                              joined_text(report->page, &names, " or "))
+    return rivals ? phrase("%s (not clearly ahead of %s)", case_text(report, fastest), joined_text(&names, " or "))
                   : case_text(report, fastest);
 }
 
@@ -26,42 +25,38 @@ static void add_strategy(Strings *parts, const Report *report, long stream, long
     Estimate gain = speedup(report->results, stream, case_row);
     if (case_row >= 0 && case_row != fastest)
         PUSH(*parts, text_format("%s %s", words,
-                                 gain.low > 1 ? page_text(report->page, "%s×", figure_text(report->page, gain.centre))
+                                 gain.low > 1    ? phrase("%s×", figure_text(gain.centre))
                                  : gain.high < 1 ? "a slow-down"
                                                  : "no clear gain"));
 }
 
 static const char *choice_text(const Report *report, const WorkloadRow *workload, const Group *group) {
     const Results *results = report->results;
-    Page *page = report->page;
     long fastest = group_fastest(results, group, NULL, -1);
     long stream = group_baseline(results, group, STRATEGY_STREAM);
     if (group->cases.count == 1 || isnan(item_time(results, fastest).low))
-        return page_text(page, "%s takes %s per %s; there are too few %s to name a winner", case_text(report, fastest),
-                         time_text(page, item_time(results, fastest).centre), workload->item,
-                         group->cases.count == 1 ? "cases" : "processes");
+        return phrase("%s takes %s per %s; there are too few %s to name a winner", case_text(report, fastest),
+                      time_text(item_time(results, fastest).centre), workload->item,
+                      group->cases.count == 1 ? "cases" : "processes");
     if (stream >= 0 && !(speedup(results, stream, fastest).low > 1))
-        return page_text(page, "nothing clearly beats %s", case_text(report, stream));
-    const char *text = page_text(page, "use %s", leaders_text(report, group, fastest));
+        return phrase("nothing clearly beats %s", case_text(report, stream));
+    const char *text = phrase("use %s", leaders_text(report, group, fastest));
     Gain gain = case_gain(results, group, fastest);
     if (gain.ratio.low > 1)
-        text = page_text(page, "%s, %s as fast as %s", text, ratio_text(page, gain.ratio),
-                         case_text(report, gain.against));
+        text = phrase("%s, %s as fast as %s", text, ratio_text(gain.ratio), case_text(report, gain.against));
     Strings parts = {0};
     add_strategy(&parts, report, stream, fastest, STRATEGY_STREAMS, "streams alone give");
     add_strategy(&parts, report, stream, fastest, STRATEGY_THREADS, "threads give");
     add_strategy(&parts, report, stream, fastest, STRATEGY_GRAPH, "a graph alone gives");
-    return parts.count
-               ? page_text(page, "%s; against %s, %s", text, case_text(report, stream), listed_text(page, &parts))
-               : text;
+    return parts.count ? phrase("%s; against %s, %s", text, case_text(report, stream), listed_text(&parts)) : text;
 }
 
-static const char *size_text(Page *page, const Family *family, const Member *member) {
+static const char *size_text(const Family *family, const Member *member) {
     Strings parts = {0};
     FOR_EACH (value, member->group->values)
         if (strings_find(&family->sizing, value->name) >= 0)
             PUSH(parts, text_format("%s=%s", value->name, value->value));
-    return parts.count ? joined_text(page, &parts, ", ") : "this size";
+    return parts.count ? joined_text(&parts, ", ") : "this size";
 }
 
 void write_winners(const Report *report, const WorkloadRow *workload) {
@@ -70,14 +65,13 @@ void write_winners(const Report *report, const WorkloadRow *workload) {
     if (survey.featured) {
         const Family *family = survey.featured;
         const Member *smallest = family->members.items, *largest = LAST(family->members);
-        const char *text = page_text(page, "At %s, %s.", size_text(page, family, smallest),
-                                     choice_text(report, workload, smallest->group));
+        const char *text =
+            phrase("At %s, %s.", size_text(family, smallest), choice_text(report, workload, smallest->group));
         if (largest != smallest)
-            text = page_text(page, "%s At %s, %s.", text, size_text(page, family, largest),
-                             choice_text(report, workload, largest->group));
+            text = phrase("%s At %s, %s.", text, size_text(family, largest),
+                          choice_text(report, workload, largest->group));
         page_bullet(page,
-                    *family->name ? page_text(page, "%s (%s)", workload->name, parameters_text(page, family->name))
-                                  : workload->name,
+                    *family->name ? phrase("%s (%s)", workload->name, parameters_text(family->name)) : workload->name,
                     text);
     }
 }

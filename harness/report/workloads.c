@@ -27,26 +27,23 @@ void write_group(const Report *report, const Group *group) {
         if (group->cases.count <= MOST_BARS || text_equal(row->variant, workload->baseline) ||
             case_strategy(row) == STRATEGY_STREAM || *case_row == group_fastest(results, group, row->variant, -1))
             PUSH(bars, (Bar){case_text(report, *case_row),
-                             page_text(page, "%s%s", figure_text(page, time.centre),
-                                       gain_text(report, case_gain(results, group, *case_row).against, *case_row)),
+                             phrase("%s%s", figure_text(time.centre),
+                                    gain_text(report, case_gain(results, group, *case_row).against, *case_row)),
                              row->strategy, time});
     }
     size_t left = group->cases.count - bars.count;
     draw_bars(
         page,
         &(Chart){
-            .name = page_text(page, "%s strategies %s", workload->name, group->parameters),
-            .heading = page_text(page, "%s: the strategies side by side", workload->name),
-            .detail = parameters_text(page, group->parameters),
-            .x_axis = page_text(page, "microseconds per %s", workload->item),
-            .caption = page_text(
-                page,
+            .name = phrase("%s strategies %s", workload->name, group->parameters),
+            .heading = phrase("%s: the strategies side by side", workload->name),
+            .detail = parameters_text(group->parameters),
+            .x_axis = phrase("microseconds per %s", workload->item),
+            .caption = phrase(
                 "Less is better. In brackets is the speed-up over the same variant under stream%s; ~ is no clear "
                 "difference. The whiskers are 95%% intervals.%s",
-                fusion.against < 0
-                    ? ""
-                    : page_text(page, ", or for a fused kernel over %s", case_text(report, fusion.against)),
-                left ? page_text(page, " %zu cases that do not lead their variant are left to the table.", left) : "")},
+                fusion.against < 0 ? "" : phrase(", or for a fused kernel over %s", case_text(report, fusion.against)),
+                left ? phrase(" %zu cases that do not lead their variant are left to the table.", left) : "")},
         &bars);
 }
 
@@ -54,8 +51,7 @@ static void write_cases(const Report *report, const Survey *survey) {
     const Results *results = report->results;
     Page *page = report->page;
     Grid grid = page_grid("Case|Parameters");
-    const char *titles[] = {page_text(page, "Time per %s", survey->workload->item), "Speed-up", "Against",
-                            "Graph pays"};
+    const char *titles[] = {phrase("Time per %s", survey->workload->item), "Speed-up", "Against", "Graph pays"};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_text(&grid, titles[i]);
     size_t count = 0;
@@ -66,22 +62,21 @@ static void write_cases(const Report *report, const Survey *survey) {
             long stream = with_strategy(results, *case_row, STRATEGY_STREAM);
             grid_row(&grid);
             grid_text(&grid, case_text(report, *case_row));
-            grid_text(&grid, parameters_text(page, group->parameters));
-            grid_number(&grid, text_copy(time_range_text(page, item_time(results, *case_row))));
+            grid_text(&grid, parameters_text(group->parameters));
+            grid_number(&grid, text_copy(time_range_text(item_time(results, *case_row))));
             Gain gain = case_gain(results, group, *case_row);
-            grid_number(&grid, text_copy(isnan(gain.ratio.centre) ? "" : ratio_text(page, gain.ratio)));
+            grid_number(&grid, text_copy(isnan(gain.ratio.centre) ? "" : ratio_text(gain.ratio)));
             grid_text(&grid, gain.against < 0 ? "" : case_text(report, gain.against));
             grid_number(&grid, text_copy(stream < 0 || isnan(graph_setup_ns(results, *case_row))
                                              ? ""
-                                             : break_even_text(page, speedup(results, stream, *case_row),
+                                             : break_even_text(speedup(results, stream, *case_row),
                                                                break_even_replays(results, *case_row, stream))));
         }
     }
     grid_drop_empty_columns(&grid);
     page_table(page, &grid);
     if (count > MOST_CASES)
-        page_paragraph(page,
-                       page_text(page, "launchtax report --cases prints these and %zu more.", count - MOST_CASES));
+        page_paragraph(page, phrase("launchtax report --cases prints these and %zu more.", count - MOST_CASES));
 }
 
 static void write_kernels(const Report *report, long case_row) {
@@ -101,14 +96,14 @@ static void write_kernels(const Report *report, long case_row) {
                 if (other->name == launch->name)
                     PUSH(times, (double)other->end_ns - (double)other->start_ns);
             grid_row(&grid);
-            grid_text(&grid, page_keep(page, readable_name(report->results->names.items[launch->name])));
+            grid_text(&grid, phrase_of(readable_name(report->results->names.items[launch->name])));
             grid_number(&grid, text_format("%.4g", (double)times.count / record->summary->rounds));
-            grid_number(&grid, text_copy(time_text(page, take_median(&times))));
+            grid_number(&grid, text_copy(time_text(take_median(&times))));
         }
         if (grid.count > 1)
-            page_paragraph(page, page_text(page, "What %s launches, up to %d names; %s:",
-                                           report->results->cases.items[case_row].key, MOST_KERNELS,
-                                           observer_text(report, record->summary)));
+            page_paragraph(page,
+                           phrase("What %s launches, up to %d names; %s:", report->results->cases.items[case_row].key,
+                                  MOST_KERNELS, observer_text(report, record->summary)));
         page_table(page, &grid);
         free(listed);
     }
@@ -120,13 +115,13 @@ void write_workload(const Report *report, const WorkloadRow *workload) {
     AUTO_SURVEY Survey survey = survey_of(report->results, workload);
     if (survey.featured) {
         const Group *headline = headline_group(report->results, &survey.groups);
-        page_subsection(page, *workload->description ? page_text(page, "%s: %s", workload->name, workload->description)
+        page_subsection(page, *workload->description ? phrase("%s: %s", workload->name, workload->description)
                                                      : workload->name);
         if (!topics_write_charts(report, &survey)) {
             write_group(report, headline);
             write_speedups(report, &survey);
         }
-        page_fold(page, page_text(page, "Every case of %s", workload->name));
+        page_fold(page, phrase("Every case of %s", workload->name));
         FOR_EACH (family, survey.families)
             if (family == survey.featured || family < survey.families.items + MOST_FAMILIES)
                 write_times(report, &survey, family);

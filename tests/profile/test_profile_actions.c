@@ -8,7 +8,7 @@
 static Actions actions;
 
 static size_t count_actions(void) {
-    actions_free(&actions);
+    free(actions.list.items);
     actions = choose_actions(load("p.h5"), 0, readable_name);
     for (size_t i = 1; i < actions.list.count; i++)
         assert_true(actions.list.items[i].ns <= actions.list.items[i - 1].ns);

@@ -23,7 +23,7 @@ static double excess_idle(const Point *point) {
 }
 
 /* The lengths that were measured bracket it. One whose interval reaches across the share decides nothing. */
-static const char *length_text(Page *page, const Points *points) {
+static const char *length_text(const Points *points) {
     const Point *short_one = NULL, *long_one = NULL;
     FOR_EACH (point, *points) {
         if (point->y.low > point->x / BUSY_SHARE) {
@@ -34,13 +34,13 @@ static const char *length_text(Page *page, const Points *points) {
         }
     }
     if (!short_one)
-        return long_one ? page_text(page, "%s or less", time_text(page, long_one->x)) : "an unclear time";
+        return long_one ? phrase("%s or less", time_text(long_one->x)) : "an unclear time";
     if (!long_one)
-        return page_text(page, "more than %s", time_text(page, short_one->x));
+        return phrase("more than %s", time_text(short_one->x));
     double share = excess_idle(short_one) / (excess_idle(short_one) - excess_idle(long_one));
-    return page_text(page, "between %s and %s µs (about %.3g)", figure_text(page, short_one->x / 1000),
-                     figure_text(page, long_one->x / 1000),
-                     round((short_one->x + share * (long_one->x - short_one->x)) / 100) / 10);
+    return phrase("between %s and %s µs (about %.3g)", figure_text(short_one->x / 1000),
+                  figure_text(long_one->x / 1000),
+                  round((short_one->x + share * (long_one->x - short_one->x)) / 100) / 10);
 }
 
 static Lines busy_lines(const Results *results, const WorkloadRow *workload) {
@@ -61,14 +61,14 @@ void write_busy_finding(const Report *report, const WorkloadRow *workload) {
     Lines lines = busy_lines(report->results, workload);
     Strings parts = {0};
     FOR_EACH (line, lines.lines) {
-        PUSH(parts, text_format("%s under %s", length_text(page, &line->points), line->strategy));
+        PUSH(parts, text_format("%s under %s", length_text(&line->points), line->strategy));
         free(line->points.items);
     }
     free(lines.lines.items);
     if (parts.count)
-        page_bullet(page, "When launches stop mattering",
-                    page_text(page, "To keep the GPU %.0f%% busy, a kernel must last %s.", 100 * BUSY_SHARE,
-                              joined_text(page, &parts, "; ")));
+        page_bullet(
+            page, "When launches stop mattering",
+            phrase("To keep the GPU %.0f%% busy, a kernel must last %s.", 100 * BUSY_SHARE, joined_text(&parts, "; ")));
 }
 
 void write_busy_chart(const Report *report, const WorkloadRow *workload) {

@@ -6,7 +6,7 @@
 enum { MOST_BARS = 30 };
 
 /* How a case differs from the plain call: its variant and parameters where they are not the same. */
-static const char *difference_text(const Report *report, const CaseRow *row, const CaseRow *plain) {
+static const char *difference_text(const CaseRow *row, const CaseRow *plain) {
     Strings parts = {0}, own = strings_split(key_parameters(row->key), ",");
     AUTO_STRINGS Strings usual = strings_split(key_parameters(plain->key), ",");
     if (!text_equal(row->variant, plain->variant))
@@ -15,7 +15,7 @@ static const char *difference_text(const Report *report, const CaseRow *row, con
         if (strings_find(&usual, *pair) < 0)
             strings_add(&parts, *pair);
     strings_free(&own);
-    return joined_text(report->page, &parts, " with ");
+    return joined_text(&parts, " with ");
 }
 
 /* The runtime's, with the fewest bytes, blocks and threads. */
@@ -48,14 +48,14 @@ void write_call_finding(const Report *report, const WorkloadRow *workload) {
     for (size_t i = 0; i < COUNT_OF(parameters); i++) {
         const char *name = parameters[i][0];
         double most = case_parameter(results, case_with_most(results, workload, "runtime", name), name);
-        long case_row = with_setting(results, plain, page_text(page, "%s=%.0f", name, most));
-        add_comparison(&parts, report, page_text(page, "with %.0f %s it", most, parameters[i][1]),
+        long case_row = with_setting(results, plain, phrase("%s=%.0f", name, most));
+        add_comparison(&parts, report, phrase("with %.0f %s it", most, parameters[i][1]),
                        case_row == plain ? -1 : case_row, "that", plain);
     }
-    write_finding(page, "The call",
-                  page_text(page, "A plain launch through the runtime API costs %s; ",
-                            time_range_text(page, item_time(results, plain))),
-                  &parts);
+    write_finding(
+        page, "The call",
+        phrase("A plain launch through the runtime API costs %s; ", time_range_text(item_time(results, plain))),
+        &parts);
 }
 
 void write_call_chart(const Report *report, const WorkloadRow *workload) {
@@ -68,15 +68,14 @@ void write_call_chart(const Report *report, const WorkloadRow *workload) {
         if (plain < 0 || bars.count == MOST_BARS)
             break;
         Estimate time = in_microseconds(item_time(results, i));
-        PUSH(bars, (Bar){i == plain ? "runtime" : difference_text(report, row, &results->cases.items[plain]),
-                         page_text(page, "%s%s", figure_text(page, time.centre), gain_text(report, plain, i)), "direct",
-                         time});
+        PUSH(bars, (Bar){i == plain ? "runtime" : difference_text(row, &results->cases.items[plain]),
+                         phrase("%s%s", figure_text(time.centre), gain_text(report, plain, i)), "direct", time});
     }
     if (bars.count)
         draw_bars(page,
                   &(Chart){.name = "calls",
                            .heading = "What changes the cost of a launch",
-                           .detail = page_text(page, "unless named: %s", settings_text(report, plain)),
+                           .detail = phrase("unless named: %s", settings_text(report, plain)),
                            .x_axis = "microseconds per launch, over all threads",
                            .caption = "A line of launches and a final wait, so a large grid counts its own time too. "
                                       "In brackets is the speed-up, or ~ where it is not clear."},

@@ -25,15 +25,14 @@ static const char *agree(const char *one, const char *other) {
 }
 
 static Claim launch_claim(const Report *report) {
-    Page *page = report->page;
     Estimate stream = item_time(report->results, empty_line(report->results, STRATEGY_STREAM, false));
     Estimate sync = item_time(report->results, empty_line(report->results, STRATEGY_SYNC, false));
     Strings parts = {0};
-    add_time(&parts, report, stream, "in a stream");
-    add_time(&parts, report, sync, "with a wait after each");
+    add_time(&parts, stream, "in a stream");
+    add_time(&parts, sync, "with a wait after each");
     return (Claim){"A launch costs 20 µs (said of the V100)",
                    "Groundy, in Every CUDA Kernel Pays a Launch Tax at groundy.com, which credits NVIDIA.",
-                   page_text(page, "%s.", joined_text(page, &parts, "; ")),
+                   phrase("%s.", joined_text(&parts, "; ")),
                    agree(judge_whole(in_microseconds(stream), 20), judge_whole(in_microseconds(sync), 20))};
 }
 
@@ -73,7 +72,7 @@ static void widen_over(Extremes *extremes, const Report *report, const WorkloadR
     AUTO_GROUPS Groups groups = groups_of(report->results, workload);
     FOR_EACH (group, groups)
         widen(extremes, gain(report->results, group),
-              page_text(report->page, "%s at %s", workload->name, parameters_text(report->page, group->parameters)));
+              phrase("%s at %s", workload->name, parameters_text(group->parameters)));
 }
 
 static Estimate percent_saved(Estimate gain) {
@@ -84,13 +83,11 @@ static Estimate percent_faster(Estimate gain) {
     return (Estimate){100 * gain.centre - 100, 100 * gain.low - 100, 100 * gain.high - 100};
 }
 
-static const char *extremes_text(Page *page, const Extremes *extremes, Estimate (*percent)(Estimate)) {
+static const char *extremes_text(const Extremes *extremes, Estimate (*percent)(Estimate)) {
     const char *ends[2];
     for (int most = 0; most < 2; most++)
-        ends[most] =
-            page_text(page, "%s for %s", percent_text(page, percent(extremes->gains[most])), extremes->places[most]);
-    return extremes->places[0] == extremes->places[1] ? ends[0]
-                                                      : page_text(page, "from %s; up to %s", ends[0], ends[1]);
+        ends[most] = phrase("%s for %s", percent_text(percent(extremes->gains[most])), extremes->places[most]);
+    return extremes->places[0] == extremes->places[1] ? ends[0] : phrase("from %s; up to %s", ends[0], ends[1]);
 }
 
 static Claim saving_claim(const Report *report) {
@@ -106,16 +103,16 @@ static Claim saving_claim(const Report *report) {
     if (graphs.places[1]) {
         widen(&both, graphs.gains[1], "");
         PUSH(parts, text_format("Time saved by a graph, against the better of stream and streams: %s.",
-                                extremes_text(report->page, &graphs, percent_saved)));
+                                extremes_text(&graphs, percent_saved)));
     }
     if (batches.places[1]) {
         widen(&both, batches.gains[1], "");
         PUSH(parts, text_format("Time saved by a batched call, against plain ones under the same strategy: %s.",
-                                extremes_text(report->page, &batches, percent_saved)));
+                                extremes_text(&batches, percent_saved)));
     }
     if (!both.places[1])
         return claim;
-    claim.measured = joined_text(report->page, &parts, " ");
+    claim.measured = joined_text(&parts, " ");
     claim.verdict = judge_whole(percent_saved(both.gains[1]), 30);
     return claim;
 }
@@ -126,8 +123,7 @@ static Claim cnn_claim(const Report *report) {
     widen_over(&graphs, report, workload_about(report->results, "cnn"), graph_gain);
     if (!graphs.places[0])
         return claim;
-    claim.measured = page_text(report->page, "More LeNet-5 steps a second, as a graph: %s.",
-                               extremes_text(report->page, &graphs, percent_faster));
+    claim.measured = phrase("More LeNet-5 steps a second, as a graph: %s.", extremes_text(&graphs, percent_faster));
     claim.verdict =
         agree(judge_whole(percent_faster(graphs.gains[0]), 18), judge_whole(percent_faster(graphs.gains[1]), 18));
     return claim;
@@ -140,29 +136,27 @@ static Claim architecture_claim(const Report *report) {
     Estimate gain =
         sample_ratio(results, ptx < 0 ? with_variant(results, native, "ptx-cold") : ptx, "kernel", native, "kernel");
     return (Claim){"Naming the architecture gives 10 to 15%", COMMONPLACE,
-                   page_text(report->page, "For one kernel, native code %s PTX that the driver compiled.",
-                             comparison_text(report->page, gain)),
+                   phrase("For one kernel, native code %s PTX that the driver compiled.", comparison_text(gain)),
                    gain.low <= 1 && gain.high >= 1.1 ? "too noisy to say" : judge(percent_faster(gain), 10, 15)};
 }
 
 static Claim gpu_sector_claim(const Report *report) {
     Estimate sector = sector_time(report->results, false);
     const char *verdict = judge(sector, 0, 5e9);
-    return (Claim){"An Autonomys sector takes under 5 s on a GPU", AUTONOMYS,
-                   page_text(report->page, "%s for 1,000 records at the best rate, without assembly and checksums.",
-                             time_range_text(report->page, sector)),
-                   sector.high < 5e9 ? "holds for the records" : verdict};
+    return (Claim){
+        "An Autonomys sector takes under 5 s on a GPU", AUTONOMYS,
+        phrase("%s for 1,000 records at the best rate, without assembly and checksums.", time_range_text(sector)),
+        sector.high < 5e9 ? "holds for the records" : verdict};
 }
 
 /* One core is measured. That all cores together are as many times as fast is only a bound. */
 static Claim cpu_sector_claim(const Report *report) {
     static const double limit_ns = 120e9;
-    Page *page = report->page;
     Estimate sector = sector_time(report->results, true);
     double cores = fmax(1, strtod(facts_get(&report->results->machine, "cpu_count"), NULL));
     return (Claim){"An Autonomys sector takes under 2 minutes on a CPU", AUTONOMYS,
-                   page_text(page, "%s for 1,000 records on one core, so at best %s on this machine's %.0f.",
-                             time_range_text(page, sector), time_text(page, sector.centre / cores), cores),
+                   phrase("%s for 1,000 records on one core, so at best %s on this machine's %.0f.",
+                          time_range_text(sector), time_text(sector.centre / cores), cores),
                    sector.high < limit_ns           ? "holds for the records"
                    : sector.low / cores <= limit_ns ? "possible; not timed on all cores"
                                                     : judge(sector, 0, limit_ns)};

@@ -20,18 +20,16 @@ void write_several_streams_finding(const Report *report, const WorkloadRow *work
     if (isnan(price.centre))
         return;
     const char *verdict = isnan(price.low)         ? "there were too few processes to tell them apart"
-                          : clearly_differs(price) ? page_text(page, "that is %s as long", ratio_text(page, price))
+                          : clearly_differs(price) ? phrase("that is %s as long", ratio_text(price))
                                                    : "that is no clear difference";
-    page_bullet(
-        page, "The price of several streams",
-        page_text(page,
-                  "An empty graph node takes %s in a process that has only ever used one stream, and %s once it "
-                  "has used several; %s. %s",
-                  time_range_text(page, sample_of(results, native, "node_one_stream")),
-                  time_range_text(page, sample_of(results, native, "node_several_streams")), verdict,
-                  any_measured_early(results)
-                      ? "This run measured its cases of one lane in the first state, and the rest in the second."
-                      : "This run measured all its other cases in the second state."));
+    page_bullet(page, "The price of several streams",
+                phrase("An empty graph node takes %s in a process that has only ever used one stream, and %s once it "
+                       "has used several; %s. %s",
+                       time_range_text(sample_of(results, native, "node_one_stream")),
+                       time_range_text(sample_of(results, native, "node_several_streams")), verdict,
+                       any_measured_early(results)
+                           ? "This run measured its cases of one lane in the first state, and the rest in the second."
+                           : "This run measured all its other cases in the second state."));
 }
 
 void write_cold_start_finding(const Report *report, const WorkloadRow *workload) {
@@ -42,17 +40,17 @@ void write_cold_start_finding(const Report *report, const WorkloadRow *workload)
     if (native < 0)
         return;
     Strings parts = {0};
-    add_time(&parts, report, sample_of(results, native, "first_launch"), "with native code");
-    add_time(&parts, report, sample_of(results, with_variant(results, native, "ptx-cold"), "first_launch"),
+    add_time(&parts, sample_of(results, native, "first_launch"), "with native code");
+    add_time(&parts, sample_of(results, with_variant(results, native, "ptx-cold"), "first_launch"),
              "if the driver must compile PTX");
-    add_time(&parts, report, sample_of(results, with_variant(results, native, "ptx-warm"), "first_launch"),
+    add_time(&parts, sample_of(results, with_variant(results, native, "ptx-warm"), "first_launch"),
              "if it has that in its cache");
     long eager = with_setting(results, native, "loading=eager");
     add_comparison(&parts, report, "in all, eager loading", eager == native ? -1 : eager, "lazy", native);
     write_finding(page, "A cold start",
-                  page_text(page, "A new process (%s) spends %s on its context. Its first launch then takes ",
-                            key_parameters(results->cases.items[native].key),
-                            time_range_text(page, sample_of(results, native, "context"))),
+                  phrase("A new process (%s) spends %s on its context. Its first launch then takes ",
+                         key_parameters(results->cases.items[native].key),
+                         time_range_text(sample_of(results, native, "context"))),
                   &parts);
 }
 
@@ -63,9 +61,9 @@ void write_cold_start_chart(const Report *report, const WorkloadRow *workload) {
     FOR_EACH_CASE (i, results, workload) {
         const CaseRow *row = &results->cases.items[i];
         if (bars.count < MOST_BARS)
-            PUSH(bars, (Bar){page_text(page, "%s, %s", row->variant, key_parameters(row->key)),
-                             page_text(page, "%s + %s", time_text(page, sample_of(results, i, "context").centre),
-                                       time_text(page, sample_of(results, i, "first_launch").centre)),
+            PUSH(bars, (Bar){phrase("%s, %s", row->variant, key_parameters(row->key)),
+                             phrase("%s + %s", time_text(sample_of(results, i, "context").centre),
+                                    time_text(sample_of(results, i, "first_launch").centre)),
                              "direct", scaled(item_time(results, i), 1e-6)});
     }
     draw_bars(page,

@@ -27,11 +27,10 @@ void write_launch_cost_finding(const Report *report, const WorkloadRow *workload
     (void)workload;
     const Results *results = report->results;
     Strings parts = {0};
-    add_time(&parts, report, item_time(results, empty_line(results, STRATEGY_STREAM, false)), "in one stream");
+    add_time(&parts, item_time(results, empty_line(results, STRATEGY_STREAM, false)), "in one stream");
     long graph = empty_line(results, STRATEGY_GRAPH, false);
-    add_time(&parts, report, item_time(results, graph), graph_node_text(results, graph));
-    add_time(&parts, report, item_time(results, empty_line(results, STRATEGY_SYNC, false)),
-             "if the host waits after each");
+    add_time(&parts, item_time(results, graph), graph_node_text(results, graph));
+    add_time(&parts, item_time(results, empty_line(results, STRATEGY_SYNC, false)), "if the host waits after each");
     write_finding(report->page, "One more launch", "In a line of empty kernels, each costs ", &parts);
 }
 
@@ -43,9 +42,8 @@ void write_strategy_findings(const Report *report, const WorkloadRow *workload) 
     add_comparison(&parts, report, "a graph", graph, "one stream", stream);
     Estimate gain = speedup(results, stream, graph);
     if (gain.low > 1 && isfinite(break_even_replays(results, graph, stream)))
-        PUSH(parts,
-             text_format("its %s of set-up is repaid %s", time_text(report->page, graph_setup_ns(results, graph)),
-                         break_even_text(report->page, gain, break_even_replays(results, graph, stream))));
+        PUSH(parts, text_format("its %s of set-up is repaid %s", time_text(graph_setup_ns(results, graph)),
+                                break_even_text(gain, break_even_replays(results, graph, stream))));
     add_comparison(&parts, report, "with programmatic dependent launch (PDL) it",
                    empty_line(results, STRATEGY_GRAPH_PDL, false), "without", graph);
     write_finding(report->page, "Graphs", "For empty kernels, ", &parts);
@@ -83,7 +81,7 @@ void write_break_even_totals(const Report *report, const WorkloadRow *workload) 
         page,
         &(Chart){.name = "break-even totals",
                  .heading = "A graph's set-up against what it saves",
-                 .detail = page_text(page, "empty, %s", settings_text(report, graph)),
+                 .detail = phrase("empty, %s", settings_text(report, graph)),
                  .x_axis = "times that the line of kernels is run",
                  .y_axis = "milliseconds in all",
                  .caption =

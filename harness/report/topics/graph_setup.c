@@ -14,8 +14,7 @@ void write_graph_update_finding(const Report *report, const WorkloadRow *workloa
     add_comparison(&parts, report, "updating it from a new capture", with_variant(results, update, "recapture"),
                    "building it anew", with_variant(results, update, "build"));
     write_finding(report->page, "New arguments",
-                  page_text(report->page, "To change a graph (%s) and run it once, ", settings_text(report, update)),
-                  &parts);
+                  phrase("To change a graph (%s) and run it once, ", settings_text(report, update)), &parts);
 }
 
 static void write_steps(const Report *report, const WorkloadRow *workload) {
@@ -37,7 +36,7 @@ static void write_steps(const Report *report, const WorkloadRow *workload) {
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         Estimate time = in_microseconds(sample_of(results, build, steps[i][0]));
         if (!isnan(time.centre))
-            PUSH(bars, (Bar){steps[i][1], figure_text(page, time.centre), steps[i][2], time});
+            PUSH(bars, (Bar){steps[i][1], figure_text(time.centre), steps[i][2], time});
     }
     if (bars.count)
         draw_bars(page,
@@ -78,7 +77,7 @@ static void write_shape(const Report *report, const WorkloadRow *workload, const
     PUSH(lines.lines,
          (Line){"no graph", "stream", "build", against_nodes(report->results, workload, "build", shape, "stream")});
     draw_lines(report->page,
-               &(Chart){.name = page_text(report->page, "graph nodes %s", shape),
+               &(Chart){.name = phrase("graph nodes %s", shape),
                         .heading = "Running a graph with new arguments",
                         .detail = shape,
                         .x_axis = "nodes in the graph",

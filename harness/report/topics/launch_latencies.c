@@ -8,16 +8,15 @@
 #include <math.h>
 
 /* Takes the numbers. A curve ends at the slowest launch. */
-static void add_curve(Lines *lines, Page *page, Line line, const char *observer, Numbers *times_us) {
+static void add_curve(Lines *lines, Line line, const char *observer, Numbers *times_us) {
     if (!times_us->count)
         return;
     numbers_sort(times_us);
     size_t count = times_us->count;
     for (size_t rank = 0; rank < count; rank += 1 + (size_t)fmin((double)rank / 2, (double)(count - rank) / 10))
         PUSH(line.points, (Point){times_us->items[rank], {100 * (double)(count - rank) / (double)count, NAN, NAN}});
-    line.label =
-        page_text(page, "%s: %s%s (%s)", line.label, figure_text(page, quantile(times_us, 0.5)),
-                  count < 100 ? "" : page_text(page, " and %s", figure_text(page, quantile(times_us, 0.99))), observer);
+    line.label = phrase("%s: %s%s (%s)", line.label, figure_text(quantile(times_us, 0.5)),
+                        count < 100 ? "" : phrase(" and %s", figure_text(quantile(times_us, 0.99))), observer);
     PUSH(lines->lines, line);
     free(times_us->items);
 }
@@ -49,8 +48,7 @@ static void add_lone_cases(Lines *lines, const Report *report) {
     if (first_case(report->results, lone, NULL) >= 0)
         results_scan(report->path, report->results, TABLE_ROUNDS, gather_round, &gathering, report->page->canvas.error);
     for (size_t i = 0; i < COUNT_OF(variants); i++)
-        add_curve(lines, report->page,
-                  (Line){page_text(report->page, "%s, until seen", variants[i]), "direct", variants[i]}, "unobserved",
+        add_curve(lines, (Line){phrase("%s, until seen", variants[i]), "direct", variants[i]}, "unobserved",
                   &gathering.cases.items[i].times_us);
     free(gathering.cases.items);
 }
@@ -65,8 +63,8 @@ static void add_record(Lines *lines, const Report *report, const Record *record,
     }
     const CaseRow *row = &report->results->cases.items[record->summary->case_row];
     const char *label = lone ? "sync, to start" : row->strategy;
-    add_curve(lines, report->page, (Line){label, row->strategy, lone ? "spin" : row->variant},
-              observer_text(report, record->summary), &times_us);
+    add_curve(lines, (Line){label, row->strategy, lone ? "spin" : row->variant}, observer_text(report, record->summary),
+              &times_us);
 }
 
 void write_launch_latencies(const Report *report, const WorkloadRow *workload) {

@@ -5,25 +5,24 @@
 #include <math.h>
 
 static Track parts_of(const Report *report, const Record *record) {
-    Page *page = report->page;
     const SummaryRow *summary = record->summary;
     double scale = summary->rounds / 1000.0 / (double)summary->planned;
     double call = (double)summary->call_ns * scale, kernel = (double)summary->kernel_ns * scale;
     double whole = (double)summary->median_ns * scale, start = 0;
     Track track = {.strategy = report->results->cases.items[summary->case_row].strategy};
     double gap = (double)summary->gap_ns * scale;
-    track.label = page_text(page, "%s: %s under %s, %s unobserved", track.strategy, time_text(page, 1000 * whole),
-                            observer_of(report->results, summary),
-                            time_text(page, item_time(report->results, summary->case_row).centre));
-    track.figures = page_text(page, "call %.2f; kernel %.2f, gap %.2f, rest %.2f", call, kernel, gap,
-                              fmax(whole - kernel - gap, 0));
+    track.label =
+        phrase("%s: %s under %s, %s unobserved", track.strategy, time_text(1000 * whole),
+               observer_of(report->results, summary), time_text(item_time(report->results, summary->case_row).centre));
+    track.figures =
+        phrase("call %.2f; kernel %.2f, gap %.2f, rest %.2f", call, kernel, gap, fmax(whole - kernel - gap, 0));
     if ((report->results->cases.items[summary->case_row].traits & TRAIT_WAITS) && record->launches.count) {
         Numbers delays = {0};
         FOR_EACH (launch, record->launches)
             PUSH(delays, microseconds(launch->api_start_ns, launch->start_ns));
         start = take_median(&delays);
-        track.figures = page_text(page, "call %.2f; until its start %.2f, kernel %.2f, rest %.2f", call, start, kernel,
-                                  fmax(whole - start - kernel, 0));
+        track.figures = phrase("call %.2f; until its start %.2f, kernel %.2f, rest %.2f", call, start, kernel,
+                               fmax(whole - start - kernel, 0));
         track_add(&track, SPAN_WAIT, 0, call, whole);
     }
     track_add(&track, SPAN_CALL, 0, 0, call);

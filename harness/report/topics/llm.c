@@ -55,16 +55,15 @@ void print_llm_tables(const Results *results, FILE *out) {
 
 void write_llm_tables(const Report *report, const Survey *survey) {
     Page *page = report->page;
-    page_paragraph(
-        page, page_text(page,
-                        "Each variant is shown under its fastest strategy, in microseconds a token. The bandwidth is "
-                        "the rate at which it reads weights and cache, as a share of the %s TB/s that a plain read "
-                        "reached in this run. A phase's time is summed over all layers, and includes its wait for "
-                        "the phase before.",
-                        page_keep(page, terabytes_a_second(report->results, &survey->groups))));
+    page_paragraph(page,
+                   phrase("Each variant is shown under its fastest strategy, in microseconds a token. The bandwidth is "
+                          "the rate at which it reads weights and cache, as a share of the %s TB/s that a plain read "
+                          "reached in this run. A phase's time is summed over all layers, and includes its wait for "
+                          "the phase before.",
+                          phrase_of(terabytes_a_second(report->results, &survey->groups))));
     FOR_EACH (group, survey->groups) {
         Grid grid = token_table(report->results, group);
-        page_paragraph(page, page_text(page, "%s:", parameters_text(page, group->parameters)));
+        page_paragraph(page, phrase("%s:", parameters_text(group->parameters)));
         page_table(page, &grid);
     }
 }
@@ -80,9 +79,9 @@ void write_llm_finding(const Report *report, const WorkloadRow *workload) {
         if (fusion.case_row >= 0 && fusion.against >= 0 &&
             text_equal(facts_get(&group->values, "context"), facts_get(&headline->values, "context")))
             add_comparison(&parts, report,
-                           page_text(page, "at %s, %s makes %s tokens a second, and",
-                                     parameters_text(page, group->parameters), case_text(report, fusion.case_row),
-                                     figure_text(page, NS_PER_S / item_time(results, fusion.case_row).centre)),
+                           phrase("at %s, %s makes %s tokens a second, and", parameters_text(group->parameters),
+                                  case_text(report, fusion.case_row),
+                                  figure_text(NS_PER_S / item_time(results, fusion.case_row).centre)),
                            fusion.case_row, case_text(report, fusion.against), fusion.against);
     }
     write_finding(page, "Language models", "With one kernel for all tokens: ", &parts);

@@ -8,6 +8,6 @@ void write_queue_finding(const Report *report, const WorkloadRow *workload) {
         return;
     double knee = sample_median(results, deepest, "knee"), depth = case_parameter(results, deepest, "depth");
     page_bullet(report->page, "The queue",
-                knee < depth ? page_text(report->page, "Calls block once about %.0f launches are pending.", knee)
-                             : page_text(report->page, "No call blocked with up to %.0f launches pending.", depth));
+                knee < depth ? phrase("Calls block once about %.0f launches are pending.", knee)
+                             : phrase("No call blocked with up to %.0f launches pending.", depth));
 }

@@ -20,15 +20,14 @@ void write_transfer_finding(const Report *report, const WorkloadRow *workload) {
     whole = with_variant(results, uncut, "pageable") < 0 ? whole : uncut;
     Page *page = report->page;
     Strings parts = {0};
-    add_comparison(&parts, report,
-                   page_text(page, "pinned memory, at %.0f KiB,", case_parameter(results, whole, "kib")), whole,
+    add_comparison(&parts, report, phrase("pinned memory, at %.0f KiB,", case_parameter(results, whole, "kib")), whole,
                    "pageable", with_variant(results, whole, "pageable"));
-    add_comparison(&parts, report, page_text(page, "one copy of %.0f KiB", case_parameter(results, cut, "kib")), uncut,
-                   page_text(page, "%.0f small ones", case_parameter(results, cut, "pieces")), cut);
-    add_comparison(&parts, report,
-                   page_text(page, "overlapping copies with kernels in %.0f streams",
-                             case_parameter(results, overlapped, "lanes")),
-                   overlapped, "one stream", with_strategy(results, overlapped, STRATEGY_STREAM));
+    add_comparison(&parts, report, phrase("one copy of %.0f KiB", case_parameter(results, cut, "kib")), uncut,
+                   phrase("%.0f small ones", case_parameter(results, cut, "pieces")), cut);
+    add_comparison(
+        &parts, report,
+        phrase("overlapping copies with kernels in %.0f streams", case_parameter(results, overlapped, "lanes")),
+        overlapped, "one stream", with_strategy(results, overlapped, STRATEGY_STREAM));
     write_finding(page, "Copies", "There and back, ", &parts);
 }
 
@@ -44,16 +43,15 @@ static void write_across_groups(const Report *report, const Survey *survey, cons
     FOR_EACH (group, alike) {
         FOR_EACH (case_row, group->cases) {
             Estimate time = in_microseconds(item_time(report->results, *case_row));
-            PUSH(bars,
-                 (Bar){page_text(page, "%s %s", case_text(report, *case_row), varying_text(page, &alike, group, true)),
-                       figure_text(page, time.centre), report->results->cases.items[*case_row].strategy, time});
+            PUSH(bars, (Bar){phrase("%s %s", case_text(report, *case_row), varying_text(&alike, group, true)),
+                             figure_text(time.centre), report->results->cases.items[*case_row].strategy, time});
         }
     }
     draw_bars(page,
-              &(Chart){.name = page_text(page, "%s strategies %s", workload->name, size),
-                       .heading = page_text(page, "%s: the strategies side by side", workload->name),
-                       .detail = varying_text(page, &alike, alike.items, false),
-                       .x_axis = page_text(page, "microseconds per %s", workload->item),
+              &(Chart){.name = phrase("%s strategies %s", workload->name, size),
+                       .heading = phrase("%s: the strategies side by side", workload->name),
+                       .detail = varying_text(&alike, alike.items, false),
+                       .x_axis = phrase("microseconds per %s", workload->item),
                        .caption = "Less is better. The whiskers are 95% intervals."},
               &bars);
     free(alike.items);
