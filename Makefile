@@ -12,7 +12,7 @@
 # make fuzz        fuzzes the readers of spools, result files, benchmarks' JSON and other tracers' files
 # make lint        runs the linters
 #
-# docs/building.md lists the variables: CUDA_ARCH_LIST, CUDA_HOME, NO_INSTALL, ARGS, V and others.
+# docs/getting-started.md lists the variables: CUDA_ARCH_LIST, CUDA_HOME, NO_INSTALL, ARGS, V and others.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

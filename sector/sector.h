@@ -1,4 +1,4 @@
-/* A sector and its summary in memory. docs/sectors.md has the layout. */
+/* A sector and its summary in memory. docs/encoder.md has the layout. */
 #pragma once
 
 #include "common/error.h"

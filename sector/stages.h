@@ -1,4 +1,6 @@
-/* When each stage of `encode` was at work. They overlap, and any thread may note a part of one. */
+/* When each stage of `encode` was at work. They overlap, and any thread may note a part of one.
+ * The context waits for the driver, and the pages for that and the reading. Encoding and copies take turns in each
+ * encoder's thread. Assembly waits for all encoding, since a chunk's place depends on every bitmap. */
 #pragma once
 
 #include <pthread.h>

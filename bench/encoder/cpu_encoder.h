@@ -1,4 +1,5 @@
-/* Encodes records on one CPU thread. */
+/* Encodes records on one CPU thread. It is the reference for records that have no test vector, and so shares only
+ * ChaCha8, the constants and the roots of unity with the kernels. */
 #pragma once
 
 #include "encoder/cpu_tables.h"

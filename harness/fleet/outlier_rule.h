@@ -1,4 +1,4 @@
-/* Decides which GPUs of a fleet are outliers in one case. docs/cluster.md has the rule's measured rates.
+/* Decides which GPUs of a fleet are outliers in one case. docs/results.md has the rule's measured rates.
  *
  * A GPU is an outlier if all of its processes lie beyond the margin from the fleet's median, and Rosner's test finds it
  * out of line with the GPUs of its node, or its node with the other nodes. The tests of all cases share one chance of a

@@ -1,4 +1,4 @@
-/* What to do about a profile's step. docs/actions.md has the rules. */
+/* What to do about a profile's step. docs/profile.md lists the actions. */
 #pragma once
 
 #include "render/kernel_names.h"

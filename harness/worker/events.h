@@ -1,5 +1,5 @@
 /* What a worker tells the command that started it: a JSON object a line, named by its "event".
- * docs/architecture.md lists them. */
+ * docs/contributing.md lists them. */
 #pragma once
 
 #include "common/error.h"

@@ -1,5 +1,9 @@
 /* Builds the tables. Each function is one block's share of a stage, and leaves its shared memory free for another stage
- * only after the caller's next barrier. */
+ * only after the caller's next barrier.
+ *
+ * Table 1 is limited by its scattered stores, in the L2 cache. The others are limited by the logic pipe, which matching
+ * and hashing both need, so the two overlap little. By calculation, a mainnet record's 6.4 million hashes and 403
+ * million look-ups occupy that pipe of an H200 for 0.21 ms, which is the floor of this design. */
 #pragma once
 
 #include "encoder/bucket_pairs.cuh"

@@ -1,5 +1,5 @@
 /* How often the gate cries wolf, and how often it catches a slow-down: 50 metrics, 20 pairs, seeded.
- * Each scenario prints the rates that docs/gate.md quotes. */
+ * Each scenario prints the rates that docs/results.md quotes. */
 #include "support/support.h"
 
 #include "compare/judge.h"

@@ -1,5 +1,7 @@
-/* Fleets that exist only in memory, for measuring how often the outlier rule is wrong. docs/cluster.md has the models.
- */
+/* Fleets that exist only in memory, for measuring how often the outlier rule is wrong.
+ *
+ * Each GPU has 14 processes. An offset moves all of them together, and a node's offset moves all of its GPUs. Half of
+ * an offset's variance lasts, and half is drawn anew for each case and run. */
 #pragma once
 
 #include "analysis/statistics.h"
@@ -7,15 +9,15 @@
 #include <stdint.h>
 
 typedef enum {
-    NOISE_NORMAL,
-    NOISE_HEAVY_TAILS,
-    NOISE_BURSTS,
-    NOISE_SLOW_MODE,
-    NOISE_FAST_MODE,
-    NOISE_RECORDED,
-    NOISE_RECORDED_OFFSETS,
-    NOISE_WIDE_OFFSETS,
-    NOISE_HEAVY_OFFSETS,
+    NOISE_NORMAL,           /* a standard deviation of 3% between processes */
+    NOISE_HEAVY_TAILS,      /* 3% times Student's t with 3 degrees of freedom */
+    NOISE_BURSTS,           /* normal 1%, and one process in 20 is 20 to 120% slower */
+    NOISE_SLOW_MODE,        /* normal 1%, and one process in 4 is 15% slower */
+    NOISE_FAST_MODE,        /* normal 1%, and one process in 10 is 15% faster */
+    NOISE_RECORDED,         /* drawn from 120 processes on a quiet H100 host */
+    NOISE_RECORDED_OFFSETS, /* consecutive processes of that recording, and normal offsets of 1% */
+    NOISE_WIDE_OFFSETS,     /* normal 0.1%, and normal offsets of 10% */
+    NOISE_HEAVY_OFFSETS,    /* normal 0.1%, and offsets of 1% times Student's t with 3 degrees of freedom */
     NOISE_COUNT,
 } FleetNoise;
 

@@ -1,4 +1,6 @@
-/* Measures the false alarms and the power of the fleet's outlier rule, and prints the tables of docs/cluster.md.
+/* Measures the false alarms and the power of the fleet's outlier rule, which docs/results.md sums up.
+ * With 200 fleets, a true rate of 5% shows as 2 to 8%, and a measured 0 means less than 1.5%. The smaller fleets and
+ * suites are parts of the largest, so the figures in a row are not independent.
  *
  *   fleet-rates FIRST_SEED FLEETS */
 #include "support/simulated_fleet.h"
