@@ -8,7 +8,6 @@
 # make scale       times export and compare on files of 1 and 10 million launches, and profile --from on 1 GB
 # make prediction  holds what `launchtax profile` predicts against real graphs
 # make fleet-rates measures the false alarms and the power of the rule for a fleet's outliers
-# make cpu-speed   times the CPU encoder in turns with that of release 1.0.0
 # make fuzz        fuzzes the readers of spools, result files, benchmarks' JSON and other tracers' files
 # make lint        runs the linters
 #

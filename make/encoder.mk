@@ -1,15 +1,11 @@
-# The CPU encoder's benchmark, whose program also lets the tests run each path as it is built for users.
+# For the tests: each path of the CPU encoder as it is built for users, and the kernels' arithmetic on the host.
 
-$(BUILD)/obj/tools/encoder_speed/%: HOST_FLAGS += $(BENCH_INCLUDES)
-$(BUILD)/time-record: $(call objects,tools/encoder_speed/time_record.c $(CPU_ENCODER))
+$(BUILD)/obj/tests/bench/%: HOST_FLAGS += $(BENCH_INCLUDES)
+$(BUILD)/encode-record: $(call objects,tests/bench/encode_record.c $(CPU_ENCODER) harness/common/memory.c)
 	$(call link)
 
-test-programs: $(BUILD)/time-record
+test-programs: $(BUILD)/encode-record
 
 # Mainnet records would take too long under the sanitizers.
 $(BUILD)/obj/tests/stand_in/kernel_arithmetic.c.o: HOST_FLAGS += -O3 $(BENCH_INCLUDES)
 $(TESTS)/test_encoder: $(call objects,tests/stand_in/kernel_arithmetic.c)
-
-.PHONY: cpu-speed
-cpu-speed: $(BUILD)/time-record
-	$(Q)CC='$(CC)' CFLAGS='$(CFLAGS)' tools/encoder_speed/measure $(BUILD) $(PAIRS)

@@ -114,24 +114,22 @@ TEST(the_arithmetic_of_the_kernels_matches_every_vector) {
     assert_int_equal(check_records(MAX_K, encode_with_kernel_arithmetic), 19);
 }
 
-TEST(the_paths_are_those_that_the_cpu_has) {
+TEST(every_optimised_path_that_the_cpu_has_matches_every_vector) {
     const char *flags = expect(0, "grep -m1 ^flags /proc/cpuinfo | tr '\\n' ' '");
-    AUTO_FREE char *wanted = text_format("%s%sportable\n", strstr(flags, " avx512bw ") ? "avx512\n" : "",
-                                         strstr(flags, " avx2 ") ? "avx2\n" : "");
-    assert_string_equal(expect(0, "$BUILD/time-record"), wanted);
-}
-
-TEST(every_optimised_path_matches_every_vector) {
+    const char *paths[] = {strstr(flags, " avx512bw ") ? "avx512" : NULL, strstr(flags, " avx2 ") ? "avx2" : NULL,
+                           "portable"};
     json_t *all = vectors(), *vector = NULL;
     size_t index = 0;
     json_array_foreach (json_object_get(all, "records"), index, vector) {
-        AUTO_FREE char *digests = text_format(" %s %s\n", json_field_text(vector, "bitmap_blake3"),
-                                              json_field_text(vector, "encoded_blake3"));
-        for (size_t rank = 0; cpu_path(rank); rank++)
-            assert_contains(expect(0, "$BUILD/time-record %s %ld %ld %ld", cpu_path(rank)->name,
-                                   json_field_long(vector, "k"), json_field_long(vector, "lg_record"),
-                                   number_of(vector)),
-                            digests);
+        AUTO_FREE char *wanted = text_copy("");
+        for (size_t i = 0; i < COUNT_OF(paths); i++)
+            if (paths[i])
+                text_replace(&wanted,
+                             text_format("%s%s %s %s\n", wanted, paths[i], json_field_text(vector, "bitmap_blake3"),
+                                         json_field_text(vector, "encoded_blake3")));
+        assert_string_equal(expect(0, "$BUILD/encode-record %ld %ld %ld", json_field_long(vector, "k"),
+                                   json_field_long(vector, "lg_record"), number_of(vector)),
+                            wanted);
     }
     assert_int_equal(index, 19);
     json_decref(all);
