@@ -53,6 +53,27 @@ TEST(the_man_page_has_every_command_and_option) {
     free(page);
 }
 
+TEST(every_link_of_the_manual_resolves_in_the_checkout_and_once_installed) {
+    expect(0, "tests/scripts/dead-links .");
+    expect(0, INSTALL_THERE);
+    expect(0, "tests/scripts/dead-links $T/moved/share/doc/launchtax");
+}
+
+TEST(dead_links_anchors_and_images_are_noticed) {
+    expect(0, "mkdir -p $T/manual/docs; cd $T/manual; touch CHANGELOG.md ../outside.h; "
+              "printf '%%s\\n' '# A `b`, c' '```' '# code' '```' '[a](#a-b-c) [b](../README.md)' >docs/a.md; "
+              "echo '[a](docs/a.md#a-b-c) [b](docs/a.md#code) ![c](c.svg) [d](../outside.h) [e](#e)' >README.md");
+    assert_string_equal(expect(1, "tests/scripts/dead-links $T/manual"),
+                        "README.md: docs/a.md#code\nREADME.md: c.svg\nREADME.md: ../outside.h\nREADME.md: #e\n");
+}
+
+TEST(every_page_that_the_code_names_exists) {
+    expect(
+        0,
+        "grep -rhoE '\\bdocs/[a-z-]{2,}\\.md' Makefile bench examples harness kernels make scripts sector tests tools "
+        "| sort -u | xargs ls");
+}
+
 TEST(bash_completes_commands_options_and_keys) {
     expect(0, INSTALL_THERE);
     static const char *const lines[][2] = {{"comp", "compare\n"},
