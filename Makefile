@@ -31,12 +31,14 @@ export NO_INSTALL CUDA_HOME NVCC CUDA_ARCH_LIST TORCH_CUDA_ARCH_LIST
 
 .PHONY: all bench bench-full test gate install uninstall dist overhead scale lint clean
 
-# With no GPU, `make bench` compiles no kernel, unless targets are named or another goal needs them. That build has a
-# folder of its own, so that it is never mistaken for the whole one. $(BUILD)/launchtax leads there until that is made.
-ifeq ($(CUDA_ARCH_LIST)$(filter-out bench bench-full clean,$(or $(MAKECMDGOALS),all)),)
+# Not empty if there is no GPU, no targets are named, and no goal but these needs the kernels.
 VISIBLE := $(if $(filter command,$(origin CUDA_VISIBLE_DEVICES)),CUDA_VISIBLE_DEVICES='$(CUDA_VISIBLE_DEVICES)')
-CPU_ONLY := $(shell $(VISIBLE) scripts/has-gpu || echo NVCC=none)
-endif
+HAS_NO_GPU = $(shell $(VISIBLE) scripts/has-gpu || echo yes)
+without_gpu_for = $(if $(CUDA_ARCH_LIST)$(filter-out $(1) clean,$(or $(MAKECMDGOALS),all)),,$(HAS_NO_GPU))
+
+# With no GPU, `make bench` compiles no kernel. That build has a folder of its own, so that it is never mistaken for the
+# whole one. $(BUILD)/launchtax leads there until that is made.
+CPU_ONLY := $(if $(call without_gpu_for,bench bench-full),NVCC=none)
 BENCH_BUILD := $(BUILD)$(if $(CPU_ONLY),/cpu)
 bench bench-full:
 	$(if $(CPU_ONLY),@echo 'There is no GPU to use$(comma) so only the host code is built. `make` builds the kernels too.')
@@ -45,10 +47,15 @@ bench bench-full:
 	$(if $(CPU_ONLY),$(Q)test -e $(BUILD)/launchtax || ln -sf cpu/launchtax $(BUILD)/launchtax)
 	$(Q)$(BENCH_BUILD)/launchtax run $(if $(filter bench-full,$@),--full) --charts --reference results/reference/run.h5 $(ARGS)
 
+# With no GPU, `make test` compiles the kernels for one target, unless a whole build is there already. A file marks that
+# build as partial until `all` is next made in the ordinary way.
+IS_WHOLE = test -e $(BUILD)/install/liblaunchtax.a -a ! -e $(BUILD)/one-target
+ONE_TARGET = $(if $(call without_gpu_for,test),$(shell $(IS_WHOLE) || echo CUDA_ARCH_LIST=9.0 KEEP_MARK=1))
 test:
 	$(Q)scripts/setup test
-	$(Q)$(MAKE) $(JOBS) all test-programs
-	$(Q)$(MAKE) run-tests
+	$(if $(ONE_TARGET),$(Q)mkdir -p $(BUILD) && touch $(BUILD)/one-target)
+	$(Q)$(MAKE) $(JOBS) all test-programs $(ONE_TARGET)
+	$(Q)$(MAKE) run-tests $(ONE_TARGET)
 
 gate: export BASE := $(BASE)
 gate: export CASES := $(CASES)
@@ -60,7 +67,7 @@ gate:
 
 # Under sudo, building in the checkout would lose its owner's variables and leave root's files there. So their build is
 # taken as it is, and one that is not whole is made anew in a temporary folder.
-OTHERS_BUILD = $(shell test -e $(BUILD) -a ! -O $(BUILD) && { test -e $(BUILD)/install/liblaunchtax.a && echo whole || echo part; })
+OTHERS_BUILD = $(shell test -e $(BUILD) -a ! -O $(BUILD) && { $(IS_WHOLE) && echo whole || echo part; })
 install uninstall: export PREFIX := $(PREFIX)
 install uninstall: export DESTDIR := $(DESTDIR)
 install: $(filter all,$(MAKECMDGOALS))

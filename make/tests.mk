@@ -16,8 +16,10 @@ $(call update,$(TESTS)/generated/build_config.h,$(TEST_CONFIG))
 
 $(TESTS)/%: private CFLAGS += $(SANITIZE)
 $(TESTS)/obj/%: private INCLUDES = $(TEST_INCLUDES)
+# Under the sanitizers -O1 takes twice as long to compile as -Og, which only the code that does arithmetic wins back.
+ARITHMETIC := bench/% sector/% harness/analysis/% tests/bench/test_cnn.c tests/bench/plain_decoder.c
 $(TESTS)/obj/%.c.o: %.c $(BUILD)/generated/host.flags
-	$(call compile,$(SANITIZE) -O1 -fPIC -DLT_WITHOUT_CUDA)
+	$(call compile,$(SANITIZE) $(if $(filter $(ARITHMETIC),$<),-O1,-Og) -fPIC -DLT_WITHOUT_CUDA)
 $(call checked,$(EMBEDDING)): $(PLOTS)
 
 HOST_WORKLOADS := $(filter-out %_gpu.c,$(WORKLOADS))
@@ -66,7 +68,11 @@ STAND_IN_TESTS := $(addprefix $(TESTS)/test_,any_kernel baseline checks limits r
 CUDA_TESTS := $(STAND_IN_TESTS) $(TESTS)/test_llm_kernels
 PLAIN_TESTS := $(filter-out $(CUDA_TESTS),$(call test_program,$(TEST_SOURCES)))
 
-$(PLAIN_TESTS) $(TESTS)/test_llm_kernels: $(call checked,$(SUPPORT) $(HOST_WORKLOADS) $(NO_CUDA))
+# One library spares each of these a link of 300 objects. It takes no RPATH to find, which would bring in the stand-ins.
+$(TESTS)/libunder-test.so: $(call checked,$(SUPPORT) $(HOST_WORKLOADS) $(NO_CUDA))
+	$(call link,-shared -Wl$(comma)-Bsymbolic-functions$(comma)-soname$(comma)'$$ORIGIN/$(@F)' $(CMOCKA_LIBS) $(COMMAND_LIBS) -ldl)
+
+$(PLAIN_TESTS) $(TESTS)/test_llm_kernels: $(TESTS)/libunder-test.so
 	$(call link,$(CMOCKA_LIBS) $(COMMAND_LIBS) -ldl)
 
 $(STAND_IN_TESTS): $(call checked,$(SUPPORT) $(HOST_WORKLOADS) $(STAND_IN))

@@ -16,6 +16,7 @@ LACKING := $(shell for library in 'hdf5 1.10.7' 'jansson 2.13' 'yajl 2.1' 'sqlit
 ifneq ($(LACKING),)
 $(error pkg-config does not find $(LACKING) or later. `make bench` installs what is missing, and so does scripts/setup)
 endif
+quoted = '$(subst ','\'',$(1))'
 cflags_of = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null))
 libs_of = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 HDF5_LIBS := $(call libs_of,hdf5)
@@ -39,7 +40,6 @@ CUDA_LDFLAGS := $(foreach folder,$(wildcard $(addsuffix /lib64,$(CUDA_FOLDERS)) 
 	-L$(folder) -Wl,-rpath,$(folder))
 CUDA_LIBS := $(CUDA_LDFLAGS) -lcudart_static -lstdc++ -lrt -lpthread -ldl
 HAS_CUPTI := $(shell $(CC) $(CUDA_CFLAGS) -E -include cupti.h -x c /dev/null >/dev/null 2>&1 && echo yes)
-quoted = '$(subst ','\'',$(1))'
 TARGETS := $(shell CUDA_ARCH_LIST=$(call quoted,$(CUDA_ARCH_LIST)) \
 	TORCH_CUDA_ARCH_LIST=$(call quoted,$(TORCH_CUDA_ARCH_LIST)) scripts/cuda-arch "$(NVCC)")
 ifeq ($(TARGETS),)
@@ -66,4 +66,10 @@ define BUILD_CONFIG
 endef
 $(call update,$(BUILD)/generated/build_config.h,$(BUILD_CONFIG))
 $(call update,$(BUILD)/generated/host.flags,$(CC) $(HOST_FLAGS) $(HARNESS_INCLUDES) $(COMMAND_LIBS))
-$(call update,$(BUILD)/generated/device.flags,$(NVCC) $(NVCC_FLAGS))
+
+# Written only for a goal that needs kernels, so that `make lint` between two runs of `make test` costs no rebuild.
+ifneq ($(strip $(file <$(BUILD)/generated/device.flags)),$(strip $(NVCC) $(NVCC_FLAGS)))
+.PHONY: $(BUILD)/generated/device.flags
+endif
+$(BUILD)/generated/device.flags:
+	@printf '%s\n' $(call quoted,$(NVCC) $(NVCC_FLAGS)) >$@

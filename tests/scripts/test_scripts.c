@@ -6,7 +6,7 @@
     "rm -rf $T/box; mkdir -p $T/box/bin; cp -r scripts $T/box; cd $T/box; "                                           \
     "for tool in bash dirname sed sort xargs echo tr grep paste chmod touch cc realpath cksum ln mkdir mv; do ln -s " \
     "$(type -P $tool) bin; done; "                                                                                    \
-    "unset CUDA_HOME CONDA_EXE MAMBA_EXE CC; PATH=$PWD/bin; "                                                         \
+    "unset CUDA_ARCH_LIST CUDA_HOME CONDA_EXE MAMBA_EXE CC; PATH=$PWD/bin; "                                          \
     "mock() { printf '#!/bin/sh\\n%%s\\n' \"$2\" >bin/$1; chmod +x bin/$1; }; "
 
 #define WITH_NVCC SANDBOX "mock nvcc 'printf \"compute_%%s\\n\" 75 80 86 89 90 100 120'; "
@@ -113,6 +113,35 @@ TEST(with_no_gpu_make_bench_builds_the_host_code_apart) {
     for (size_t i = 0; i < COUNT_OF(whole); i++)
         assert_string_equal(expect(0, MOCK_BUILD "%s", whole[i]),
                             "ran scripts/setup []\nbuilt build []\nran build/launchtax []\n");
+}
+
+/* `make test` over the real `all`, with rules that print their targets. */
+#define MOCK_TESTS                                                                                                 \
+    MOCK_BUILD "grep -A1 ^all: $OLDPWD/make/programs.mk >make/toolchain.mk; printf 'all: kernels\\nkernels:\\n"    \
+               "\\t@install -D mock $(BUILD)/install/liblaunchtax.a; echo \"$(BUILD) for [$(CUDA_ARCH_LIST)]\"\\n" \
+               "test-programs run-tests:;@:' >make/tests.mk; has_gpu false; "
+
+TEST(with_no_gpu_make_test_builds_one_target_unless_more_are_named_or_built) {
+    static const char *const cases[][2] = {{"make test", "9.0"},
+                                           {"make test; make test", "9.0"},
+                                           {"has_gpu true; make test", ""},
+                                           {"make test CUDA_ARCH_LIST=8.0", "8.0"},
+                                           {"CUDA_ARCH_LIST=8.0 make test", "8.0"},
+                                           {"make test install", ""},
+                                           {"make test; make install", ""},
+                                           {"make; make test", ""},
+                                           {"make test; make; make test", ""}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_FREE char *wanted = text_format("build for [%s]\n", cases[i][1]);
+        assert_string_equal(expect(0, MOCK_TESTS "rm -rf build; { %s; } | grep ' for ' | tail -1", cases[i][0]),
+                            wanted);
+    }
+}
+
+TEST(another_users_build_for_one_target_is_never_installed) {
+    if (shell("test $EUID = 0").status != 0)
+        skip_because("not root");
+    assert_contains(expect(0, MOCK_TESTS "make test >log; chown -R 65534 build; make install"), " for []\n");
 }
 
 TEST(make_replaces_the_link_that_make_bench_left) {
