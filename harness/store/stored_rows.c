@@ -165,8 +165,11 @@ bool stored_rows_read(const StoredRows *stored, hsize_t first, char *rows, size_
     AUTO_FREE char *packed = allocate((size_t)wanted, layout->row_bytes);
     AUTO_CLOSE hid_t in_file = rows_select(stored->dataset, first, wanted),
                      in_memory = H5Screate_simple(1, &wanted, NULL);
+    AUTO_CLOSE hid_t row_type = H5Dget_type(stored->dataset), transfer = H5Pcreate(H5P_DATASET_XFER);
+    /* Or HDF5 would clear 2 MB for each read, however short. A stored row may take twice its type's size. */
+    H5Pset_buffer(transfer, (size_t)wanted * layout->row_bytes + 2 * H5Tget_size(row_type), NULL, NULL);
     *count = 0;
-    if (H5Dread(stored->dataset, layout->type, in_memory, in_file, H5P_DEFAULT, packed) < 0) {
+    if (H5Dread(stored->dataset, layout->type, in_memory, in_file, transfer, packed) < 0) {
         AUTO_FREE char *cause = hdf5_cause();
         return explain_no_rows(stored, cause, error);
     }
