@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Records are as far apart as the largest is long. */
 enum { SLOT_BYTES = 256, DRIVER_ID = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion };
@@ -208,7 +209,20 @@ CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId cbid, uint8_t enable)
     return CUPTI_SUCCESS;
 }
 
+static _Atomic enum { FLUSH_FREE, FLUSH_AWAITED, FLUSH_HELD } next_flush;
+
+void cupti_during_flush(void (*act)(void)) {
+    for (next_flush = FLUSH_AWAITED; next_flush != FLUSH_HELD;)
+        usleep(1000);
+    act();
+    next_flush = FLUSH_FREE;
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
+    if (next_flush == FLUSH_AWAITED)
+        next_flush = FLUSH_HELD;
+    while (next_flush == FLUSH_HELD)
+        usleep(1000);
     (void)flag;
     pthread_mutex_lock(&lock);
     hand_over(&buffers[1]);

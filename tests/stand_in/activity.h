@@ -16,3 +16,6 @@ void cupti_call_back_on_entry(void); /* too, from now on. Without that, the coll
 uint64_t cupti_callbacks(void);      /* on entry, so far */
 void cupti_load_module(const char *code);
 void cupti_drop(void); /* counts a record as dropped */
+
+/* Calls `act` while the collector's thread stands still within a flush. It then holds its own lock, and no other. */
+void cupti_during_flush(void (*act)(void));

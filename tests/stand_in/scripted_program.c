@@ -1,9 +1,10 @@
 /* A CUDA program without CUDA. It loads the collector as the driver would, and then acts out the words of its
  * arguments on the stand-in for CUPTI:
  *
- *   NAME=NS, NAME           launches a kernel that runs for so long, or 2 us. A digit takes the place of a `?` at
- * random graph:N, capture:N      launches a graph of N kernels of 1 us; captures N launches loop:N launches a graph of
- * one kernel, and a loop that runs N more upload, read            copies to the device; to pageable memory, which waits
+ *   NAME=NS, NAME           launches a kernel that runs for so long, or 2 us; a `?` becomes a random digit
+ *   graph:N, capture:N      launches a graph of N kernels of 1 us; captures N launches
+ *   loop:N                  launches a graph of one kernel, and a loop that runs N more
+ *   upload, read            copies to the device; to pageable memory, which waits
  *   pageable, peer:NS       uploads from pageable memory; copies to another GPU
  *   memcpy, memset, fill    cudaMemcpy within the GPU; cudaMemset; cudaMemsetAsync
  *   call:NAME, hold:NS      makes a call that does nothing; occupies the stream, with no record
@@ -19,7 +20,7 @@
  *   push:NAME, pop          an NVTX range
  *   start, stop             cudaProfilerStart and cudaProfilerStop
  *   drop, unfinished        CUPTI loses the next kernel's record, or its times
- *   profiler, fork, kill    takes CUPTI for itself; has a child exit; dies of SIGKILL
+ *   profiler, fork, kill    takes CUPTI for itself; has children call CUDA and exit; dies of SIGKILL
  *   subscribe, worker       asks CUPTI for callbacks; starts CUDA in a forked child, if it comes first
  *   stacks, callbacks       lets the collector take stacks, at 50 us each; prints how many callbacks that has cost
  *   signal:FD               writes a byte to that file descriptor
@@ -172,6 +173,23 @@ static void ignore(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId 
     (void)context, (void)domain, (void)id, (void)data;
 }
 
+/* A child inherits the locks that other threads hold, and nobody unlocks them. So this is called when the collector's
+ * thread holds its own, which must do no harm, and none of AddressSanitizer's, which the check for leaks would await.
+ */
+static void fork_children(void) {
+    for (int skips_handlers = 0; skips_handlers < 2; skips_handlers++) {
+        int status = 0;
+        if (fork() == 0) {
+            cupti_call("cudaProfilerStop", 1, 0);
+            for (int i = 0; i < 10000; i++) /* more than a buffer holds */
+                cupti_call("cudaStreamSynchronize", 1, SHORT_NS);
+            skips_handlers ? _exit(0) : exit(0);
+        }
+        if (wait(&status) < 0 || status != 0)
+            abort();
+    }
+}
+
 /* False if the word is none of these. */
 static bool act_on_process(const char *word, const char *operand, uint32_t number) {
     if (is(word, "sleep:") || is(word, "idle:")) {
@@ -191,12 +209,7 @@ static bool act_on_process(const char *word, const char *operand, uint32_t numbe
     } else if (is(word, "subscribe")) {
         cuptiSubscribe(&(CUpti_SubscriberHandle){0}, ignore, NULL);
     } else if (is(word, "fork")) {
-        if (fork() == 0)
-            exit(0);
-        if (fork() == 0)
-            _exit(0);
-        while (wait(NULL) > 0)
-            continue;
+        cupti_during_flush(fork_children);
     } else if (is(word, "_exit")) {
         _exit(0);
     } else if (is(word, "quick_exit")) {

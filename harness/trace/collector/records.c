@@ -25,6 +25,7 @@ static uint64_t pings, pings_when_last_heard; /* counted and not timed: the prog
 static uint32_t correlation_base, highest_correlation;
 static uint64_t range_base;
 static bool has_graphs, restarted;
+bool in_forked_child;
 
 /* A thread that spins on a query makes a million calls a second. */
 static SpoolRecord last_poll;
@@ -135,6 +136,10 @@ static void CUPTIAPI provide_buffer(uint8_t **buffer, size_t *size, size_t *max_
 
 static void CUPTIAPI drain_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {
     (void)size;
+    if (in_forked_child) {
+        free(buffer);
+        return;
+    }
     pthread_mutex_lock(&lock);
     CUpti_Activity *activity = NULL;
     while (used && spool.file && cupti.ActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS)
@@ -160,7 +165,8 @@ CUptiResult records_register(void) {
 }
 
 /* A forked child's exit would write the buffered records a second time. */
-static void forget_buffered(void) {
+static void leave_to_parent(void) {
+    in_forked_child = true;
     if (spool.file)
         __fpurge(spool.file);
 }
@@ -171,7 +177,7 @@ bool records_open(const char *folder, const SpoolRequest *profile_request, const
         cupti.GetVersion(&version);
     if (!spool_open(&spool, folder, version))
         return false;
-    pthread_atfork(NULL, NULL, forget_buffered);
+    pthread_atfork(NULL, NULL, leave_to_parent);
     request = profile_request;
     uint64_t now_ns = 0;
     if (problem) {

@@ -5,6 +5,9 @@
 #include "trace/collector/library.h"
 #include "trace/spool.h"
 
+/* There CUPTI's callbacks must do nothing: the spool is the parent's, and a lock that was held at the fork stays so. */
+extern bool in_forked_child;
+
 /* `request` is NULL outside `launchtax profile`, and must last. With a `problem`, the spool says only that. */
 bool records_open(const char *folder, const SpoolRequest *request, const char *problem);
 CUptiResult records_register(void); /* our buffers with CUPTI */

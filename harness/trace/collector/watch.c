@@ -126,6 +126,8 @@ static bool synchronises(const char *name) {
 
 static void CUPTIAPI called_back(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
     (void)unused;
+    if (in_forked_child)
+        return;
     const CUpti_CallbackData *call = data;
     if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
         inspect_module(((const CUpti_ResourceData *)data)->resourceDescriptor);
