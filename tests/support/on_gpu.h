@@ -4,6 +4,8 @@
 #include "support/support.h"
 
 static inline void skip_without_gpu(void) {
+    if (shell("scripts/has-gpu").status == 1) /* which is far quicker than to load cuBLAS */
+        skip_because("no GPU");
     const char *state = expect(0, "$BUILD/launchtax-worker inspect");
     if (strstr(state, "\"state\":\"absent\""))
         skip_because("no GPU");
