@@ -6,7 +6,6 @@
 #include "compare/loading.h"
 #include "fleet/pairing.h"
 #include "profile/recount.h"
-#include "trace/foreign.h"
 
 #include <unistd.h>
 
@@ -30,8 +29,7 @@ static Status give_up(const Judging *judging, const Error *error) {
 
 static Status compare_files(const Judging *judging, const char *base_path, const char *new_path, Error *error) {
     AUTO(measurements_free) Measurements base = {0}, new = {0};
-    if (!check_not_foreign(base_path, error) || !check_not_foreign(new_path, error) ||
-        !measurements_load(base_path, profile_recount, &base, error) ||
+    if (!measurements_load(base_path, profile_recount, &base, error) ||
         !measurements_load(new_path, profile_recount, &new, error))
         return give_up(judging, error);
     align_sides(&base, &new);

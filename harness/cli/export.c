@@ -5,7 +5,6 @@
 #include "common/batch.h"
 #include "common/options.h"
 #include "common/pattern.h"
-#include "trace/foreign.h"
 
 #include <signal.h>
 
@@ -46,7 +45,7 @@ static long find_format(const char *name, const char *table, Error *error) {
 
 static void export_file(const Strings *operands, long format, const char *table, const char *path, Error *error) {
     AUTO(results_free) Results results = {0};
-    if (!check_not_foreign(operands->items[0], error) || !results_load(operands->items[0], &results, error))
+    if (!results_load(operands->items[0], &results, error))
         return;
     Strings patterns = {operands->items + 1, operands->count - 1};
     AUTO_STRINGS Strings keys = {0};

@@ -1,15 +1,14 @@
 #include "cli/present.h"
 
-#include "common/files.h"
 #include "profile/show.h"
 #include "report/report.h"
 #include "report/tables.h"
 #include "report/topics/topics.h"
+#include "store/input.h"
 #include "store/reader.h"
-#include "trace/foreign.h"
 
 char *chart_folder_for(const char *path) {
-    char *folder = path_without_extension(path);
+    char *folder = input_stem(path);
     text_replace(&folder, text_format("%s-charts", folder));
     return folder;
 }
@@ -27,7 +26,7 @@ static void announce(const char *what, char *page) {
 bool present_file(const char *path, const Presentation *how, Error *error) {
     RunFile file = {.path = path, .borrowed = how->borrowed};
     const Results *results = &file.results;
-    bool loaded = check_not_foreign(path, error) && results_load(path, &file.results, error);
+    bool loaded = results_load(path, &file.results, error);
     if (loaded && is_profile(results)) {
         print_profile(results, stdout);
         Canvas canvas = canvas_for(how, error);

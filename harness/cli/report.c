@@ -5,6 +5,7 @@
 #include "common/files.h"
 #include "common/options.h"
 #include "fleet/reports.h"
+#include "store/input.h"
 
 enum { MOST_SIDE_BY_SIDE = 8 };
 
@@ -74,7 +75,7 @@ static char *choose_folder(const Strings *files, size_t index, const char *chose
                                                    : chart_folder_for(files->items[index]);
     if (files->count == 1)
         return text_copy(chosen);
-    AUTO_FREE char *stem = path_without_extension(files->items[index]);
+    AUTO_FREE char *stem = input_stem(files->items[index]);
     char *folder = text_format("%s/%s", chosen, basename(stem));
     if (strings_find(taken, folder) >= 0)
         text_replace(&folder, text_format("%s-%zu", folder, index + 1));
@@ -108,7 +109,7 @@ static Status report_together(const Strings *files, const char *output, Presenta
                    MOST_SIDE_BY_SIDE);
         return STATUS_OK;
     }
-    AUTO_FREE char *folder = path_without_extension(files->items[0]);
+    AUTO_FREE char *folder = input_stem(files->items[0]);
     text_replace(&folder, output ? text_copy(output) : text_format("%s-side-by-side", folder));
     how.chart_folder = folder;
     Error problem = {0};

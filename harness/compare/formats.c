@@ -1,31 +1,12 @@
 /* Parses a JSON file of benchmark results, and hands it to the reader of the program that wrote it. */
 #include "compare/formats.h"
 
-#include <errno.h>
 #include <math.h>
 #include <strings.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 
 /* pytest-benchmark writes every round, which comes to several MiB for each fast function. */
 enum { MAX_JSON_MIB = 1024 };
-
-/* Windows tools put a byte-order mark first. */
-FILE *open_if_json(const char *path) {
-    struct stat info;
-    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
-    if (!file)
-        return NULL;
-    int first = 0;
-    while ((first = fgetc(file)) > 0 && strchr("\xef\xbb\xbf \t\r\n", first))
-        continue;
-    if (first == '{' || first == '[') {
-        ungetc(first, file);
-        return file;
-    }
-    fclose(file);
-    return NULL;
-}
 
 static size_t length_of_non_finite(const char *text) {
     static const char *const words[] = {"NaN", "Infinity", "nan", "inf"};
@@ -51,23 +32,35 @@ static void blank_non_finite(char *text) {
     }
 }
 
-static json_t *parse(FILE *file, const char *path, Error *error) {
-    struct stat info;
-    if (fstat(fileno(file), &info) != 0 || info.st_size > (off_t)MAX_JSON_MIB << 20) {
-        error_set(error, STATUS_USAGE, "%s is too large: JSON files may have up to %d MiB", path, MAX_JSON_MIB);
+/* With a zero after it. NULL after an error. */
+static char *read_whole(const Input *input, size_t *length) {
+    char *text = NULL;
+    size_t capacity = 0, added = 1, limit = (size_t)MAX_JSON_MIB << 20;
+    for (*length = 0; added && MAX(*length, input->bytes) <= limit; *length += added) {
+        text = array_reserve(text, *length, &capacity, 1);
+        added = input_read(input, text + *length, capacity - *length);
+    }
+    if (added)
+        error_set(input->error, STATUS_USAGE, "%s is too large: JSON files may have up to %d MiB", input->name,
+                  MAX_JSON_MIB);
+    if (added || input->error->status != STATUS_OK) {
+        free(text);
         return NULL;
     }
-    AUTO_FREE char *text = allocate((size_t)info.st_size + 1, 1);
-    size_t length = fread(text, 1, (size_t)info.st_size, file);
-    if (ferror(file)) {
-        error_set(error, STATUS_UNMEASURED, "cannot read %s: %s", path, strerror(errno));
+    text[*length] = '\0';
+    return text;
+}
+
+static json_t *parse(const Input *input) {
+    size_t length = 0;
+    AUTO_FREE char *text = read_whole(input, &length);
+    if (!text)
         return NULL;
-    }
     blank_non_finite(text);
     json_error_t problem;
     json_t *document = json_loadb(text, length, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &problem);
     if (!document)
-        error_set(error, STATUS_USAGE, "%s is %s: line %d: %s", path,
+        error_set(input->error, STATUS_USAGE, "%s is %s: line %d: %s", input->name,
                   json_error_code(&problem) == json_error_premature_end_of_input ? "truncated" : "damaged JSON",
                   problem.line, problem.text);
     return document;
@@ -83,8 +76,10 @@ static const struct {
     {"benchmarks", "benchmarks", read_gbench}, {"results", "results", read_hyperfine},
 };
 
-bool read_json_results(FILE *file, const char *path, Measurements *measurements, Error *error) {
-    json_auto_t *document = parse(file, path, error);
+bool read_json_results(const Input *input, Measurements *measurements) {
+    const char *path = input->name;
+    Error *error = input->error;
+    json_auto_t *document = parse(input);
     if (!document)
         return false;
     for (size_t i = 0; i < COUNT_OF(formats); i++)

@@ -3,13 +3,10 @@
 
 #include "common/json.h"
 #include "compare/measurements.h"
-
-#include <stdio.h>
-
-FILE *open_if_json(const char *path); /* positioned at its opening brace; NULL if it is anything else */
+#include "store/input.h"
 
 /* Tells by its content which program wrote the file. */
-bool read_json_results(FILE *file, const char *path, Measurements *measurements, Error *error);
+bool read_json_results(const Input *input, Measurements *measurements);
 
 typedef bool FormatReader(json_t *document, const char *path, Measurements *measurements, Error *error);
 FormatReader read_gbench, read_hyperfine, read_nvbench, read_pytest_benchmark;

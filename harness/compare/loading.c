@@ -7,25 +7,20 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+#define JSON_NAMES "*.json?(.gz)"
 
 static const Sampling files = {"files", "A sample is a file.",
                                "each further file in the folders gives one more sample"};
 
-/* As a benchmark's table or CSV is, or its JSON after other output. The reader of result files explains the rest. */
-static bool is_in_another_format(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0 && access(path, R_OK) == 0 &&
-           !file_is_hdf5(path);
-}
-
 static bool load_file(const char *path, Refresh refresh, Measurements *measurements, Error *error) {
-    FILE *json = open_if_json(path);
-    if (json) {
-        read_json_results(json, path, measurements, error);
-        fclose(json);
-    } else if (is_in_another_format(path)) {
+    AUTO(input_close) Input input;
+    if (!input_open(&input, path, error) || !input_is_no_trace(&input))
+        return false;
+    if (input.kind == INPUT_JSON) {
+        read_json_results(&input, measurements);
+    } else if (input.kind == INPUT_UNKNOWN) { /* as a benchmark's table or CSV is, or its JSON after other output */
         error_set(error, STATUS_USAGE,
                   "%s is not HDF5, and does not start as JSON does; a benchmark program must write JSON and nothing "
                   "else there, as with --benchmark_out=FILE --benchmark_out_format=json",
@@ -42,14 +37,16 @@ static bool load_file(const char *path, Refresh refresh, Measurements *measureme
     return error->status == STATUS_OK;
 }
 
-/* In the order of their names, with run-9 before run-10. */
+/* In the order of their names, with run-9 before run-10. A file that is there both plain and gzipped counts once. */
 static Strings files_matching(const char *folder, const char *pattern) {
     struct dirent **entries = NULL;
     Strings paths = {0};
     int count = scandir(folder, &entries, NULL, versionsort);
     for (int i = 0; i < count; i++) {
-        if (fnmatch(pattern, entries[i]->d_name, FNM_CASEFOLD | FNM_PERIOD | FNM_EXTMATCH) == 0)
-            PUSH(paths, text_format("%s/%s", folder, entries[i]->d_name));
+        AUTO_FREE char *path = text_format("%s/%s", folder, entries[i]->d_name), *plain = path_without_extension(path);
+        if (fnmatch(pattern, entries[i]->d_name, FNM_CASEFOLD | FNM_PERIOD | FNM_EXTMATCH) == 0 &&
+            (fnmatch("*.gz", path, FNM_CASEFOLD) != 0 || access(plain, F_OK) != 0))
+            strings_add(&paths, path);
         free(entries[i]);
     }
     free(entries);
@@ -57,7 +54,7 @@ static Strings files_matching(const char *folder, const char *pattern) {
 }
 
 bool is_json_folder(const char *path) {
-    AUTO_STRINGS Strings json = files_matching(path, "*.json"), results = files_matching(path, "*.@(h5|hdf5)");
+    AUTO_STRINGS Strings json = files_matching(path, JSON_NAMES), results = files_matching(path, "*.@(h5|hdf5)");
     return json.count && !results.count;
 }
 
@@ -77,7 +74,7 @@ static bool take_new_cases(Measurements *whole, Measurements *part) {
 
 /* Files that share no case are the parts of one run, such as its programs. Otherwise each is a run. */
 static bool load_folder(const char *folder, Measurements *measurements, Error *error) {
-    AUTO_STRINGS Strings paths = files_matching(folder, "*.json");
+    AUTO_STRINGS Strings paths = files_matching(folder, JSON_NAMES);
     if (!paths.count)
         return failure(error, STATUS_USAGE, "%s is a folder with no *.json file", folder);
     if (!is_json_folder(folder))

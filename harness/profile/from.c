@@ -65,13 +65,19 @@ static void describe_foreign(const ForeignTrace *trace, const char *path, Result
     }
 }
 
-static bool import_foreign(Source *source) {
+static bool import_foreign(Source *source, Input *input) {
     AUTO(foreign_free) ForeignTrace trace;
-    if (!foreign_import(&source->import, &trace))
+    if (!foreign_import(input, &source->import, &trace))
         return false;
     describe_foreign(&trace, source->import.path, &source->origin);
     source->step_name = trace.step_name ? text_copy(trace.step_name) : NULL;
     return true;
+}
+
+static bool import_file(Source *source) {
+    AUTO(input_close) Input input;
+    return input_open(&input, source->import.path, source->import.error) &&
+           (input.kind == INPUT_HDF5 ? import_stored(source, input.name) : import_foreign(source, &input));
 }
 
 /* A note on an earlier analysis, which this one replaces. The others are about the trace, and still hold. */
@@ -177,9 +183,7 @@ bool analyse_file(const FromSettings *settings, Analysis *analysis, Error *error
               (!settings->path || analysis_can_write(settings->path, error));
     AUTO_FREE char *folder = ok ? folder_create_private(error) : NULL;
     source.import = (Import){settings->source, folder, error};
-    bool foreign = !file_is_hdf5(settings->source) && may_be_foreign(settings->source);
-    ok = folder && (foreign ? import_foreign(&source) : import_stored(&source, settings->source)) &&
-         analyse(&source, analysis, error);
+    ok = folder && import_file(&source) && analyse(&source, analysis, error);
     import_free(&source.import);
     if (folder)
         folder_remove(folder);

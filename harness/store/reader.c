@@ -2,12 +2,10 @@
 #include "store/reader.h"
 
 #include "store/attributes.h"
+#include "store/input.h"
 #include "store/stored_rows.h"
 
-#include <errno.h>
 #include <math.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { MAX_LOADED_ROWS = 4000000 };
 
@@ -15,8 +13,6 @@ static herr_t find_cause(unsigned depth, const H5E_error2_t *entry, void *cause)
     (void)depth;
     if (entry->min_num == H5E_TRUNCATED)
         *(const char **)cause = "is truncated: it is shorter than its header says";
-    else if (entry->min_num == H5E_NOTHDF5)
-        *(const char **)cause = "is not a launchtax result file: it is not HDF5";
     else if (entry->desc && strstr(entry->desc, "already open for write"))
         *(const char **)cause = "is open for writing in another program; close it there, or use `h5clear -s` if "
                                 "that program has ended";
@@ -24,20 +20,19 @@ static herr_t find_cause(unsigned depth, const H5E_error2_t *entry, void *cause)
 }
 
 static hid_t open_file(const char *path, Error *error) {
-    struct stat info;
-    if (stat(path, &info) != 0 || access(path, R_OK) != 0) {
-        error_set(error, STATUS_USAGE, "cannot read %s: %s", path, strerror(errno));
+    AUTO(input_close) Input input;
+    if (!input_open(&input, path, error) || !input_is_no_trace(&input) ||
+        !(input.kind == INPUT_HDF5 ||
+          failure(error, STATUS_USAGE, "%s is not a launchtax result file: it is not HDF5", path)) ||
+        !input_unpack(&input))
         return H5I_INVALID_HID;
-    }
-    if (!S_ISREG(info.st_mode) || info.st_size == 0) {
-        error_set(error, STATUS_USAGE, "%s is %s", path, S_ISREG(info.st_mode) ? "empty" : "not a regular file");
-        return H5I_INVALID_HID;
-    }
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     AUTO_CLOSE hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true); /* files are replaced, never changed, and NFS may have no locks */
-    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    if (file < 0) {
+    /* Only this driver opens an unnamed file, and only the default one keeps the cause of a failure. */
+    AUTO_CLOSE hid_t through_stdio = H5Pcopy(access);
+    H5Pset_fapl_stdio(through_stdio);
+    hid_t file = H5Fopen(input.path, H5F_ACC_RDONLY, through_stdio);
+    if (file < 0 && (file = H5Fopen(input.path, H5F_ACC_RDONLY, access)) < 0) {
         const char *cause = "is damaged: its HDF5 header cannot be read";
         H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_cause, &cause);
         error_set(error, STATUS_USAGE, "%s %s", path, cause);

@@ -1,6 +1,7 @@
-/* The traces of other tracers: which kind a file is, and its import. */
+/* The traces of other tracers, and their import. */
 #pragma once
 
+#include "store/input.h"
 #include "trace/import.h"
 
 /* The names are those of a result file's /machine. */
@@ -24,14 +25,8 @@ typedef struct {
 #define PYTORCH_STEP "ProfilerStep#"
 #define PYTORCH_STEPS PYTORCH_STEP "*"
 
-/* Whether to leave a file to foreign_import, which also explains what it cannot read. */
-bool may_be_foreign(const char *path);
-
 /* Fills and finishes the import. Free the trace after a failure too. */
-bool foreign_import(Import *import, ForeignTrace *trace);
+bool foreign_import(Input *input, Import *import, ForeignTrace *trace);
 void foreign_free(ForeignTrace *trace);
 
 char *foreign_libraries(void); /* the importers' own, with their versions */
-
-/* For a command that takes result files: fails if this is another tracer's, and says how to make a profile of it. */
-bool check_not_foreign(const char *path, Error *error);

@@ -47,10 +47,6 @@ void foreign_end_process(ImportedProcess *process, const ForeignTrace *trace) {
                     "this is the trace of an AMD GPU, and nothing is predicted for it from NVIDIA's launch costs");
 }
 
-const char *foreign_copy_name(bool to_device, bool to_host, bool host_is_pageable) {
-    return to_device ? SPOOL_UPLOAD : !to_host ? "copy" : host_is_pageable ? SPOOL_PAGEABLE_COPY : SPOOL_DOWNLOAD;
-}
-
 static void add_fact(ForeignTrace *trace, const char *name, char *value) {
     FOR_EACH (fact, trace->machine) {
         if (text_equal(fact->name, name)) {

@@ -6,8 +6,8 @@
 #define PYTORCH_TRACER "PyTorch's profiler"
 #define NSIGHT_TRACER "Nsight Systems"
 
-bool pytorch_import(Import *import, ForeignTrace *trace);
-bool nsight_import(Import *import, const char *database_path, ForeignTrace *trace);
+bool pytorch_import(const Input *input, Import *import, ForeignTrace *trace);
+bool nsight_import(Input *input, Import *import, ForeignTrace *trace);
 
 /* The analysis keeps no more of a name. */
 enum { FOREIGN_NAME_BYTES = 2048 };
@@ -28,8 +28,6 @@ void foreign_add_event(Import *import, uint64_t process_id, const ForeignEvent *
 void foreign_add_range(ImportedProcess *process, bool is_operator, const char *name, uint64_t thread, int64_t start_ns,
                        int64_t end_ns);
 void foreign_end_process(ImportedProcess *process, const ForeignTrace *trace);
-
-const char *foreign_copy_name(bool to_device, bool to_host, bool host_is_pageable);
 
 /* These leave out what is empty, or not above 0. */
 void foreign_add_fact(ForeignTrace *trace, const char *name, const char *value);

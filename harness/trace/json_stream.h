@@ -1,7 +1,7 @@
-/* Reads a JSON file of any length, plain or gzipped, and holds only one value of it at a time. */
+/* Reads a JSON file of any length, and holds only one value of it at a time. Names may be as PyTorch writes them. */
 #pragma once
 
-#include "trace/import.h"
+#include "store/input.h"
 
 enum { JSON_LEVELS = 4, JSON_KEY_BYTES = 32 };
 
@@ -18,5 +18,5 @@ typedef struct {
     void *context;
 } JsonVisitor;
 
-/* Reads the import's file to its end, or until the import has an error. */
-bool json_stream(const Import *import, const JsonVisitor *visitor);
+/* Reads the input to its end, or until it has an error. */
+bool json_stream(const Input *input, const JsonVisitor *visitor);

@@ -3,12 +3,13 @@
 #include "trace/foreign_events.h"
 #include "trace/range_names.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* Nsight's numbers for the kinds of copy and of memory. */
-enum { COPY_TO_DEVICE = 1, COPY_TO_HOST = 2, MEMORY_PAGEABLE = 0 };
+/* Nsight numbers the kinds of copy as CUPTI does, but not those of memory. */
+enum { MEMORY_PAGEABLE = 0 };
 
 /* An ID of a process or thread ends in 24 bits for the process, and 24 for the thread. */
 enum { ID_BITS = 24, ID_MASK = (1 << ID_BITS) - 1 };
@@ -16,32 +17,18 @@ enum { ID_BITS = 24, ID_MASK = (1 << ID_BITS) - 1 };
 enum { MAX_VALUE_BYTES = 16 << 20, MAX_WARNINGS = 3, PROGRESS_STEPS = 100000 };
 
 #define CALLS "CUPTI_ACTIVITY_KIND_RUNTIME"
+#define COPIES "CUPTI_ACTIVITY_KIND_MEMCPY"
 #define KERNELS "CUPTI_ACTIVITY_KIND_KERNEL"
 
 typedef struct {
     Import *import;
     ForeignTrace *trace;
-    const char *path;
     sqlite3 *database;
     uint64_t calls, operations, whole_graphs, warnings;
     uint64_t process, device; /* of the first operation */
 } Reader;
 
 typedef void RowVisitor(Reader *reader, sqlite3_stmt *row);
-
-/* By the page size and the number of pages in its header. */
-static bool is_cut_off(const char *path) {
-    unsigned char header[100] = {0};
-    struct stat info = {0};
-    FILE *file = fopen(path, "re");
-    bool read = file && fread(header, sizeof header, 1, file) == 1 && fstat(fileno(file), &info) == 0;
-    if (file)
-        fclose(file);
-    int64_t page_bytes = header[16] << 8 | header[17] << 16, pages = 0; /* 1 stands for 65,536 */
-    for (size_t i = 28; i < 32; i++)
-        pages = pages << 8 | header[i];
-    return !read || info.st_size < page_bytes * pages;
-}
 
 static bool refuse(const Reader *reader) {
     const Import *import = reader->import;
@@ -97,12 +84,13 @@ static void copy_text(char name[FOREIGN_NAME_BYTES], sqlite3_stmt *row, int colu
     *(char *)mempcpy(name, text, strnlen(text, FOREIGN_NAME_BYTES - 1)) = '\0';
 }
 
-/* The columns that every query for events gives. The last two are about operations. */
-enum { START, END, OWNER, CORRELATION, ID, DETAIL, STREAM, DEVICE, RANGE_NAME = CORRELATION };
+/* The columns that every query for events gives. An operation has two more, and its details may be several. */
+enum { START, END, OWNER, CORRELATION, ID, CALL_NAME, RANGE_NAME = CORRELATION };
+enum { STREAM = ID + 1, DEVICE, DETAIL };
 
 static void take_call(Reader *reader, sqlite3_stmt *row) {
     char name[FOREIGN_NAME_BYTES];
-    copy_text(name, row, DETAIL, "unknown call");
+    copy_text(name, row, CALL_NAME, "unknown call");
     reader->calls++;
     foreign_add_event(reader->import, number_at(row, OWNER) >> ID_BITS,
                       &(ForeignEvent){SPOOL_CALL, name, time_at(row, START), time_at(row, END),
@@ -127,11 +115,9 @@ static void take_kernel(Reader *reader, sqlite3_stmt *row) {
     take_operation(reader, row, SPOOL_KERNEL, name);
 }
 
-/* Its detail is twice its kind, and one more if it goes to pageable memory. */
 static void take_copy(Reader *reader, sqlite3_stmt *row) {
-    uint64_t kind = number_at(row, DETAIL) / 2;
     take_operation(reader, row, SPOOL_COPY,
-                   foreign_copy_name(kind == COPY_TO_DEVICE, kind == COPY_TO_HOST, number_at(row, DETAIL) % 2));
+                   spool_copy_name(number_at(row, DETAIL), number_at(row, DETAIL + 1), number_at(row, DETAIL + 2)));
 }
 
 static void take_fill(Reader *reader, sqlite3_stmt *row) {
@@ -149,12 +135,13 @@ static bool read_operations(Reader *reader, const char *table, RowVisitor *visit
     const char *node = visit == take_whole_graph ? "1" : column_or_null(reader, table, "graphNodeId");
     return !has(reader, table, NULL) ||
            for_each_row(reader, visit,
-                        "SELECT start, end, globalPid, correlationId, %s, %s, streamId, deviceId FROM %s %s", node,
+                        "SELECT start, end, globalPid, correlationId, %s, streamId, deviceId, %s FROM %s %s", node,
                         detail, table, rest);
 }
 
 static bool read_events(Reader *reader) {
-    AUTO_FREE char *copy = text_format("2 * copyKind + (dstKind IS %d)", MEMORY_PAGEABLE);
+    AUTO_FREE char *copy = text_format("copyKind, %s IS %d, dstKind IS %d", column_or_null(reader, COPIES, "srcKind"),
+                                       MEMORY_PAGEABLE, MEMORY_PAGEABLE);
     return (!has(reader, CALLS, NULL) ||
             for_each_row(reader, take_call,
                          "SELECT start, end, globalTid, correlationId, %s, value FROM " CALLS
@@ -164,8 +151,7 @@ static bool read_events(Reader *reader) {
                            "LEFT JOIN StringIds ON StringIds.id = demangledName") &&
            read_operations(reader, "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", take_whole_graph, "graphId", "") &&
            /* Kinds 11 to 13 are managed memory's page migrations, which nothing launched. */
-           read_operations(reader, "CUPTI_ACTIVITY_KIND_MEMCPY", take_copy, copy,
-                           "WHERE copyKind NOT BETWEEN 11 AND 13") &&
+           read_operations(reader, COPIES, take_copy, copy, "WHERE copyKind NOT BETWEEN 11 AND 13") &&
            read_operations(reader, "CUPTI_ACTIVITY_KIND_MEMSET", take_fill, "NULL", "");
 }
 
@@ -266,29 +252,78 @@ static void take_nothing(Reader *reader, sqlite3_stmt *row) {
     (void)reader, (void)row;
 }
 
+static int keep_path(sqlite3_vfs *files, const char *path, int room, char *kept) {
+    (void)files;
+    return snprintf(kept, (size_t)room, "%s", path) < room ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
+static int open_through_links(const char *path, int flags, int mode) {
+    return open(path, flags & ~O_NOFOLLOW, mode);
+}
+
+/* SQLite's access to files without locks, changed so that it leaves links to the kernel. An unnamed file has only its
+ * link under /proc, whose text leads nowhere. */
+static const char *file_access(void) {
+    static sqlite3_vfs files;
+    if (!files.zName) {
+        files = *sqlite3_vfs_find("unix-none");
+        files.zName = "launchtax";
+        files.xFullPathname = keep_path;
+        files.xSetSystemCall(&files, "open", (sqlite3_syscall_ptr)open_through_links);
+        sqlite3_vfs_register(&files, false);
+    }
+    return files.zName;
+}
+
+/* Only as an immutable one can a database in WAL mode be read with no log made beside it. A log that is there already
+ * may hold rows. */
+static char *uri_of(const char *given, bool in_wal_mode) {
+    AUTO_FREE char *real = realpath(given, NULL);
+    const char *path = real ? real : given;
+    AUTO_FREE char *log = text_format("%s-wal", path), *escaped = allocate(strlen(path) + 1, strlen("%00"));
+    for (size_t i = 0; path[i]; i++)
+        sprintf(escaped + i * strlen("%00"), "%%%02x", (unsigned char)path[i]);
+    return text_format("file:%s?immutable=%d", escaped, in_wal_mode && access(log, F_OK) != 0);
+}
+
+/* NULL if it is shorter than the page size and the number of pages in its header make it. */
+static char *uri_if_whole(const char *path) {
+    unsigned char header[100] = {0};
+    struct stat info = {0};
+    FILE *file = fopen(path, "re");
+    bool read = file && fread(header, sizeof header, 1, file) == 1 && fstat(fileno(file), &info) == 0;
+    if (file)
+        fclose(file);
+    int64_t page_bytes = header[16] << 8 | header[17] << 16, pages = 0; /* 1 stands for 65,536 */
+    for (size_t i = 28; i < 32; i++)
+        pages = pages << 8 | header[i];
+    return read && info.st_size >= page_bytes * pages ? uri_of(path, header[19] == 2) : NULL;
+}
+
 /* The file is someone else's, and a view in it could be a query that never ends. */
-static bool open_database(Reader *reader) {
-    const Import *import = reader->import;
-    AUTO_FREE char *path = realpath(reader->path, NULL); /* so that no name is taken for a URI */
-    if (!path)
-        return failure(import->error, STATUS_USAGE, "cannot read %s: %s", import->path, strerror(errno));
-    if (is_cut_off(path))
-        return failure(import->error, STATUS_USAGE, "%s is cut off: it is shorter than its header says", import->path);
-    if (sqlite3_open_v2(path, &reader->database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+static bool open_database(Reader *reader, const Input *input) {
+    AUTO_FREE char *uri = uri_if_whole(input->path);
+    if (!uri)
+        return failure(input->error, STATUS_USAGE, "%s is cut off: it is shorter than its header says", input->name);
+    if (sqlite3_open_v2(uri, &reader->database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI,
+                        file_access()) != SQLITE_OK)
         return refuse(reader);
+    sqlite3_db_config(reader->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_db_config(reader->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(reader->database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_limit(reader->database, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
     sqlite3_progress_handler(reader->database, PROGRESS_STEPS, must_stop, reader->import);
-    /* A schema that cannot be read must not pass for an empty one. */
-    return for_each_row(reader, take_nothing, "SELECT count(*) FROM sqlite_master");
+    /* With the first, a log's index stays in memory. A schema that cannot be read must not pass for an empty one. */
+    return for_each_row(reader, take_nothing, "PRAGMA locking_mode = EXCLUSIVE") &&
+           for_each_row(reader, take_nothing, "SELECT count(*) FROM sqlite_master");
 }
 
-bool nsight_import(Import *import, const char *database_path, ForeignTrace *trace) {
-    Reader reader = {import, trace, database_path};
+bool nsight_import(Input *input, Import *import, ForeignTrace *trace) {
+    Reader reader = {import, trace};
     trace->tracer = NSIGHT_TRACER;
-    bool ok = open_database(&reader) && (!has(&reader, "StringIds", NULL) || read_events(&reader)) &&
-              check_contents(&reader) && read_ranges(&reader) && describe(&reader);
+    bool ok = input_unpack(input) && open_database(&reader, input) &&
+              (!has(&reader, "StringIds", NULL) || read_events(&reader)) && check_contents(&reader) &&
+              read_ranges(&reader) && describe(&reader);
     sqlite3_close(reader.database);
     return ok;
 }

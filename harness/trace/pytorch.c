@@ -4,6 +4,7 @@
 #include "trace/range_names.h"
 
 #include <math.h>
+#include <strings.h>
 #include <sys/param.h>
 
 enum { WORD_BYTES = 48, MAX_GPUS = 64 };
@@ -13,6 +14,8 @@ typedef struct {
     char phase[WORD_BYTES], category[WORD_BYTES], process[WORD_BYTES], thread[WORD_BYTES];
     char start[WORD_BYTES], duration[WORD_BYTES];
     char correlation[WORD_BYTES], stream[WORD_BYTES], device[WORD_BYTES], node[WORD_BYTES];
+    char original_stream[WORD_BYTES]; /* where `stream` is only the lane that it is drawn in */
+    char direction[WORD_BYTES], source[WORD_BYTES], target[WORD_BYTES]; /* of a copy */
     char index[WORD_BYTES]; /* only the releases that have it keep operators apart from the program's ranges */
 } Element;
 
@@ -77,7 +80,8 @@ static void take_operation(Reader *reader, SpoolKind kind, const char *name) {
     ForeignEvent operation = timed_event(reader);
     operation.kind = kind;
     operation.name = name;
-    operation.place = *element->stream ? (uint64_t)integer_in(element->stream) : operation.place;
+    const char *stream = *element->original_stream ? element->original_stream : element->stream;
+    operation.place = *stream ? (uint64_t)integer_in(stream) : operation.place;
     operation.id = strtoull(element->node, NULL, 10);
     operation.device = (uint64_t)integer_in(*element->device ? element->device : element->process);
     if (!reader->operations++)
@@ -90,11 +94,24 @@ static void take_kernel(Reader *reader) {
     take_operation(reader, SPOOL_KERNEL, reader->name);
 }
 
-/* Its name is like "Memcpy DtoH (Device -> Pageable)". */
+/* Kineto names it like "Memcpy DtoH (Device -> Pageable)", or on AMD's GPUs "CopyDeviceToHost". Cuspy gives the
+ * three as arguments, with CUPTI's number for a direction that it has no word for. */
 static void take_copy(Reader *reader) {
-    const char *name = reader->name;
+    static const struct {
+        const char *word;
+        uint64_t kind;
+    } directions[] = {{"HtoD", COPY_TO_DEVICE},         {"DtoH", COPY_TO_HOST},        {"HtoA", COPY_TO_ARRAY},
+                      {"AtoH", COPY_ARRAY_TO_HOST},     {"HtoH", COPY_WITHIN_HOST},    {"PtoP", COPY_TO_PEER},
+                      {"HostToDevice", COPY_TO_DEVICE}, {"DeviceToHost", COPY_TO_HOST}};
+    const Element *element = &reader->element;
+    uint64_t kind = (uint64_t)integer_in(element->direction);
+    for (size_t i = 0; i < COUNT_OF(directions); i++)
+        if (strstr(reader->name, directions[i].word) || text_equal(element->direction, directions[i].word))
+            kind = directions[i].kind;
     take_operation(reader, SPOOL_COPY,
-                   foreign_copy_name(strstr(name, "HtoD"), strstr(name, "DtoH"), strstr(name, "Pageable")));
+                   spool_copy_name(kind,
+                                   strstr(reader->name, "(Pageable") || strcasecmp(element->source, "pageable") == 0,
+                                   strstr(reader->name, "Pageable)") || strcasecmp(element->target, "pageable") == 0));
 }
 
 static void take_fill(Reader *reader) {
@@ -164,12 +181,16 @@ static char *field_of(Element *element, const char *key) {
 }
 
 static char *argument_of(Element *element, const char *key) {
-    return text_equal(key, "correlation")     ? element->correlation
-           : text_equal(key, "stream")        ? element->stream
-           : text_equal(key, "device")        ? element->device
-           : text_equal(key, "graph node id") ? element->node
-           : text_equal(key, "Ev Idx")        ? element->index
-                                              : NULL;
+    return text_equal(key, "correlation")       ? element->correlation
+           : text_equal(key, "stream")          ? element->stream
+           : text_equal(key, "device")          ? element->device
+           : text_equal(key, "graph node id")   ? element->node
+           : text_equal(key, "original_stream") ? element->original_stream
+           : text_equal(key, "copy kind")       ? element->direction
+           : text_equal(key, "src kind")        ? element->source
+           : text_equal(key, "dst kind")        ? element->target
+           : text_equal(key, "Ev Idx")          ? element->index
+                                                : NULL;
 }
 
 static void take_gpu_value(ForeignGpu *gpu, const char *key, const char *value) {
@@ -280,10 +301,10 @@ static void describe(const Reader *reader) {
                     NULL);
 }
 
-bool pytorch_import(Import *import, ForeignTrace *trace) {
+bool pytorch_import(const Input *input, Import *import, ForeignTrace *trace) {
     Reader reader = {import, trace, .rank = -1};
     trace->tracer = PYTORCH_TRACER;
-    bool ok = json_stream(import, &(JsonVisitor){take_value, take_object, &reader}) && check_contents(&reader);
+    bool ok = json_stream(input, &(JsonVisitor){take_value, take_object, &reader}) && check_contents(&reader);
     if (ok)
         describe(&reader);
     free(reader.gpus.items);

@@ -94,9 +94,22 @@ static inline const char *spool_operation_name(SpoolKind kind) {
 #define SPOOL_PAGEABLE_COPY "copy to pageable host memory"
 #define SPOOL_PAGEABLE_UPLOAD "copy from pageable host memory"
 
+#define SPOOL_HOST_COPY "copy within the host"
+
 /* And of those that the host has no part in, and does not wait for. */
 #define SPOOL_DEVICE_COPY "copy"
 #define SPOOL_PEER_COPY "copy between GPUs"
+
+/* The kinds of copy, as CUPTI numbers them. Those between are within one GPU. */
+enum { COPY_TO_DEVICE = 1, COPY_TO_HOST, COPY_TO_ARRAY, COPY_ARRAY_TO_HOST, COPY_WITHIN_HOST = 9, COPY_TO_PEER };
+
+static inline const char *spool_copy_name(uint64_t kind, bool from_pageable, bool to_pageable) {
+    if (kind == COPY_TO_DEVICE || kind == COPY_TO_ARRAY)
+        return from_pageable ? SPOOL_PAGEABLE_UPLOAD : SPOOL_UPLOAD;
+    if (kind == COPY_TO_HOST || kind == COPY_ARRAY_TO_HOST)
+        return to_pageable ? SPOOL_PAGEABLE_COPY : SPOOL_DOWNLOAD;
+    return kind == COPY_WITHIN_HOST ? SPOOL_HOST_COPY : kind == COPY_TO_PEER ? SPOOL_PEER_COPY : SPOOL_DEVICE_COPY;
+}
 
 /* Whether a call of this name waits for the GPU, unless it turns out to copy from GPU to GPU. */
 static inline bool spool_call_waits(const char *name) {

@@ -12,7 +12,6 @@
 #include "report/tables.h"
 #include "report/topics/topics.h"
 #include "run/trace_join.h"
-#include "trace/foreign.h"
 
 #include <math.h>
 
@@ -106,7 +105,6 @@ bool read_as_spool(const char *path, const char *folder) {
 }
 
 bool read_as_foreign(const char *path) {
-    check_not_foreign(path, &(Error){0});
     AUTO(analysis_free) Analysis analysis;
     Error error = {0};
     bool accepted = analyse_file(&(FromSettings){path}, &analysis, &error);

@@ -18,9 +18,9 @@ static size_t count_launches(const char *kind) {
 }
 
 TEST(a_real_trace_gives_every_operation_and_a_token_as_its_step) {
-    const char *text = expect(0, IMPORT LLAMA);
-    assert_contains(text, "Traced by PyTorch's profiler: NVIDIA H100 80GB HBM3");
-    assert_contains(text, "0 launches have no record");
+    expect(0, IMPORT LLAMA);
+    assert_string_equal(machine_fact("gpu"), "NVIDIA H100 80GB HBM3");
+    assert_int_equal(load("p.h5")->summary.items[0].planned, 3056 + 101 + 8);
     assert_int_equal(count_launches("kernel"), 3056);
     assert_int_equal(count_launches("copy"), 101);
     assert_int_equal(count_launches("fill"), 8);
@@ -67,32 +67,123 @@ TEST(times_keep_their_nanoseconds_and_the_machine_is_the_traces) {
 TEST(the_profilers_steps_are_the_default_and_any_range_can_replace_them) {
     static const char *const files[] = {NEW, FOREIGN "old.json"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        assert_contains(expect(0, IMPORT "%s", files[i]),
-                        "'ProfilerStep#*', has 4 launches, 4 GPU operations and 1 wait");
+        expect(0, IMPORT "%s", files[i]);
+        assert_true(step_is_range("ProfilerStep#*"));
+        assert_true(figure("launches") == 4 && figure("operations") == 4 && figure("waits") == 1);
         assert_int_equal(load("p.h5")->summary.items[0].rounds, 2);
         assert_int_equal(count_ranges("range", "forward"), 2);
         assert_int_equal(count_ranges("op", "aten::mm"), 2);
-        assert_contains(expect(0, IMPORT "%s --step forward", files[i]), "'forward', has 3 launches");
-        assert_lacks(expect(0, IMPORT "%s --find-step", files[i]), "'ProfilerStep#*'");
+        expect(0, IMPORT "%s --step forward", files[i]);
+        assert_true(step_is_range("forward") && figure("launches") == 3);
+        expect(0, IMPORT "%s --find-step", files[i]);
+        assert_false(step_is_range("ProfilerStep#*"));
     }
-    assert_lacks(import_changed("/ProfilerStep#6/d", ""), "'ProfilerStep#*'");
+    import_changed("/ProfilerStep#6/d", "");
+    assert_false(step_is_range("ProfilerStep#*"));
+}
+
+TEST(a_real_trace_with_quotes_in_a_name_is_read) {
+    expect(0, IMPORT FOREIGN "quoted-range.json.gz");
+    assert_int_equal(count_ranges("range", "block \"a\""), 10);
+    assert_int_equal(count_launches("kernel"), 50);
+}
+
+/* Writes the small trace to $T/in with this text for the name of each range "forward", after so many spaces. */
+static void write_with_name(const char *name, int spaces) {
+    FILE *file = allocated(fopen(scratch_path("in"), "we"));
+    const char *text = expect(0, "cat " NEW);
+    fprintf(file, "{%*s", spaces, "");
+    text++;
+    for (const char *old; (old = strstr(text, "forward")); text = old + strlen("forward"))
+        fprintf(file, "%.*s%s", (int)(old - text), text, name);
+    fputs(text, file);
+    fclose(file);
+}
+
+TEST(a_name_that_json_does_not_allow_is_taken_as_it_stands) {
+    static const char *const names[] = {"{\"device\": \"cpu\"}(12): run",
+                                        "{\"name\": \"a\", \"size\": \"b\"}",
+                                        "torch\\cuda\\nn\\utils.py(219): _lazy_init",
+                                        "config.py(0): \x01\x10",
+                                        "two\nlines",
+                                        "split(\",\")",
+                                        "\"}\"",
+                                        "ends in \\"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        write_with_name(names[i], 0);
+        expect(0, IMPORT "$T/in");
+        assert_int_equal(count_ranges("range", names[i]), 2);
+        assert_int_equal(load("p.h5")->launches.count, 8);
+    }
+    import_changed("s/\"python\"/\"thread 42 (a \"b\")\"\\n/", "");
+    write_with_name("a \\\"b\\\" \\\\ \\u00e9", 0);
+    expect(0, IMPORT "$T/in");
+    assert_int_equal(count_ranges("range", "a \"b\" \\ é"), 2);
+}
+
+TEST(such_a_name_may_lie_across_the_blocks_in_which_the_file_is_read) {
+    int opening = (int)strtol(expect(0, "grep -bo '\"name\": \"forward' " NEW " | sed -n 2p"), NULL, 10);
+    for (int edge = 1 << 16; edge <= 1 << 17; edge *= 2) {
+        for (int before = 0; before <= 24; before += 4) {
+            write_with_name("\"a\"", edge - before - opening);
+            expect(0, IMPORT "$T/in");
+            assert_int_equal(count_ranges("range", "\"a\""), 2);
+        }
+    }
+}
+
+TEST(a_copy_has_its_direction_and_its_memory_from_either_back_end) {
+#define CUSPY(direction, from, to) \
+    "Memcpy", "\"copy kind\": " direction ", \"src kind\": \"" from "\", \"dst kind\": \"" to "\", "
+    static const char *const copies[][3] = {
+        {"Memcpy HtoD (Pageable -> Device)", "", SPOOL_PAGEABLE_UPLOAD},
+        {"Memcpy HtoD (Pinned -> Device)", "", SPOOL_UPLOAD},
+        {"Memcpy HtoA (Pageable -> Array)", "", SPOOL_PAGEABLE_UPLOAD},
+        {"Memcpy DtoH (Device -> Pinned)", "", SPOOL_DOWNLOAD},
+        {"Memcpy AtoH (Array -> Pageable)", "", SPOOL_PAGEABLE_COPY},
+        {"Memcpy DtoD (Device -> Device)", "", SPOOL_DEVICE_COPY},
+        {"Memcpy PtoP (Device -> Device)", "", SPOOL_PEER_COPY},
+        {"Memcpy HtoH (Pageable -> Pinned)", "", SPOOL_HOST_COPY},
+        {"CopyDeviceToHost", "", SPOOL_DOWNLOAD},
+        {CUSPY("\"HtoD\"", "pageable", "device"), SPOOL_PAGEABLE_UPLOAD},
+        {CUSPY("\"DtoH\"", "Device", "Pageable"), SPOOL_PAGEABLE_COPY},
+        {CUSPY("\"DtoH\"", "device", "pinned"), SPOOL_DOWNLOAD},
+        {CUSPY("9", "pageable", "pinned"), SPOOL_HOST_COPY},
+    };
+    for (size_t i = 0; i < COUNT_OF(copies); i++) {
+        AUTO_FREE char *script =
+            text_format("/gpu_memcpy/{s/Memcpy[^\"]*/%s/; s/\"correlation/%s&/}", copies[i][0], copies[i][1]);
+        import_changed(script, "");
+        assert_int_equal(count_operations(copies[i][2]), 2);
+        assert_near(figure("waits"), text_equal(copies[i][2], SPOOL_PAGEABLE_COPY), 0);
+    }
+}
+
+TEST(an_operation_that_is_drawn_in_another_lane_keeps_its_stream) {
+    import_changed("/gemm/s/\"stream\": 7/\"original_stream\": 13, &/", "");
+    assert_int_equal(load("p.h5")->launches.items[1].stream, 13);
 }
 
 TEST(whole_microseconds_are_allowed_for) {
-    assert_lacks(import_changed("s/(\"dur\": [0-9]+)\\.[0-9]+/\\1/", ""), "whole microseconds");
+    import_changed("s/(\"dur\": [0-9]+)\\.[0-9]+/\\1/", "");
+    assert_string_equal(facts_get(&load("p.h5")->run, "resolution_ns"), "");
     double likely_ns = figure("predicted_graph"), high_ns = figure("predicted_graph_high");
-    assert_contains(expect(0, IMPORT FOREIGN "old.json"), "rounded down to whole microseconds");
+    expect(0, IMPORT FOREIGN "old.json");
+    assert_string_equal(facts_get(&load("p.h5")->run, "resolution_ns"), "1000");
+    assert_int_equal(load("p.h5")->notes.count, 1);
     assert_near(figure("predicted_graph"), likely_ns + 4 * 500, 1);
     assert_near(figure("predicted_graph_high"), high_ns + 4 * 1000, 1);
     assert_string_equal(machine_fact("gpu"), "unknown GPU");
 }
 
 TEST(recorded_costs_are_labelled_widen_the_range_and_are_never_lent_on) {
-    assert_contains(expect(0, IMPORT LLAMA " --untraced-step 8.8ms"), "RECORDED ON ANOTHER MACHINE, an H200");
+    assert_contains(expect(0, IMPORT LLAMA " --untraced-step 8.8ms"), "H200");
     double low = figure("predicted_speedup_low"), high = figure("predicted_speedup_high");
-    assert_contains(expect(0, "$LT report --no-charts $T/p.h5"), "RECORDED ON ANOTHER MACHINE");
-    assert_contains(expect(2, "$LT profile --from " NEW " -o $T/q.h5 --costs $T/p.h5"), "no launch costs of its own");
-    assert_lacks(expect(0, IMPORT LLAMA " --untraced-step 8.8ms --costs " PREDICTION_SNAPSHOT), "RECORDED");
+    assert_contains(expect(0, "$LT report --no-charts $T/p.h5"), "H200");
+    assert_near(figure("cost_recorded"), 1, 0);
+    expect(2, "$LT profile --from " NEW " -o $T/q.h5 --costs $T/p.h5");
+    expect(0, IMPORT LLAMA " --untraced-step 8.8ms --costs " PREDICTION_SNAPSHOT);
+    assert_true(isnan(figure("cost_recorded")));
     assert_true(low < 0.8 * figure("predicted_speedup_low") && high > 1.1 * figure("predicted_speedup_high"));
     /* They are those of such a GPU, and not of a slip of the pen. */
     assert_near(figure("cost_launch") / recorded_costs.launch_ns, 1, 0.25);
@@ -102,22 +193,25 @@ TEST(recorded_costs_are_labelled_widen_the_range_and_are_never_lent_on) {
 
 TEST(nothing_is_predicted_for_an_amd_gpu_whatever_costs_are_given) {
     const char *text = import_changed("s/\"cu(da)?([LM])/\"hip\\2/", "--costs " COSTS);
-    assert_contains(text, "No verdict: this is the trace of an AMD GPU");
-    assert_contains(text, "has 4 launches");
+    assert_contains(text, "AMD");
+    assert_near(figure("launches"), 4, 0);
     assert_true(isnan(figure("cost_launch")) && isnan(figure("predicted_graph")));
-    assert_contains(expect(0, "$LT profile --from $T/p.h5 -o $T/q.h5 --costs " COSTS), "an AMD GPU");
+    assert_contains(expect(0, "$LT profile --from $T/p.h5 -o $T/q.h5 --costs " COSTS), "AMD");
     assert_true(isnan(sample_value(load("q.h5"), 0, "cost_launch")));
 }
 
 TEST(what_makes_a_trace_doubtful_is_said) {
-    assert_contains(import_changed("/triton_relu/s/\"correlation\": [0-9]+, //", ""),
-                    "No verdict: the trace ties 2 of the GPU's operations to no call");
-    assert_contains(import_changed("/triton_relu/s/\"device\": 1/\"device\": 0/", ""), "several GPUs");
-    assert_contains(import_changed("/cuLaunchKernel/d", ""), "2 operations have no record of their call");
+    import_changed("/triton_relu/s/\"correlation\": [0-9]+, //", "");
+    assert_contains(load("p.h5")->cases.items[0].reason, " 2 ");
+    assert_true(isnan(figure("predicted_speedup")));
+    import_changed("/triton_relu/s/\"device\": 1/\"device\": 0/", "");
+    assert_int_equal(load("p.h5")->notes.count, 1);
+    import_changed("/cuLaunchKernel/d", "");
+    assert_contains(expect(0, "$LT export $T/p.h5 --format csv --table notes"), " 2 ");
     assert_contains(
         import_changed("s/\"user_annotation\", \"name\": \"forward/\"python_function\", \"name\": \"nn.Module: Net/",
                        ""),
-        "recorded with Python's stacks");
+        "with_stack");
     assert_int_equal(count_ranges("range", "nn.Module: Net"), 2);
 }
 
@@ -127,38 +221,39 @@ TEST(the_nodes_of_a_graph_count_as_one_launch) {
         "s/cudaLaunchKernel/cudaGraphLaunch/; /cuLaunchKernel/d; /triton_relu/s/3, \"device/2, \"device/; "
         "/\"kernel\"/s/\"device/\"graph node id\": 8589934592, \"device/"};
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
-        const char *text = import_changed(scripts[i], "");
-        assert_contains(text, "has 3 launches, 4 GPU operations");
-        assert_contains(text, "2 run in 1 graph already");
+        import_changed(scripts[i], "");
+        assert_true(figure("launches") == 3 && figure("operations") == 4);
+        assert_int_equal(count_in_graphs(), 2);
     }
 }
 
 TEST(a_file_that_is_cut_off_foreign_or_without_a_gpu_gets_its_cause) {
-    static const char *const files[][2] = {
-        {"head -c 3000 " NEW, "is cut off: its JSON stops after 3000 bytes"},
-        {"head -c -2 " NEW, "is cut off"},
-        {"head -c 200000 " LLAMA, "is cut off: its gzip stream"},
-        {"head -c -4 " LLAMA, "is cut off: its gzip stream"},
-        {"head -c 20 " LLAMA, "is cut off: its gzip stream"},
-        {"head -c 3000 " NEW " | gzip", "is cut off: its JSON"},
-        {"{ head -c -8 " LLAMA "; echo 1234567; }", "is damaged: its gzip stream"},
-        {"sed 's/\"pid\": 42/\"pid\": N\\/A/' " NEW, "is not valid JSON near byte"},
-        {"sed -E 's/\"(kernel|gpu_mem...|cuda_runtime|cuda_driver)\"/\"other\"/' " NEW, "is a CPU-only trace"},
-        {"sed -E 's/\"(kernel|gpu_mem...)\"/\"other\"/' " NEW, "has CUDA calls but no work on a GPU"},
-        {"sed '/cuLaunchKernel/s/\"pid\": 42/\"pid\": 43/' " NEW, "merges the traces of several processes"},
-        {"$LT export " COSTS " --format perfetto", "has work on a GPU but no CUDA calls"},
-        {"echo '[{\"ph\": \"X\", \"name\": \"paint\"}]'", "not a trace from torch.profiler"},
-        {"cat tests/data/formats/google-benchmark.json", "is JSON, but no trace"},
-        {"cat README.md", "is neither a launchtax profile"},
-        {"gzip <" COSTS, "unpack it first"},
-        {"true", "is empty"},
-        {"head -c 5000 /dev/zero | tr '\\0' [", "more than 1000 levels"},
-        {"{ echo -n '[\"'; head -c 20000000 /dev/zero | tr '\\0' a; }", "a value of more than 16 MiB"},
+    static const char *const files[] = {
+        "head -c 3000 " NEW,
+        "head -c -2 " NEW,
+        "head -c 200000 " LLAMA,
+        "head -c -4 " LLAMA,
+        "head -c 20 " LLAMA,
+        "head -c 3000 " NEW " | gzip",
+        "{ head -c -8 " LLAMA "; echo 1234567; }",
+        "sed 's/\"pid\": 42/\"pid\": N\\/A/' " NEW,
+        "sed -E 's/\"(kernel|gpu_mem...|cuda_runtime|cuda_driver)\"/\"other\"/' " NEW,
+        "sed -E 's/\"(kernel|gpu_mem...)\"/\"other\"/' " NEW,
+        "sed '/cuLaunchKernel/s/\"pid\": 42/\"pid\": 43/' " NEW,
+        "$LT export " COSTS " --format perfetto",
+        "echo '[{\"ph\": \"X\", \"name\": \"paint\"}]'",
+        "cat tests/data/formats/google-benchmark.json",
+        "cat README.md",
+        "sed 's/forward.*tid/for/' " NEW,
+        "true",
+        "head -c 5000 /dev/zero | tr '\\0' [",
+        "{ echo -n '[\"'; head -c 20000000 /dev/zero | tr '\\0' a; }",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        expect(0, "%s >$T/in", files[i][0]);
-        assert_refused(files[i][1]);
+        expect(0, "%s >$T/in", files[i]);
+        assert_refused();
     }
+    assert_snapshot(expect(0, "cat $T/refusals"), "refused/pytorch.txt");
 }
 
 TEST(the_commands_for_result_files_print_one_that_makes_a_profile) {

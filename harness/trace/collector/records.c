@@ -49,18 +49,8 @@ static SpoolRecord event_of(SpoolKind kind, const char *name, uint32_t correlati
     } while (0)
 
 static const char *copy_name(const CopyRecord *copy) {
-    switch (copy->copyKind) {
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-        return copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ? SPOOL_PAGEABLE_UPLOAD : SPOOL_UPLOAD;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-        return copy->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ? SPOOL_PAGEABLE_COPY : SPOOL_DOWNLOAD;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-        return "copy within the host";
-    default:
-        return SPOOL_DEVICE_COPY;
-    }
+    return spool_copy_name(copy->copyKind, copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
+                           copy->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
 }
 
 static void end_polls(void) {
