@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 enum { WINDOW = 4, LEAST_RUNS = 2 }; /* on each side of a step: a single odd run is no step */
-static const double LEAST_CREEP = 0.05, LEAST_JUMP = 0.10, SIGMAS = 5;
+static const double LEAST_STEP = 0.03, LEAST_CREEP = 0.05, LEAST_JUMP = 0.10, SIGMAS = 5;
 static const double MAD_TO_SIGMA = 1.4826; /* for a normal distribution */
 
 static double window_quantile(const Numbers *runs, size_t first, size_t end, double fraction) {
@@ -33,12 +33,6 @@ static double step_at(const Numbers *runs, size_t since, size_t at, double noise
     double error = noise * sqrt(1.0 / (double)(at - first) + 1.0 / (double)(end - at));
     bool sudden = sign * (runs->items[at] - runs->items[at - 1]) >= 0.6 * fabs(change) && clearance >= fabs(change) / 3;
     return sudden && fabs(change) >= fmax(LEAST_STEP, SIGMAS * error) ? change : 0;
-}
-
-/* The median of three runs ignores an odd one, and a step that comes two runs away. */
-double history_shift(const Numbers *runs, size_t since, size_t at, size_t end) {
-    size_t before = at - since < 3 ? 1 : 3, after = end - at < 3 ? 1 : 3;
-    return window_quantile(runs, at, at + after, 0.5) - window_quantile(runs, at - before, at, 0.5);
 }
 
 HistoryChanges history_changes(const Numbers *runs, double least_noise) {

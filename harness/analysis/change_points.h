@@ -14,11 +14,5 @@ typedef struct {
     double jump;  /* of the latest run alone, which the next will confirm or not; or 0 */
 } HistoryChanges;
 
-/* A change of less than this is no step. */
-#define LEAST_STEP 0.03
-
-/* How far the runs from `at` to `end` start above where those from `since` to `at` stop. Neither may be empty. */
-double history_shift(const Numbers *runs, size_t since, size_t at, size_t end);
-
 /* From the logarithm of each run's time, in order of date. `least_noise` is the uncertainty of one run's figure. */
 HistoryChanges history_changes(const Numbers *runs, double least_noise);

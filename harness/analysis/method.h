@@ -1,5 +1,5 @@
 /* The two methods by which a graph may have been timed: in a process that has used only one stream so far, or after it
- * has used several, as release 1.0.0 did for every case. The second adds a price to each node. */
+ * has used several, which adds a price to each node. Times by different methods are not comparable. */
 #pragma once
 
 #include "store/results.h"
@@ -11,8 +11,5 @@
 /* As a probe measured it in this case; NaN if it did not, or for the case -1. */
 double streams_price_ns(const Results *results, long case_row);
 
-/* The most that the price can be on the run's machine. */
-double most_streams_price_ns(const Results *results);
-
-/* For an item of the case, the nodes that went without the price: none if it times no graph, or paid the price. */
-double one_stream_nodes(const CaseRow *row);
+/* Whether the case timed a graph, and its nodes went without the price. */
+bool is_one_stream_graph(const CaseRow *row);

@@ -15,7 +15,7 @@ static const Help help = {
     "Judges each case of NEW against BASE: slower, faster, same, inconclusive or not comparable. Each is a result\n"
     "file, the JSON of Google Benchmark, nvbench, pytest-benchmark or hyperfine, or a folder of such JSON. Two\n"
     "folders of a fleet's result files are paired by GPU. The exit status is 1 for a slower or wrong case, and 3 if\n"
-    "a case or GPU went missing or there are too few runs to tell. It needs no GPU.",
+    "a case or GPU went missing, is likely slower, or has too few runs to tell. It needs no GPU.",
     "  launchtax compare old.h5 new.h5\n"
     "  launchtax compare old.h5 new.h5 encoder --margin 10 -o summary.md -o junit.xml\n"
     "  launchtax compare --paired base.json new.json --format json\n"

@@ -13,8 +13,9 @@ enum { DEFAULT_PAIRS = 20, LEAST_PAIRS = 5, DEFAULT_COMMAND_LIMIT_S = 600 };
 static const Help help = {
     "gate",
     "--base CMD --new CMD [PATTERN...]",
-    "Runs two shell commands in pairs, a seeded coin choosing which goes first, and judges them as `compare --paired` "
-    "does.\n"
+    "Runs two shell commands in pairs, a seeded coin choosing which goes first, and judges each case. If one looks "
+    "slower\n"
+    "but might by chance, twice as many fresh pairs settle it.\n"
     "Each must write a result file, or the JSON of Google Benchmark, nvbench, pytest-benchmark or hyperfine, to {}.\n"
     "That path is also in $LAUNCHTAX_OUTPUT and $BENCHMARK_OUT. $LAUNCHTAX_PAIR counts from 0. One run of a command\n"
     "is one sample.",
@@ -64,7 +65,7 @@ static Status run_gate(const Judging *judging, PairedRuns runs, const char *keep
         PUSH(keeping.paths, text_format("%s/base.json", keep_folder));
         PUSH(keeping.paths, text_format("%s/new.json", keep_folder));
     }
-    runs.patterns = &judging->rules.patterns;
+    runs.rules = &judging->rules;
     runs.refresh = profile_recount;
     runs.after_pair = keep_samples;
     runs.context = &keeping;
@@ -84,14 +85,16 @@ static Status run_gate(const Judging *judging, PairedRuns runs, const char *keep
 }
 
 Status command_gate(int argc, char **argv, Error *error) {
-    AUTO(judging_free) Judging judging = {.rules = {.margin_percent = DEFAULT_MARGIN_PERCENT, .paired = true}};
-    PairedRuns runs = {.pairs = DEFAULT_PAIRS, .seed = 1, .timeout_s = DEFAULT_COMMAND_LIMIT_S};
+    AUTO(judging_free)
+    Judging judging = {
+        .rules = {.margin_percent = DEFAULT_MARGIN_PERCENT, .paired = true, .first_pairs = DEFAULT_PAIRS}};
+    PairedRuns runs = {.seed = 1, .timeout_s = DEFAULT_COMMAND_LIMIT_S};
     const char *keep = NULL;
     const Option options[] = {
         {"base", 0, "CMD", "measures the old state", .text = &runs.commands[BASE]},
         {"new", 0, "CMD", "measures the new state", .text = &runs.commands[NEW]},
-        {"pairs", 0, "N", "how many, fixed beforehand (default: 20)", .number = &runs.pairs, .min = LEAST_PAIRS,
-         .max = MAX_SAMPLES},
+        {"pairs", 0, "N", "how many in the first stage (default: 20)", .number = &judging.rules.first_pairs,
+         .min = LEAST_PAIRS, .max = MAX_SAMPLES},
         {"seed", 0, "N", "of the coin (default: 1)", .number = &runs.seed, .min = 0, .max = UINT32_MAX},
         {"timeout", 0, "SECONDS", "for one run of a command (default: 600)", .number = &runs.timeout_s, .min = 1,
          .max = 86400},

@@ -11,10 +11,8 @@ static json_t *row_for(const Metric *metric, size_t family, Observation observat
         "threads", 1, "iterations", 1, "real_time", observation.ns, "cpu_time", observation.ns, "time_unit", "ns");
     if (isfinite(observation.host_ns))
         json_object_set_new(row, "host_time", json_real(observation.host_ns));
-    if (observation.allowance_ns > 0)
-        json_object_set_new(row, GBENCH_ALLOWANCE, json_real(observation.allowance_ns));
-    if (observation.allowance_ns > 0 && observation.either_way)
-        json_object_set_new(row, GBENCH_EITHER_WAY, json_true());
+    if (observation.one_stream)
+        json_object_set_new(row, GBENCH_ONE_STREAM, json_true());
     if (observation.launches > 0) {
         json_object_set_new(row, GBENCH_LAUNCHES, json_real(observation.launches));
         json_object_set_new(row, GBENCH_ITEMS, json_real(observation.items));

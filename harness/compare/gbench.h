@@ -5,8 +5,7 @@
 #include "compare/measurements.h"
 
 /* The fields that launchtax adds to a row, and reads back. */
-#define GBENCH_ALLOWANCE "one_stream_allowance"
-#define GBENCH_EITHER_WAY "one_stream_either_way"
+#define GBENCH_ONE_STREAM "one_stream"
 #define GBENCH_LAUNCHES "round_launches"
 #define GBENCH_ITEMS "round_items"
 

@@ -138,8 +138,10 @@ static double nanoseconds_in(const json_t *unit) {
 static bool read_sample(const json_t *row, Metric *metric, const char *path, Error *error) {
     double scale = nanoseconds_in(json_object_get(row, "time_unit")), ns = number_in(row, "real_time") * scale;
     const json_t *repetition = json_object_get(row, "repetition_index"), *host = json_object_get(row, "host_time");
-    const json_t *allowance = json_object_get(row, GBENCH_ALLOWANCE), *time = json_object_get(row, "real_time");
-    double allowance_ns = json_number_value(allowance) * scale;
+    const json_t *time = json_object_get(row, "real_time");
+    /* Baselines that release 1.1.0 exported have the second field. */
+    bool one_stream =
+        json_is_true(json_object_get(row, GBENCH_ONE_STREAM)) || number_in(row, "one_stream_allowance") > 0;
     const char *message = json_field_text(row, "error_message");
     if (json_is_true(json_object_get(row, "error_occurred")))
         metric_mark(metric, strncmp(message, WRONG_RESULT, strlen(WRONG_RESULT)) ? METRIC_FAILED : METRIC_WRONG,
@@ -149,17 +151,13 @@ static bool read_sample(const json_t *row, Metric *metric, const char *path, Err
     else if (isnan(scale) || !(json_is_number(time) || json_is_array(time) /* as NaN is read */))
         return failure(error, STATUS_USAGE, "%s is damaged: %s needs a real_time, and a time_unit of ns, us, ms or s",
                        path, metric->key);
-    else if (allowance && !(json_is_number(allowance) && allowance_ns >= 0 && allowance_ns <= (double)MAX_TIME_NS))
-        return failure(error, STATUS_USAGE, "%s is damaged: the %s of %s is no time", path, GBENCH_ALLOWANCE,
-                       metric->key);
     else if (!is_usable_time(ns))
         metric_mark(metric, METRIC_FAILED, ns > 0 ? "its real_time is impossible" : "its real_time is not above zero");
     else
         PUSH(metric->observations,
              (Observation){repetition ? lround(json_number_value(repetition)) : (long)metric->observations.count, ns,
-                           json_is_number(host) ? json_number_value(host) * scale : NAN, allowance_ns,
-                           number_in(row, GBENCH_LAUNCHES), number_in(row, GBENCH_ITEMS),
-                           json_is_true(json_object_get(row, GBENCH_EITHER_WAY))});
+                           json_is_number(host) ? json_number_value(host) * scale : NAN,
+                           number_in(row, GBENCH_LAUNCHES), number_in(row, GBENCH_ITEMS), one_stream});
     return true;
 }
 

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-/* The chance of calling any case of an unchanged suite slower is at most this. */
+/* The chance of calling any case of an unchanged suite slower is at most this. Each stage of a gate has half of it. */
 static const double FAMILY_LEVEL = 0.05;
 
 const char *const verdict_names[VERDICT_COUNT] = {"slower", "not comparable", "inconclusive", "faster", "same"};
@@ -21,16 +21,11 @@ typedef struct {
     Numbers before, after;
 } Logarithms;
 
-/* Where the method changed, the change in the code lies between `least` and `most`. Elsewhere all three are equal. */
 typedef struct {
-    const Metric *base, *new;
-    Logarithms measured, least, most;
-    bool looks_faster, looks_slower; /* by the method alone */
+    Judgement *judgement;
+    Metric base, new; /* shallow copies, with the observations of one stage */
+    Logarithms seen;
 } Evidence;
-
-static bool method_changed(const Evidence *evidence) {
-    return evidence->looks_faster || evidence->looks_slower;
-}
 
 static const Observation *partner_of(const Observation *later, const Metric *base) {
     const Observation *partner = NULL;
@@ -41,57 +36,28 @@ static const Observation *partner_of(const Observation *later, const Metric *bas
 
 static size_t count_pairs(const Evidence *evidence) {
     size_t pairs = 0;
-    FOR_EACH (later, evidence->new->observations)
-        pairs += partner_of(later, evidence->base) != NULL;
+    FOR_EACH (later, evidence->new.observations)
+        pairs += partner_of(later, &evidence->base) != NULL;
     return pairs;
 }
 
-static int note_method(Evidence *evidence, const Observation *earlier, const Observation *later) {
-    int direction = method_direction(*earlier, *later);
-    bool either_way = direction && (direction < 0 ? later : earlier)->either_way;
-    evidence->looks_faster |= direction < 0 || either_way;
-    evidence->looks_slower |= direction > 0 || either_way;
-    return direction;
+static void gather(Evidence *evidence, bool paired) {
+    FOR_EACH (later, evidence->new.observations) {
+        const Observation *earlier = paired ? partner_of(later, &evidence->base) : NULL;
+        if (earlier || !paired)
+            PUSH(evidence->seen.after, log(earlier ? later->ns / earlier->ns : later->ns));
+    }
+    FOR_EACH (earlier, evidence->base.observations)
+        if (!paired)
+            PUSH(evidence->seen.before, log(earlier->ns));
 }
 
-static void gather_paired(Evidence *evidence) {
-    FOR_EACH (later, evidence->new->observations) {
-        const Observation *earlier = partner_of(later, evidence->base);
-        if (!earlier)
-            continue;
-        int direction = note_method(evidence, earlier, later);
-        double measured = log(later->ns / earlier->ns);
-        PUSH(evidence->measured.after, measured);
-        PUSH(evidence->least.after,
-             direction ? log(least_after_streams(*later) / most_after_streams(*earlier)) : measured);
-        PUSH(evidence->most.after,
-             direction ? log(most_after_streams(*later) / least_after_streams(*earlier)) : measured);
-    }
-}
-
-static void gather_unpaired(Evidence *evidence) {
-    FOR_EACH (later, evidence->new->observations)
-        FOR_EACH (earlier, evidence->base->observations)
-            note_method(evidence, earlier, later);
-    bool changed = method_changed(evidence);
-    FOR_EACH (earlier, evidence->base->observations) {
-        PUSH(evidence->measured.before, log(earlier->ns));
-        PUSH(evidence->least.before, log(changed ? most_after_streams(*earlier) : earlier->ns));
-        PUSH(evidence->most.before, log(changed ? least_after_streams(*earlier) : earlier->ns));
-    }
-    FOR_EACH (later, evidence->new->observations) {
-        PUSH(evidence->measured.after, log(later->ns));
-        PUSH(evidence->least.after, log(changed ? least_after_streams(*later) : later->ns));
-        PUSH(evidence->most.after, log(changed ? most_after_streams(*later) : later->ns));
-    }
-}
-
-static void evidence_free(Evidence *evidence) {
-    Logarithms *all[] = {&evidence->measured, &evidence->least, &evidence->most};
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
-        free(all[i]->before.items);
-        free(all[i]->after.items);
-    }
+static bool method_differs(const Metric *base, const Metric *new, bool paired) {
+    FOR_EACH (later, new->observations)
+        FOR_EACH (earlier, base->observations)
+            if (earlier->one_stream != later->one_stream && (!paired || earlier->pair == later->pair))
+                return true;
+    return false;
 }
 
 static Estimate estimate(const Logarithms *seen, double tail) {
@@ -165,6 +131,11 @@ static void add_case(Comparison *comparison, const char *key, const Metric *base
     check_presence(&judgement, base, new);
     if (obstacle && judgement.verdict != NOT_COMPARABLE)
         rule_out(&judgement, STATUS_UNMEASURED, text_format("%s; --any-machine compares all the same", obstacle));
+    judgement.method_changed =
+        judgement.verdict != NOT_COMPARABLE && base && new &&method_differs(base, new, comparison->rules->paired);
+    if (judgement.method_changed)
+        rule_out(&judgement, STATUS_UNMEASURED,
+                 text_copy("its graph was timed by another method; measure the base again with this launchtax"));
     if (judgement.counted && judgement.verdict != NOT_COMPARABLE)
         judge_count(&judgement, base, new);
     PUSH(comparison->cases, judgement);
@@ -172,8 +143,8 @@ static void add_case(Comparison *comparison, const char *key, const Metric *base
 
 /* That of the side with fewer samples, or NULL. */
 static const Sampling *scarcer_sampling(const Evidence *evidence) {
-    bool base_is_scarcer = evidence->base->observations.count < evidence->new->observations.count;
-    return (base_is_scarcer ? evidence->base : evidence->new)->sampling;
+    bool base_is_scarcer = evidence->base.observations.count < evidence->new.observations.count;
+    return base_is_scarcer ? evidence->base.sampling : evidence->new.sampling;
 }
 
 static char *unit_of_samples(const Evidence *evidence, bool paired) {
@@ -182,8 +153,7 @@ static char *unit_of_samples(const Evidence *evidence, bool paired) {
 }
 
 static void explain_samples(Comparison *comparison, const Judgement *judgement, const Evidence *evidence) {
-    const Sampling *sides[] = {evidence->base->sampling, evidence->new->sampling},
-                   *scarcer = scarcer_sampling(evidence);
+    const Sampling *sides[] = {evidence->base.sampling, evidence->new.sampling}, *scarcer = scarcer_sampling(evidence);
     for (size_t i = 0; i < COUNT_OF(sides); i++)
         if (sides[i])
             strings_intern(&comparison->sample_meanings, sides[i]->meaning);
@@ -192,8 +162,8 @@ static void explain_samples(Comparison *comparison, const Judgement *judgement, 
 }
 
 /* An interval narrows with the root of the samples, and must come to fit between the centre and the margin. */
-static void advise_more_samples(Judgement *judgement, Estimate change, Estimate corrected, double margin,
-                                const char *unit) {
+static void advise_more_samples(Judgement *judgement, Estimate corrected, double margin, const char *unit) {
+    Estimate change = judgement->change;
     double room = margin - fabs(change.centre);
     Estimate needed = room > 0 && !isnan(change.low) ? change : corrected;
     double now = (double)judgement->new_samples, reach = fmax(needed.high - needed.centre, needed.centre - needed.low);
@@ -202,7 +172,7 @@ static void advise_more_samples(Judgement *judgement, Estimate change, Estimate 
                  judgement->samples_to_settle > MAX_SAMPLES
                      ? text_format("over %d %s would be needed", MAX_SAMPLES, unit)
                      : text_format("about %ld %s would settle it", judgement->samples_to_settle, unit));
-    if (change.low > margin)
+    if (judgement->in_doubt)
         text_replace(&judgement->detail, text_format("LIKELY SLOWER; %s", judgement->detail));
 }
 
@@ -214,34 +184,25 @@ int least_samples(size_t cases, bool paired) {
     return samples;
 }
 
-static void remark_on_method(Judgement *judgement, const Evidence *evidence, Estimate least, Estimate most) {
-    double measured = judgement->change.centre;
-    AUTO_FREE char *gain = format_change(measured - most.centre), *loss = format_change(measured - least.centre);
-    bool both = evidence->looks_faster && evidence->looks_slower;
-    judgement->method_changed = true;
-    text_replace(&judgement->detail,
-                 text_format("%s%sthe method changed, which explains up to %s%s%s", judgement->detail,
-                             *judgement->detail ? "; " : "", evidence->looks_faster ? gain : "", both ? " or " : "",
-                             evidence->looks_slower ? loss : ""));
-}
-
-static void decide(Judgement *judgement, const Evidence *evidence, const Rules *rules, size_t family) {
-    double margin = log1p(rules->margin_percent / 100), level = FAMILY_LEVEL / (double)family;
-    const Logarithms *measured = &evidence->measured;
-    bool changed = method_changed(evidence), paired = !measured->before.count;
+static void decide(const Evidence *evidence, const Rules *rules, size_t family) {
+    Judgement *judgement = evidence->judgement;
+    const Logarithms *seen = &evidence->seen;
+    double margin = log1p(rules->margin_percent / 100), level = rules->first_pairs ? FAMILY_LEVEL / 2 : FAMILY_LEVEL;
+    bool paired = !seen->before.count;
     AUTO_FREE char *unit = unit_of_samples(evidence, paired);
-    judgement->new_samples = measured->after.count;
-    judgement->base_samples = paired ? measured->after.count : measured->before.count;
-    judgement->change = estimate(measured, USUAL_TAIL);
-    Estimate least = changed ? estimate(&evidence->least, USUAL_TAIL) : judgement->change,
-             most = changed ? estimate(&evidence->most, USUAL_TAIL) : judgement->change,
-             corrected = estimate(&evidence->least, level);
-    judgement->detectable = margin + corrected.centre - corrected.low + (most.centre - least.centre);
-    if (judgement->p_slower <= FAMILY_LEVEL) {
+    judgement->base_ns = metric_median(&evidence->base, 0).ns;
+    judgement->new_ns = metric_median(&evidence->new, 0).ns;
+    judgement->new_samples = seen->after.count;
+    judgement->base_samples = paired ? seen->after.count : seen->before.count;
+    judgement->change = estimate(seen, USUAL_TAIL);
+    /* What a gate's first stage would have called slower at the whole level goes to its second. */
+    Estimate corrected = estimate(seen, (judgement->retested ? level : FAMILY_LEVEL) / (double)family);
+    judgement->detectable = margin + corrected.centre - corrected.low;
+    if (judgement->p_slower <= level) {
         judgement->verdict = SLOWER;
         judgement->status = STATUS_WRONG;
         text_replace(&judgement->detail,
-                     explain_slowdown(evidence->base, evidence->new,
+                     explain_slowdown(&evidence->base, &evidence->new,
                                       judgement->base_ns * expm1(judgement->change.centre), &judgement->part));
     } else if (isnan(corrected.low)) {
         rule_out(judgement, STATUS_UNMEASURED,
@@ -249,16 +210,14 @@ static void decide(Judgement *judgement, const Evidence *evidence, const Rules *
                              least_samples(family, paired), unit));
     } else if (judgement->p_faster <= FAMILY_LEVEL) {
         judgement->verdict = FASTER;
-    } else if (least.low >= -margin && most.high <= margin) {
+    } else if (judgement->change.low >= -margin && judgement->change.high <= margin) {
         judgement->verdict = SAME;
-    } else if (least.high <= margin && most.low >= -margin) {
-        judgement->verdict = NOT_COMPARABLE; /* the method could explain it all, and no more samples would tell */
     } else {
-        judgement->status = rules->strict ? STATUS_UNMEASURED : STATUS_OK;
-        advise_more_samples(judgement, least.high <= margin ? most : least, corrected, margin, unit);
+        judgement->in_doubt =
+            judgement->change.low > margin || (!judgement->retested && judgement->p_slower <= FAMILY_LEVEL);
+        judgement->status = rules->strict || judgement->in_doubt ? STATUS_UNMEASURED : STATUS_OK;
+        advise_more_samples(judgement, corrected, margin, unit);
     }
-    if (changed)
-        remark_on_method(judgement, evidence, least, most);
 }
 
 typedef ARRAY(Evidence) Family;
@@ -270,47 +229,59 @@ static void gather_family(Family *family, bool paired) {
         most_pairs = count_pairs(&family->items[i]);
     FOR_EACH (evidence, *family) {
         size_t pairs = paired ? count_pairs(evidence) : 0;
-        if (!paired || (pairs >= SLOW_CASE_PROCESSES && pairs < needed && most_pairs >= needed))
-            gather_unpaired(evidence);
-        else
-            gather_paired(evidence);
+        gather(evidence, paired && !(pairs >= SLOW_CASE_PROCESSES && pairs < needed && most_pairs >= needed));
     }
 }
 
-static bool is_tested(const Judgement *judgement) {
-    return judgement->verdict != NOT_COMPARABLE && !judgement->counted;
-}
-
-static void test_all(Comparison *comparison, const Measurements *base, const Measurements *new) {
+static void test_family(Comparison *comparison, Family *family) {
     const Rules *rules = comparison->rules;
     double margin = log1p(rules->margin_percent / 100);
-    AUTO_FREE Family family = {0};
     AUTO_FREE Numbers slower = {0}, faster = {0};
-    size_t comparable = 0;
-    FOR_EACH (judgement, comparison->cases) {
-        comparable += judgement->verdict != NOT_COMPARABLE;
-        if (is_tested(judgement))
-            PUSH(family, (Evidence){measurements_find(base, judgement->key), measurements_find(new, judgement->key)});
-    }
-    gather_family(&family, rules->paired);
-    FOR_EACH (evidence, family) {
-        PUSH(slower, p_value(&evidence->least, margin, 1));
-        PUSH(faster, p_value(&evidence->most, margin, -1));
+    gather_family(family, rules->paired);
+    FOR_EACH (evidence, *family) {
+        PUSH(slower, p_value(&evidence->seen, margin, 1));
+        PUSH(faster, p_value(&evidence->seen, margin, -1));
     }
     holm_adjust(slower.items, slower.count);
     holm_adjust(faster.items, faster.count);
-    size_t next = 0;
-    FOR_EACH (judgement, comparison->cases) {
-        if (!is_tested(judgement) || next == family.count)
-            continue;
-        judgement->p_slower = slower.items[next];
-        judgement->p_faster = faster.items[next];
-        decide(judgement, &family.items[next], rules, family.count);
-        explain_samples(comparison, judgement, &family.items[next]);
-        evidence_free(&family.items[next++]);
+    for (size_t i = 0; i < slower.count && i < faster.count; i++) {
+        Evidence *evidence = &family->items[i];
+        evidence->judgement->p_slower = slower.items[i];
+        evidence->judgement->p_faster = faster.items[i];
+        decide(evidence, rules, family->count);
+        explain_samples(comparison, evidence->judgement, evidence);
+        free(evidence->seen.before.items);
+        free(evidence->seen.after.items);
     }
-    if (comparable == 0)
-        comparison->status = STATUS_UNMEASURED;
+}
+
+static Metric stage_of(const Measurements *side, const char *key, long first_pairs, bool fresh) {
+    Metric metric = *measurements_find(side, key);
+    size_t first = 0;
+    FOR_EACH (observation, metric.observations)
+        first += !first_pairs || observation->pair < first_pairs;
+    metric.observations.items += fresh ? first : 0;
+    metric.observations.count = fresh ? metric.observations.count - first : first;
+    return metric;
+}
+
+/* The second stage is blind to the pairs that raised a doubt, so it corrects only for the few cases in doubt. */
+static void test_stage(Comparison *comparison, const Measurements *base, const Measurements *new, bool fresh) {
+    long first_pairs = comparison->rules->first_pairs;
+    AUTO_FREE Family family = {0};
+    FOR_EACH (judgement, comparison->cases) {
+        if (fresh ? !judgement->in_doubt : judgement->verdict == NOT_COMPARABLE || judgement->counted)
+            continue;
+        Evidence evidence = {judgement, stage_of(base, judgement->key, first_pairs, fresh),
+                             stage_of(new, judgement->key, first_pairs, fresh)};
+        if (fresh && !evidence.new.observations.count)
+            continue;
+        free(judgement->detail);
+        *judgement = judgement_without_figures(judgement->key, INCONCLUSIVE, STATUS_OK, text_copy(""));
+        judgement->retested = fresh;
+        PUSH(family, evidence);
+    }
+    test_family(comparison, &family);
 }
 
 /* Why the machines rule out a comparison, or NULL. */
@@ -342,6 +313,9 @@ static void add_remarks(Comparison *comparison, const Measurements *base, const 
         if (!was || !is || !was->observations.count)
             continue;
         remark_on_launches(comparison, judgement, was, is);
+        if (judgement->retested)
+            text_replace(&judgement->detail, text_format("%s%sjudged on %zu fresh pairs", judgement->detail,
+                                                         *judgement->detail ? "; " : "", judgement->new_samples));
         if (was->state != METRIC_MEASURED && judgement->new_samples)
             text_replace(&judgement->detail, text_format("%s%sthe base lacks some samples: %s", judgement->detail,
                                                          *judgement->detail ? "; " : "", was->reason));
@@ -355,6 +329,8 @@ static int compare_judgements(const void *a, const void *b) {
     if (x->verdict == NOT_COMPARABLE)
         return x->status != y->status ? ORDER((x->status + 3) % 4, (y->status + 3) % 4) /* passing ones last */
                                       : strcmp(x->key, y->key);
+    if (x->in_doubt != y->in_doubt)
+        return ORDER(y->in_doubt, x->in_doubt);
     int by_size = ORDER(fabs(y->change.centre), fabs(x->change.centre));
     return by_size ? by_size : strcmp(x->key, y->key);
 }
@@ -373,19 +349,20 @@ Comparison compare_measurements(const Measurements *base, const Measurements *ne
     FOR_EACH (metric, new->metrics)
         if (!measurements_find(base, metric->key))
             add_case(&comparison, metric->key, NULL, metric, obstacle);
-    test_all(&comparison, base, new);
+    size_t comparable = 0;
+    FOR_EACH (judgement, comparison.cases)
+        comparable += judgement->verdict != NOT_COMPARABLE;
+    comparison.status = comparable ? STATUS_OK : STATUS_UNMEASURED;
+    test_stage(&comparison, base, new, false);
+    test_stage(&comparison, base, new, true);
     add_remarks(&comparison, base, new);
     SORT(comparison.cases, compare_judgements);
     FOR_EACH (judgement, comparison.cases) {
         comparison.counts[judgement->verdict]++;
         comparison.status = status_worse(comparison.status, judgement->status);
         comparison.method_changes += judgement->method_changed;
+        comparison.doubts += judgement->in_doubt;
     }
-    if (comparison.method_changes)
-        PUSH(comparison.warnings,
-             text_format("the method changed for %zu graph case%s: only one side had used several streams, which slows "
-                         "each node. That may hide a change in the code, so measure both sides with one release",
-                         comparison.method_changes, comparison.method_changes == 1 ? "" : "s"));
     return comparison;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     double margin_percent;
     bool paired, strict, any_machine;
     Strings patterns; /* none takes every case */
+    long first_pairs; /* in a gate; any later ones are the fresh pairs of its second stage. Else 0 */
 } Rules;
 
 #define DEFAULT_MARGIN_PERCENT 5.0
@@ -31,6 +32,8 @@ typedef struct {
     char *detail;
     bool counted;        /* base_ns and new_ns are counts for a step, which need no statistics */
     bool method_changed; /* only one side timed its graph in a process that had used several streams */
+    bool in_doubt;       /* it looks slower on its own, but might by chance among so many cases */
+    bool retested;       /* the verdict and its figures are those of a gate's fresh pairs */
 } Judgement;
 
 Judgement judgement_without_figures(const char *key, Verdict verdict, Status status, char *detail); /* takes `detail` */
@@ -39,9 +42,9 @@ typedef struct {
     const Rules *rules;
     ARRAY(Judgement) cases; /* by verdict, the largest change first */
     size_t counts[VERDICT_COUNT];
-    size_t method_changes, launch_changes; /* the cases that have one */
-    Strings sample_meanings;               /* a sentence for each kind of sample that is not a process of launchtax's */
-    Strings differences;                   /* between the machines */
+    size_t method_changes, launch_changes, doubts; /* the cases that have one */
+    Strings sample_meanings; /* a sentence for each kind of sample that is not a process of launchtax's */
+    Strings differences;     /* between the machines */
     Strings warnings;
     Status status;
 } Comparison;
@@ -49,6 +52,12 @@ typedef struct {
 /* The comparison borrows from its arguments. */
 Comparison compare_measurements(const Measurements *base, const Measurements *new, const Rules *rules);
 void comparison_free(Comparison *comparison);
+
+/* The pairs of a gate's second stage. A case in doubt is near the limit of what the first could see, so they are more.
+ */
+static inline long fresh_pairs(long first_pairs) {
+    return 2 * first_pairs < MAX_SAMPLES ? 2 * first_pairs : MAX_SAMPLES;
+}
 
 /* The fewest samples a side with which any of this many cases could be called slower. */
 int least_samples(size_t cases, bool paired);

@@ -95,7 +95,6 @@ void measurements_from_results(const Results *results, Measurements *measurement
     }
     FOR_EACH (row, results->cases)
         metric_mark(measurements_add(measurements, row->key), state_of(row), row->reason);
-    double price_ns = most_streams_price_ns(results);
     FOR_EACH (summary, results->summary) {
         const CaseRow *row = &results->cases.items[summary->case_row];
         Metric *metric = measurements_add(measurements, row->key);
@@ -106,8 +105,8 @@ void measurements_from_results(const Results *results, Measurements *measurement
             bool waits = row->traits & (TRAIT_WAITS | TRAIT_DIRECT);
             PUSH(metric->observations,
                  (Observation){results->processes.items[summary->process].pair, (double)summary->low_ns / items,
-                               waits ? NAN : (double)summary->host_ns / items, one_stream_nodes(row) * price_ns,
-                               (double)row->launches, items, row->traits & TRAIT_PDL});
+                               waits ? NAN : (double)summary->host_ns / items, (double)row->launches, items,
+                               is_one_stream_graph(row)});
         } else if (summary->kernel_ns != ABSENT) {
             add_parts(metric, results->processes.items[summary->process].observer, summary, items);
         }
@@ -122,20 +121,17 @@ bool load_comparable_results(const char *path, Results *results, Error *error) {
 
 Observation metric_median(const Metric *metric, long pair) {
     Numbers times = {0}, hosts = {0}, launches = {0}, items = {0};
-    double allowance_ns = 0;
-    bool either_way = false;
+    bool one_stream = false;
     FOR_EACH (observation, metric->observations) {
-        allowance_ns = fmax(allowance_ns, observation->allowance_ns);
-        either_way |= observation->either_way;
+        one_stream |= observation->one_stream;
         PUSH(times, observation->ns);
         PUSH(launches, observation->launches);
         PUSH(items, observation->items);
         if (!isnan(observation->host_ns))
             PUSH(hosts, observation->host_ns);
     }
-    return (Observation){pair,         take_median(&times),    take_median(&hosts),
-                         allowance_ns, take_median(&launches), take_median(&items),
-                         either_way};
+    return (Observation){
+        pair, take_median(&times), take_median(&hosts), take_median(&launches), take_median(&items), one_stream};
 }
 
 const char *differing_hardware(const Facts *one, const Facts *other) {

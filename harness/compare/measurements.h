@@ -8,30 +8,14 @@
 typedef struct {
     long pair;
     double ns;
-    double host_ns; /* NaN where it is unknown, or includes waits */
-    /* If it timed a graph in a process that had used only one stream, the most that several would have added; or 0. */
-    double allowance_ns;
+    double host_ns;         /* NaN where it is unknown, or includes waits */
     double launches, items; /* in a round; 0 where unknown */
-    bool either_way;        /* several streams might also have made it faster, as where PDL overlaps the nodes */
+    bool one_stream;        /* the method by which a graph was timed: see analysis/method.h */
 } Observation;
-
-/* The range of what it would have measured after several streams. The ends are in proportion, so both are above 0. */
-static inline double most_after_streams(Observation seen) {
-    return seen.ns + seen.allowance_ns;
-}
-
-static inline double least_after_streams(Observation seen) {
-    return seen.either_way ? seen.ns * seen.ns / most_after_streams(seen) : seen.ns;
-}
 
 /* From a femtosecond to two years, so that no ratio of two overflows. */
 static inline bool is_usable_time(double ns) {
     return ns >= 1e-6 && ns <= (double)MAX_TIME_NS;
-}
-
-/* -1 if only `after` has an allowance, so that the method alone makes it look faster; 1 the other way; or 0. */
-static inline int method_direction(Observation before, Observation after) {
-    return (before.allowance_ns > 0) - (after.allowance_ns > 0);
 }
 
 typedef enum { PART_CALL, PART_GAP, PART_KERNEL, PART_COUNT } Part;

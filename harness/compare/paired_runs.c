@@ -7,7 +7,6 @@
 #include "common/pattern.h"
 #include "common/progress.h"
 #include "compare/alignment.h"
-#include "compare/judge.h"
 
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -155,13 +154,19 @@ static bool worth_going_on(const PairedRuns *runs, const Measurements sides[SIDE
         FOR_EACH (metric, sides[side].metrics) {
             strings_add(&keys, metric->key);
             cases += side == BASE && metric->observations.count && !metric->counted &&
-                     key_selected(runs->patterns, metric->key);
+                     key_selected(&runs->rules->patterns, metric->key);
         }
     }
-    if (patterns_all_match(runs->patterns, &keys, error) && cases && runs->pairs < least_samples(cases, true))
+    if (patterns_all_match(&runs->rules->patterns, &keys, error) && cases &&
+        runs->rules->first_pairs < least_samples(cases, true))
         error_set(error, STATUS_UNMEASURED, "too few runs: with %zu cases it takes %d pairs", cases,
                   least_samples(cases, true));
     return error->status == STATUS_OK;
+}
+
+static bool any_in_doubt(const PairedRuns *runs, const Measurements sides[SIDES]) {
+    AUTO(comparison_free) Comparison comparison = compare_measurements(&sides[BASE], &sides[NEW], runs->rules);
+    return comparison.doubts;
 }
 
 bool run_pairs(const PairedRuns *runs, Measurements sides[SIDES], Error *error) {
@@ -170,12 +175,17 @@ bool run_pairs(const PairedRuns *runs, Measurements sides[SIDES], Error *error) 
         return false;
     interrupt_install();
     unsigned short coin[3] = {0x330e, (unsigned short)runs->seed, (unsigned short)(runs->seed >> 16)};
-    Progress progress = progress_start("pair", runs->quiet ? 0 : runs->pairs);
+    long first_pairs = runs->rules->first_pairs, pairs = first_pairs;
+    Progress progress = progress_start("pair", runs->quiet ? 0 : pairs);
     bool ok = true;
-    for (long pair = 0; ok && pair < runs->pairs; pair++) {
+    for (long pair = 0; ok && pair < pairs; pair++) {
         int first = erand48(coin) < 0.5 ? BASE : NEW;
         progress_next_step(&progress, first == BASE ? "base, then new" : "new, then base");
         ok = run_pair(runs, pair, first, scratch, sides, error) && (pair > 0 || worth_going_on(runs, sides, error));
+        if (ok && pair + 1 == first_pairs && any_in_doubt(runs, sides)) {
+            pairs += fresh_pairs(first_pairs);
+            progress = progress_start("in doubt, so fresh pair", runs->quiet ? 0 : pairs - first_pairs);
+        }
     }
     progress_finish(&progress);
     folder_remove(scratch);

@@ -47,8 +47,7 @@ char *draw_changes(const Comparison *comparison, const char *page, Error *error)
     if (!drawable)
         return NULL;
     AUTO_FREE char *origin =
-        text_format("%s; the band is the margin%s%s", comparison->rules->paired ? "paired" : "unpaired",
-                    comparison->method_changes ? "; the method changed for graphs" : "",
+        text_format("%s; the band is the margin%s", comparison->rules->paired ? "paired" : "unpaired",
                     drawable > MOST_ROWS ? "; only the first cases of the table are shown" : "");
     AUTO_FREE char *headline = verdict_headline(comparison);
     AUTO_FREE char *folder = path_parent(page), *page_name = printable(basename(page));
@@ -66,8 +65,7 @@ char *draw_changes(const Comparison *comparison, const char *page, Error *error)
         fprintf(plot.data, "%f %f %f\n", 100 * expm1(judgement->change.centre), 100 * expm1(judgement->change.low),
                 100 * expm1(judgement->change.high));
         PUSH(labels, label_of(judgement->key));
-        bool by_method = judgement->verdict == NOT_COMPARABLE && judgement->method_changed;
-        strings_add(&verdicts, by_method ? "other method" : verdict_names[judgement->verdict]);
+        strings_add(&verdicts, verdict_names[judgement->verdict]);
     }
     plot_texts(&plot, "labels", &labels);
     plot_texts(&plot, "verdicts", &verdicts);

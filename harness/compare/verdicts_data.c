@@ -65,17 +65,18 @@ static json_t *count_if_known(double count) {
 }
 
 static json_t *describe_case(const Judgement *j) {
-    return json_pack("{s:o, s:s, s:o, s:o, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s?, s:b, s:o}",
-                     "key", json_text(j->key), "verdict", verdict_names[j->verdict],
-                     j->counted ? "base_count" : "base_ns", json_figure(j->base_ns),
-                     j->counted ? "new_count" : "new_ns", json_figure(j->new_ns), "base_samples",
-                     (json_int_t)j->base_samples, "new_samples", (json_int_t)j->new_samples, "change_percent",
-                     percent(j->change.centre), "low_percent", percent(j->change.low), "high_percent",
-                     percent(j->change.high), "visible_percent", percent(j->detectable), "p_slower",
-                     json_figure(j->p_slower), "p_faster", json_figure(j->p_faster), "samples_to_settle",
-                     j->samples_to_settle ? json_integer(j->samples_to_settle) : json_null(), "base_launches",
-                     count_if_known(j->base_launches), "new_launches", count_if_known(j->new_launches), "part",
-                     *j->part ? j->part : NULL, "method_changed", j->method_changed, "remark", json_text(j->detail));
+    return json_pack(
+        "{s:o, s:s, s:o, s:o, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s?, s:b, s:b, s:b, s:o}", "key",
+        json_text(j->key), "verdict", verdict_names[j->verdict], j->counted ? "base_count" : "base_ns",
+        json_figure(j->base_ns), j->counted ? "new_count" : "new_ns", json_figure(j->new_ns), "base_samples",
+        (json_int_t)j->base_samples, "new_samples", (json_int_t)j->new_samples, "change_percent",
+        percent(j->change.centre), "low_percent", percent(j->change.low), "high_percent", percent(j->change.high),
+        "visible_percent", percent(j->detectable), "p_slower", json_figure(j->p_slower), "p_faster",
+        json_figure(j->p_faster), "samples_to_settle",
+        j->samples_to_settle ? json_integer(j->samples_to_settle) : json_null(), "base_launches",
+        count_if_known(j->base_launches), "new_launches", count_if_known(j->new_launches), "part",
+        *j->part ? j->part : NULL, "method_changed", j->method_changed, "in_doubt", j->in_doubt, "retested",
+        j->retested, "remark", json_text(j->detail));
 }
 
 static json_t *list_of(const Strings *texts) {

@@ -41,7 +41,7 @@ char *verdict_method(const Comparison *comparison) {
     }
     char *text =
         comparison->rules->paired
-            ? text_format("%zu pairs", new)
+            ? text_format("%zu pairs", comparison->rules->first_pairs ? (size_t)comparison->rules->first_pairs : new)
             : text_format("Unpaired, %zu against %zu samples, so an offset between the runs counts as a change", base,
                           new);
     text_replace(&text, text_format("%s. Margin %g%%.", text, comparison->rules->margin_percent));

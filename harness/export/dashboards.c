@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* A dashboard sees one run at a time, and draws a step where the method changed. This shows beside the point. */
-static const char ONE_STREAM_METHOD[] = "; method: one stream so far, so its graph is faster than by that of 1.0.0";
+static const char ONE_STREAM_METHOD[] = "; method: one stream so far";
 
 /* What a profile gives a dashboard, for each step. */
 static const char *const profile_counts[] = {"launches", "operations", "waits"};
@@ -64,7 +64,7 @@ void export_github(const Export *export) {
         if (!export->selected[i] || !case_measured(results, i))
             continue;
         Estimate time = item_time(results, i);
-        const char *method = one_stream_nodes(&results->cases.items[i]) > 0 ? ONE_STREAM_METHOD : "";
+        const char *method = is_one_stream_graph(&results->cases.items[i]) ? ONE_STREAM_METHOD : "";
         json_t *row =
             json_pack("{s:o, s:s, s:f, s:o}", "name", json_text(results->cases.items[i].key), "unit", "ns", "value",
                       time.centre, "extra", json_sprintf("%zu processes%s", untraced_processes(results, i), method));

@@ -75,42 +75,34 @@ static Estimate change_of(Estimate was, Estimate is) {
     return (Estimate){log(is.centre / was.centre), log(is.low / was.high), log(is.high / was.low)};
 }
 
-/* A GPU is held only against those whose method changed as its own did. */
-static void score_case(GpuScores *scores, const FleetPairing *pairing, const char *key, int direction, double margin,
-                       size_t cases) {
+static void score_case(GpuScores *scores, const FleetPairing *pairing, const char *key, double margin, size_t cases) {
     AUTO_FREE Readings readings = {0};
     for (size_t gpu = 0; gpu < scores->count; gpu++) {
         const GpuPair *pair = &pairing->pairs.items[gpu];
         const CaseFigure *was = judged_figure(pair->before, key), *is = judged_figure(pair->after, key);
-        if (was && is && method_direction(was->judged, is->judged) == direction)
+        if (was && is && was->judged.one_stream == is->judged.one_stream)
             PUSH(readings, (Reading){gpu, scores->items[gpu].node, change_of(was->judged_range, is->judged_range)});
     }
     judge_readings(&readings, margin, cases);
-    FOR_EACH (reading, readings) {
-        Observation is = judged_figure(pairing->pairs.items[reading->gpu].after, key)->judged;
-        double most = reading->value.centre + (direction < 0 ? log1p(is.allowance_ns / is.ns) : 0);
-        if (reading->verdict == GPU_OUTLIER && reading->deviation > 0 && most > margin)
+    FOR_EACH (reading, readings)
+        if (reading->verdict == GPU_OUTLIER && reading->deviation > 0 && reading->value.centre > margin)
             scores_count_outlier(scores, reading, key);
-    }
 }
 
-/* One node is one sample, so it cannot make a case slower, and is only named. */
+/* One node is one sample, so it cannot make a case slower. It is in doubt, and a doubt does not pass. */
 static void add_outliers(const GpuVerdicts *verdicts, const Strings *keys) {
     const FleetPairing *pairing = verdicts->pairing;
-    const Rules *rules = verdicts->comparison->rules;
-    double margin = log1p(rules->margin_percent / 100);
+    double margin = log1p(verdicts->comparison->rules->margin_percent / 100);
     AUTO_FREE GpuScores scores = {0};
     FOR_EACH (pair, pairing->pairs)
         scores_add_gpu(&scores, pair->after);
     FOR_EACH (key, *keys)
-        for (int direction = -1; direction <= 1; direction++)
-            score_case(&scores, pairing, *key, direction, margin, keys->count);
+        score_case(&scores, pairing, *key, margin, keys->count);
     AUTO(outliers_free) Outliers outliers = outliers_among(&scores);
     for (size_t i = outliers.count; i-- > 0;) {
         const GpuScore *score = &outliers.items[i].score;
         AUTO_FREE char *change = format_change(score->worst);
-        add_verdict(verdicts, INCONCLUSIVE, rules->strict ? STATUS_UNMEASURED : STATUS_OK,
-                    text_copy(outliers.items[i].name),
+        add_verdict(verdicts, INCONCLUSIVE, STATUS_UNMEASURED, text_copy(outliers.items[i].name),
                     text_format("LIKELY SLOWER in %zu of %zu cases, up to %s beyond the fleet in %s", score->cases,
                                 keys->count, change, score->worst_key));
     }

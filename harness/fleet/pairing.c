@@ -32,10 +32,11 @@ typedef ARRAY(CaseFigure) Figures; /* shallow copies */
 
 /* Geometric means, so that the ratio of two samples is the mean of their GPUs' ratios. */
 static void add_sample(Metric *metric, Figures *figures, long sample) {
-    double ns = 0, allowed_ns = 0, host_ns = 0, count = (double)figures->count;
+    double ns = 0, host_ns = 0, count = (double)figures->count;
+    bool one_stream = false;
     FOR_EACH (figure, *figures) {
         ns += log(figure->judged.ns);
-        allowed_ns += log(most_after_streams(figure->judged));
+        one_stream |= figure->judged.one_stream;
         host_ns += log(figure->judged.host_ns);
         for (Tracer tracer = 0; tracer < TRACER_COUNT; tracer++)
             for (Part part = 0; part < PART_COUNT; part++)
@@ -44,9 +45,8 @@ static void add_sample(Metric *metric, Figures *figures, long sample) {
     }
     if (figures->count)
         PUSH(metric->observations,
-             (Observation){sample, exp(ns / count), exp(host_ns / count), exp(allowed_ns / count) - exp(ns / count),
-                           figures->items[0].judged.launches, figures->items[0].judged.items,
-                           figures->items[0].judged.either_way});
+             (Observation){sample, exp(ns / count), exp(host_ns / count), figures->items[0].judged.launches,
+                           figures->items[0].judged.items, one_stream});
     figures->count = 0;
 }
 
@@ -79,8 +79,9 @@ static void add_case(FleetPairing *pairing, const Model *model, const char *key)
         if (was && is && (!model->hardware || text_equal(pair->after->hardware, model->hardware))) {
             PUSH(before, *was);
             PUSH(after, *is);
-            if (!method_direction(was->judged, is->judged)) /* or it would mask a change on its neighbours */
-                LAST(before)->judged.allowance_ns = LAST(after)->judged.allowance_ns = 0;
+            /* So that a node's two samples differ in method if any of its GPUs did. */
+            LAST(before)->judged.one_stream = false;
+            LAST(after)->judged.one_stream = was->judged.one_stream != is->judged.one_stream;
         }
         if (before.count && (pair == LAST(pairing->pairs) || pair[1].sample != pair->sample)) {
             add_sample(measurements_add(&pairing->base, name), &before, pair->sample);

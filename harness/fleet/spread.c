@@ -38,7 +38,7 @@ static void add_spread_row(Grid *grid, const char *key, Numbers *logarithms, siz
 }
 
 static bool timed_by(const CaseFigure *figure, bool one_stream) {
-    return figure && figure->time.centre > 0 && (figure->judged.allowance_ns > 0) == one_stream;
+    return figure && figure->time.centre > 0 && figure->judged.one_stream == one_stream;
 }
 
 static void survey_method(Survey *survey, const char *key, bool one_stream, const char *title, Grid *grid) {
@@ -72,7 +72,7 @@ static void survey_case(Survey *survey, const char *key, Grid *grid) {
         several |= timed_by(figure_of(*run, key), false);
         one |= timed_by(figure_of(*run, key), true);
     }
-    AUTO_FREE char *title = text_format("%s%s", key, one ? " (method of 1.0.0)" : "");
+    AUTO_FREE char *title = text_format("%s%s", key, one ? " (after several streams)" : "");
     if (one)
         survey_method(survey, key, true, key, grid);
     if (several)

@@ -84,7 +84,7 @@ static double launch_time(const Results *results, long row, double fixed_ns) {
 /* With the price of several streams, if the case went without it. The prediction takes that off again where it may. */
 static double node_time(const Results *results, long row, Costs *costs) {
     double ns = launch_time(results, row, costs->round_trip_ns);
-    if (!(ns > 0) || one_stream_nodes(&results->cases.items[row]) == 0)
+    if (!(ns > 0) || !is_one_stream_graph(&results->cases.items[row]))
         return ns;
     if (!costs->one_stream_measured)
         costs->one_stream_ns = USUAL_STREAMS_PRICE_NS;

@@ -1,10 +1,10 @@
 /* Graphs that are timed before a process has used several streams, against those of release 1.0.0, which were timed
  * after. A recorded run of that release is changed into what the other method would have given. */
 #include "support/profiling.h"
+#include "support/verdicts.h"
 
 #include "analysis/method.h"
 #include "analysis/statistics.h"
-#include "common/json.h"
 #include "profile/costs.h"
 #include "worker/case.h"
 
@@ -77,125 +77,52 @@ static void skip_cold(Results *results) {
             text_replace(&row->status, text_copy("skipped"));
 }
 
-static const char *compare(int status, const char *arguments) {
-    return expect(status, "cd $T; $LT compare %s" SQUEEZED, arguments);
+static void compare(int status, const char *arguments) {
+    expect(status, "cd $T; $LT compare %s -o v.json", arguments);
 }
 
-TEST(unchanged_code_is_neither_faster_nor_slower_nor_the_same_where_that_could_hide_a_change) {
+static void assert_other_method(const char *key) {
+    assert_verdict(key, "not comparable");
+    assert_true(judged_as(key, "method_changed"));
+    assert_contains(json_field_text(judged(key), "remark"), "measure the base again");
+}
+
+TEST(graphs_that_were_timed_by_different_methods_are_not_comparable) {
+    static const char *const orders[] = {"h200.h5 new.h5", "new.h5 h200.h5", "h200.h5 new.h5 --paired"};
+    static const char *const graphs[] = {GRAPH, PDL_GRAPH, UPDATE, LONG_KERNELS};
     save_new_run();
-    static const char *const orders[][2] = {{"h200.h5 new.h5", "explains up to -35."},
-                                            {"new.h5 h200.h5", "explains up to +55."},
-                                            {"h200.h5 new.h5 --paired", "explains up to -35."}};
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
-        const char *text = compare(0, orders[i][0]);
-        assert_lacks(text, "faster");
-        assert_lacks(text, "slower");
-        assert_contains(text, "\nnot comparable " GRAPH " ");
-        assert_contains(text, orders[i][1]);
-        assert_contains(text, "\nnot comparable " UPDATE " ");
-        assert_contains(text, "\nsame " LONG_KERNELS " "); /* its 14 nodes cannot hide 5% */
-        assert_contains(text, "\nsame " FOUR_LANES " ");
-        assert_contains(text, "warning: the method changed for ");
-        assert_contains(text, "Passed, with a warning");
+        compare(3, orders[i]);
+        for (size_t g = 0; g < COUNT_OF(graphs); g++)
+            assert_other_method(graphs[g]);
+        assert_int_equal(json_field_long(verdicts(), "method_changes"), verdict_count("not comparable"));
+        assert_verdict(FOUR_LANES, "same");
+        assert_verdict(STREAM, "same");
     }
-    assert_contains(compare(0, "h200.h5 new.h5 --strict " GRAPH), "changed for 1 graph case:");
-    compare(0, "new.h5 h200.h5 --strict " GRAPH);
 }
 
-TEST(cases_that_the_method_spares_are_judged_as_before) {
+TEST(a_regression_that_the_method_hides_does_not_pass) {
     Results *results = save_new_run();
-    assert_lacks(compare(0, "new.h5 new.h5"), "method");
-    assert_lacks(compare(0, "h200.h5 new.h5 " STREAM " " FOUR_LANES " cold"), "method");
-    add_to_items(results, GRAPH, 60);
-    add_to_items(results, FOUR_LANES, -50);
-    save(results, "later.h5");
-    assert_contains(compare(1, "new.h5 later.h5"), "\nslower " GRAPH " ");
-    assert_contains(compare(0, "h200.h5 later.h5"), "\nfaster " FOUR_LANES " ");
-}
-
-TEST(what_the_method_cannot_explain_is_a_change_in_the_code) {
-    Results *results = save_new_run();
-    add_to_items(results, GRAPH, PRICE_NS + 80);
-    save(results, "slow.h5");
-    assert_contains(compare(1, "h200.h5 slow.h5"), "\nslower " GRAPH " ");
-    add_to_items(results, GRAPH, -80); /* as fast as before, which a gain of the method and a regression add up to */
+    add_to_items(results, GRAPH, PRICE_NS);
     save(results, "level.h5");
-    assert_contains(compare(0, "h200.h5 level.h5"), "\nnot comparable " GRAPH " ");
-    add_to_items(results, GRAPH, 36); /* at the margin in spite of the method */
-    save(results, "near.h5");
-    assert_contains(compare(3, "h200.h5 near.h5 --strict " GRAPH), "\ninconclusive " GRAPH " ");
-    add_to_items(results, GRAPH, -36 - 400);
-    save(results, "fast.h5");
-    assert_contains(compare(0, "h200.h5 fast.h5"), "\nfaster " GRAPH " ");
-    assert_contains(compare(1, "fast.h5 h200.h5"), "\nslower " GRAPH " ");
-}
-
-TEST(with_pdl_the_method_may_work_either_way) {
-    Results *results = load_light_run();
-    change_method(results, -60);
-    FOR_EACH (row, results->cases)
-        row->traits |= text_equal(row->key, PDL_GRAPH) ? TRAIT_ONE_STREAM_SO_FAR : 0;
-    save(results, "new.h5");
-    expect(0, "cd $T; $LT export --format gbench new.h5 >new.json");
-    static const char *const orders[] = {"h200.h5 new.h5", "new.h5 h200.h5", "h200.h5 new.json"};
-    for (size_t i = 0; i < COUNT_OF(orders); i++) {
-        AUTO_FREE char *arguments = text_format("%s " PDL_GRAPH, orders[i]);
-        assert_contains(compare(0, arguments), "\nnot comparable " PDL_GRAPH " ");
-    }
-    add_to_items(results, PDL_GRAPH, 1000);
-    save(results, "slow.h5");
-    assert_contains(compare(1, "h200.h5 slow.h5 " PDL_GRAPH), "\nslower ");
-}
-
-TEST(a_machine_whose_probe_finds_a_higher_price_gets_a_wider_allowance) {
-    Results *results = load_light_run();
-    change_method(results, 400);
-    set_price(results, 400);
-    save(results, "new.h5");
-    assert_contains(compare(0, "new.h5 h200.h5 " GRAPH), "\nnot comparable ");
-    skip_cold(results);
-    save(results, "new.h5");
-    assert_contains(compare(1, "new.h5 h200.h5 " GRAPH), "\nslower ");
-}
-
-TEST(every_form_says_that_the_method_changed) {
-    save_new_run();
-    compare(0, "h200.h5 new.h5 " GRAPH " " STREAM " -o v.md -o v.xml -o v.json -o v.txt");
-    static const char *const files[] = {"v.md", "v.xml", "v.json", "v.txt"};
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        const char *text = expect(0, "cat $T/%s", files[i]);
-        assert_int_equal(count_of(text, "the method changed for 1 graph case"), 1);
-        assert_int_equal(count_of(text, "the method changed, which explains up to"), 1);
-    }
-    assert_contains(expect(0, "cat $T/v-changes.svg"), "other method");
-    json_auto_t *verdicts = json_load_file(scratch_path("v.json"), 0, NULL);
-    assert_int_equal(json_field_long(verdicts, "method_changes"), 1);
-    for (size_t i = 0; i < 2; i++) {
-        const json_t *judged = json_array_get(json_object_get(verdicts, "cases"), i);
-        bool is_graph = text_equal(json_field_text(judged, "key"), GRAPH);
-        assert_int_equal(json_is_true(json_object_get(judged, "method_changed")), is_graph);
-        assert_int_equal(json_number_value(json_object_get(judged, "visible_percent")) > 50, is_graph);
-    }
+    compare(3, "h200.h5 level.h5 " GRAPH " " STREAM);
+    compare(1, "new.h5 level.h5 " GRAPH " " STREAM);
+    assert_verdict(GRAPH, "slower");
 }
 
 TEST(the_method_survives_exports_and_the_samples_that_a_gate_keeps) {
     save_new_run();
-    AUTO_FREE char *direct = text_copy(expect(0, "cd $T; $LT compare h200.h5 new.h5 | grep method"));
-    assert_string_equal(expect(0, "cd $T; for run in h200 new; do $LT export --format gbench $run.h5 >$run.json; done; "
-                                  "$LT compare h200.json new.json | grep method"),
-                        direct);
-    assert_lacks(compare(0, "new.json new.h5"), "method");
-    assert_contains(expect(2, "cd $T; sed 's/allowance\": /&-/' new.json >bad.json; $LT compare h200.json bad.json"),
-                    "is damaged: the one_stream_allowance of ");
+    expect(0, "cd $T; for run in h200 new; do $LT export --format gbench $run.h5 >$run.json; done");
+    compare(3, "h200.json new.json");
+    assert_other_method(GRAPH);
+    compare(0, "new.json new.h5");
 
-    assert_contains(
-        expect(0, "cd $T; $LT gate -q --pairs 6 --keep kept --base 'cp new.h5 {}' --new 'cp h200.h5 {}' " GRAPH),
-        "the method changed for 1 graph case");
-    assert_contains(compare(0, "--paired kept/base.json kept/new.json " GRAPH), "\nnot comparable " GRAPH " ");
+    expect(3, "cd $T; $LT gate -q --pairs 6 --keep kept --base 'cp new.h5 {}' --new 'cp h200.h5 {}' " GRAPH " " STREAM);
+    compare(3, "--paired kept/base.json kept/new.json " GRAPH " " STREAM);
+    assert_other_method(GRAPH);
 
-    assert_int_equal(count_of(expect(0, "$LT export --format github $T/new.h5 " GRAPH " " STREAM " " FOUR_LANES),
-                              "14 processes; method: one stream so far"),
-                     1);
+    assert_int_equal(
+        count_of(expect(0, "$LT export --format github $T/new.h5 " GRAPH " " STREAM " " FOUR_LANES), "method"), 1);
     assert_lacks(expect(0, "$LT export --format github $T/h200.h5"), "method");
 }
 
@@ -209,21 +136,24 @@ TEST(new_cases_and_those_of_fewer_processes_pass_against_an_old_baseline) {
     results->summary.count = kept;
     save(results, "new.h5");
     Results *old = load_light_run();
+    change_method(old, PRICE_NS);
     text_replace(&old->cases.items[case_row(old, STREAM)].key, text_copy("unselected"));
     text_replace(&old->cases.items[case_row(old, "unselected")].status, text_copy("skipped"));
     save(old, "old.h5");
-    assert_contains(compare(0, "old.h5 new.h5"), "a new case");
-    assert_lacks(compare(0, "old.h5 new.h5 --paired"), "too few");
+    compare(0, "old.h5 new.h5");
+    assert_verdict(STREAM, "not comparable");
+    compare(0, "old.h5 new.h5 --paired");
     compare(0, "old.h5 new.h5 --strict --margin 50");
 
     results = (Results *)load("new.h5");
     add_to_items(results, COLD, 1e10);
     save(results, "slow.h5");
-    assert_contains(compare(1, "old.h5 slow.h5 --paired"), "\nslower " COLD " ");
+    compare(1, "old.h5 slow.h5 --paired");
+    assert_verdict(COLD, "slower");
 }
 
-TEST(release_1_0_0_knows_every_case_of_the_default_gate) {
-    expect(1, "grep -v '^#' scripts/gate-cases.txt | grep -vxFf tests/data/release-1.0.0/keys.txt");
+TEST(the_latest_release_knows_every_case_of_the_default_gate) {
+    expect(1, "grep -v '^#' scripts/gate-cases.txt | grep -vxFf tests/data/release-1.1.0/keys.txt");
 }
 
 static Results *load_empty_cases(void) {
@@ -264,51 +194,48 @@ static const char *history(const char *runs, double added_ns) {
     return expect(0, "$LT report $T/nightly" SQUEEZED);
 }
 
-TEST(a_history_labels_the_change_of_method_and_takes_it_for_no_change_in_the_code) {
-    static const char *const histories[] = {"ooooon", "ooooonn", "ooooonnnnn", "onnnnnn", "ooonnnooo", "ononon"};
+/* The rows of a history's table have a kind, a change, a case and a date. */
+TEST(a_history_starts_a_new_series_where_the_method_changes) {
+    static const struct {
+        const char *runs;
+        size_t changes;
+    } histories[] = {{"ooooon", 1},    {"ooooonnnnn", 1}, {"onnnnnn", 1},
+                     {"ooonnnooo", 2}, {"oooo+nnn", 1},   {"nnnnnn", 0}};
     for (size_t i = 0; i < COUNT_OF(histories); i++) {
-        const char *text = history(histories[i], 0);
-        assert_contains(text, "No case stepped or crept.");
-        assert_contains(text, "The method of timing graphs changed on 2030-01-0");
-        assert_contains(text, " method -24.6% " GRAPH " 2030-01-0");
-        assert_lacks(text, STREAM);
+        const char *text = history(histories[i].runs, PRICE_NS + 72);
+        assert_int_equal(count_of(text, " method - " GRAPH " 2030-01-"), histories[i].changes);
+        assert_int_equal(count_of(text, "empty/"), histories[i].changes);
+        assert_int_equal(count_of(expect(0, "cat $T/nightly/charts/*graph-launches*.svg"), "method"),
+                         histories[i].changes);
     }
-    assert_contains(expect(0, "cat $T/nightly/charts/empty-kernel-graph-launches500-lanes1.svg"), "the method changed");
-    assert_lacks(history("nnnnnn", 0), "method");
 }
 
-TEST(a_history_still_finds_the_codes_changes_around_one_of_method) {
-    const char *text = history("oooonn+nnn", 100);
-    assert_contains(text, " method -24.6% " GRAPH " 2030-01-05");
-    assert_contains(text, " step +18.4% " GRAPH " 2030-01-07");
-    assert_int_equal(count_of(text, GRAPH), 2);
-    assert_contains(history("oooon+n", 100), " jump +18.4% " GRAPH " 2030-01-06");
-    assert_contains(history("oooo+nnn", PRICE_NS + 72), " step +10.0% " GRAPH " 2030-01-05 beyond what the change of");
-    assert_contains(history("oooo-nnn", 250), " step -");
-    assert_contains(history("o+o+o+o+o+o+n+n+n+n+n+n", 12), " creep +");
+TEST(a_history_finds_the_changes_within_each_series) {
+    const char *text = history("oo+oooonn+nnn", 100);
+    assert_contains(text, " step +13.8% " GRAPH " 2030-01-03");
+    assert_contains(text, " step +15.5% " GRAPH " 2030-01-09");
+    assert_int_equal(count_of(text, GRAPH), 3);
+    assert_contains(history("oonnnn+n", 100), " jump +18.4% " GRAPH " 2030-01-07");
+    assert_contains(history("oon+n+n+n+n+n+n+n+n", 12), " creep +");
 }
 
-TEST(a_fleet_that_changed_its_method_in_whole_or_in_part_has_no_slower_case_or_gpu) {
+TEST(a_fleet_in_which_any_gpu_changed_its_method_is_not_comparable) {
+    static const char *const orders[] = {"old new", "new old", "old most", "most old", "new most", "most new"};
     save_runs("old", "oooooooo", 0, true);
     save_runs("new", "nnnnnnnn", 0, true);
     save_runs("most", "nnnnnnno", 0, true);
-    static const char *const orders[] = {"old new", "new old", "old most", "most old", "new most", "most new"};
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
-        const char *text = compare(0, orders[i]);
-        assert_contains(text, "the method changed for 1 graph case");
-        assert_lacks(text, "faster");
-        assert_lacks(text, "SLOWER");
+        compare(3, orders[i]);
+        assert_other_method(GRAPH);
+        assert_int_equal(verdict_count("same"), 1);
+        assert_int_equal(verdict_count("inconclusive"), 0);
     }
-    assert_contains(compare(0, "old new --strict"), "\nnot comparable " GRAPH " ");
-    assert_lacks(compare(0, "most most"), "method");
+    compare(0, "most most");
+    assert_verdict(GRAPH, "same");
     const char *text = expect(0, "$LT report --no-charts $T/most" SQUEEZED);
-    assert_contains(text, "No GPU stands apart");
-    assert_contains(text, GRAPH " (method of 1.0.0) 1 ");
-
-    save_runs("new", "nnnnnnn+n", 120, true);
-    assert_contains(compare(0, "old new"), "LIKELY SLOWER in 1 of 2 cases");
-    save_runs("new", "+nnnnnnnn", PRICE_NS + 80, true);
-    assert_contains(compare(1, "old new"), "\nslower " GRAPH " ");
+    assert_int_equal(count_of(text, GRAPH), 2);
+    assert_contains(text, GRAPH " 7 ");
+    assert_lacks(text, "node8");
 }
 
 #define ONE_STREAM "20( " STEP " )"

@@ -190,10 +190,9 @@ static double one_slow_node(Results *results, int node, int gpu) {
 
 TEST(a_node_that_alone_got_slower_is_named) {
     generate_before_and_after(one_slow_node);
-    const char *text = expect(0, "$LT compare $T/before $T/after" SQUEEZED);
+    const char *text = expect(3, "$LT compare $T/before $T/after" SQUEEZED);
     assert_contains(text, "inconclusive node7, 2 of 2 GPUs - - - - - LIKELY SLOWER");
     assert_int_equal(count_of(text, "beyond the fleet"), 1);
-    expect(3, "$LT compare $T/before $T/after --strict");
 }
 
 static double two_models(Results *results, int node, int gpu) {
