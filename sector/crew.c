@@ -36,7 +36,7 @@ struct Crew {
     CrewTask task;
     Stages *stages;
     pthread_mutex_t lock; /* over all that follows */
-    size_t next;
+    size_t next, done;    /* pieces */
     Progress progress;
     Error *error;
 };
@@ -106,14 +106,18 @@ static bool carry_on(Crew *crew, const Error *outcome) {
 
 static bool take_piece(Crew *crew, size_t *piece) {
     pthread_mutex_lock(&crew->lock);
-    *piece = crew->next;
-    bool more = crew->next < crew->id->piece_count;
-    if (more && (crew->next++ % LOGGED_EVERY == 0 || isatty(STDERR_FILENO))) {
-        crew->progress.step = (long)*piece;
+    *piece = crew->next++;
+    pthread_mutex_unlock(&crew->lock);
+    return *piece < crew->id->piece_count;
+}
+
+static void count_piece(Crew *crew) {
+    pthread_mutex_lock(&crew->lock);
+    if (++crew->done < crew->id->piece_count && (crew->done % LOGGED_EVERY == 0 || isatty(STDERR_FILENO))) {
+        crew->progress.step = (long)crew->done;
         progress_next_step(&crew->progress, "");
     }
     pthread_mutex_unlock(&crew->lock);
-    return more;
 }
 
 static void *serve(void *context) {
@@ -129,6 +133,7 @@ static void *serve(void *context) {
     for (size_t piece = 0; carry_on(crew, &outcome) && usable && take_piece(crew, &piece);) {
         seat->stirred = true;
         crew->task.work(&seat->member, piece, crew->task.context, &outcome);
+        count_piece(crew);
     }
     seat->stirred = true;
     seat->finished = true;
@@ -183,8 +188,10 @@ bool crew_run(const SectorId *id, const CrewOptions *options, CrewTask task, Err
                  options->stages,
                  PTHREAD_MUTEX_INITIALIZER,
                  0,
+                 0,
                  progress_start("piece", options->quiet ? 0 : id->piece_count),
                  error};
+    progress_next_step(&crew.progress, "");
     size_t lanes = id->piece_count < LANES_A_GPU ? id->piece_count : LANES_A_GPU, on_gpus = lanes * options->gpus.count;
     size_t count = on_gpus + (size_t)(id->piece_count < options->cpu_threads ? id->piece_count : options->cpu_threads);
     AUTO_FREE Seat *seats = allocate(count, sizeof *seats);

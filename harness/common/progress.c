@@ -8,23 +8,24 @@
 #include <unistd.h>
 
 enum { REDRAW_MS = 100, LOG_AGAIN_MS = 3000 };
-static const double LEAST_FOR_AN_ESTIMATE = 0.25; /* of the first step */
 
 Progress progress_start(const char *noun, long steps) {
     return (Progress){.noun = noun, .steps = steps, .start_ns = clock_now_ns()};
 }
 
-/* The first step also computes what the others reuse, so it sets the pace only until a second has ended. */
-static double seconds_left(const Progress *progress, double fraction_of_step, int64_t now_ns) {
-    double done = (double)progress->step - 1 + fraction_of_step;
-    double step_ns = progress->step > 2 ? (double)(now_ns - progress->second_step_ns) / (done - 1)
-                                        : (double)(now_ns - progress->start_ns) / done;
-    return done < LEAST_FOR_AN_ESTIMATE ? NAN : ((double)progress->steps - done) * step_ns / NS_PER_S;
+/* The start also pays for what the later steps reuse, so it says nothing of their pace. Steps that run side by side end
+ * in bursts, so the pace counts only once it has been watched for as long as the start took. */
+double progress_seconds_left(const Progress *progress, double fraction_of_step, int64_t now_ns) {
+    double at = (double)progress->step + fraction_of_step, watched_ns = (double)(now_ns - progress->warm_ns);
+    if (!progress->warm_step || progress->step == progress->warm_step ||
+        now_ns - progress->warm_ns < progress->warm_ns - progress->start_ns)
+        return NAN;
+    return ((double)progress->steps + 1 - at) * watched_ns / (at - (double)progress->warm_step) / NS_PER_S;
 }
 
 static void draw(Progress *progress, double fraction_of_step, const char *detail) {
     progress->drawn_ns = clock_now_ns();
-    double left_s = seconds_left(progress, fraction_of_step, progress->drawn_ns);
+    double left_s = progress_seconds_left(progress, fraction_of_step, progress->drawn_ns);
     AUTO_FREE char *left = isnan(left_s) ? text_copy("") : text_format(", about %.0f s left", ceil(left_s));
     AUTO_FREE char *line = text_format("[%3.0f%%] %s %ld of %ld%s  %s",
                                        100 * ((double)progress->step - 1 + fraction_of_step) / (double)progress->steps,
@@ -37,8 +38,10 @@ static void draw(Progress *progress, double fraction_of_step, const char *detail
 }
 
 void progress_next_step(Progress *progress, const char *detail) {
-    if (++progress->step == 2)
-        progress->second_step_ns = clock_now_ns();
+    if (++progress->step > 1 && !progress->warm_step) {
+        progress->warm_step = progress->step;
+        progress->warm_ns = clock_now_ns();
+    }
     if (progress->steps)
         draw(progress, 0, detail);
 }

@@ -9,10 +9,12 @@ typedef struct {
     const char *noun; /* what a step is: "process" */
     long steps;       /* 0 keeps it silent */
     long step;
-    int64_t start_ns, second_step_ns, drawn_ns;
+    long warm_step; /* the first that was seen after the first; or 0 */
+    int64_t start_ns, warm_ns, drawn_ns;
 } Progress;
 
 Progress progress_start(const char *noun, long steps);
 void progress_next_step(Progress *progress, const char *detail);
 void progress_update(Progress *progress, double fraction_of_step, const char *detail);
+double progress_seconds_left(const Progress *progress, double fraction_of_step, int64_t now_ns); /* or NaN */
 void progress_finish(const Progress *progress);

@@ -15,7 +15,6 @@ TEST(a_run_stores_and_prints_the_true_times) {
     skip_without_stand_in();
     const char *text = expect(0, RUN "--processes 10 -o $T/all.h5");
     assert_contains(text, "process 12 of 12, about ");
-    assert_contains(text, " s left  cupti");
     assert_contains(text, "Simulated stand-in GPU");
     assert_contains(text, "10  split     10.0    5.50   1.90  5.50       1.90  2.89x  split/stream");
     assert_contains(text, "10  fused     1.00    1.00   1.00   n/a        n/a  1.90x  split/graph");

@@ -83,7 +83,6 @@ TEST(a_case_that_runs_once_in_a_process_gets_ten_of_them_unless_the_number_is_gi
     assert_int_equal(untraced_processes(results, case_row(results, "odd/once/")), 10);
     assert_int_equal(untraced_processes(results, case_row(results, "odd/probe/")), 12);
     assert_lacks(progress, "PARTIAL");
-    assert_contains(progress, " s left");
     expect(0, "rm $T/run.h5; " RUN "--no-trace --processes 12 odd/once/direct/size=1");
     assert_int_equal(untraced_processes(load("run.h5"), 0), 12);
 }
