@@ -122,11 +122,3 @@ ProbeSamples probe_samples(const Results *results, long case_row) {
 const char *observer_of(const Results *results, const SummaryRow *summary) {
     return results->processes.items[summary->process].observer;
 }
-
-double slowdown_of(const Results *results, const SummaryRow *summary) {
-    FOR_EACH (sample, results->samples)
-        if (sample->case_row == summary->case_row && sample->process == summary->process &&
-            text_equal(sample->metric, "paired_slowdown"))
-            return sample->value;
-    return summary->slowdown;
-}

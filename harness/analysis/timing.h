@@ -41,7 +41,3 @@ const char *observer_of(const Results *results, const SummaryRow *summary);
 static inline const SummaryRow *traced_summary(const Results *results, long case_row) {
     return observed_summary(results, case_row, "cupti");
 }
-
-/* How many times as long the case took under that observer. For stamps it is against unstamped rounds of the same
- * process, which leaves out the noise between processes. */
-double slowdown_of(const Results *results, const SummaryRow *summary);

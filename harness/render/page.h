@@ -55,5 +55,4 @@ const char *listed_text(Strings *parts);                        /* "a, b and c";
 const char *time_text(double ns);                               /* "3.91 µs" */
 const char *time_range_text(Estimate ns);                       /* "3.91 µs (3.80 to 4.02)" */
 const char *ratio_text(Estimate ratio);                         /* "4.88× (4.80 to 4.95)" */
-const char *percent_text(Estimate percent);                     /* "30.2% (29.0 to 31.1)" */
 const char *clipped_text(const char *text, size_t characters);

@@ -43,11 +43,6 @@ const char *ratio_text(Estimate ratio) {
     return estimate_text(ratio, 1, "×");
 }
 
-const char *percent_text(Estimate percent) {
-    return isnan(percent.low) ? phrase("%.1f%%", percent.centre)
-                              : phrase("%.1f%% (%.1f to %.1f)", percent.centre, percent.low, percent.high);
-}
-
 const char *clipped_text(const char *text, size_t characters) {
     const char *whole = phrase_of(displayable(text)), *end = whole;
     for (size_t seen = 0; *end; end++)

@@ -13,11 +13,10 @@ static void add_case(Bars *bars, const Report *report, long case_row) {
         if (!summary || !(summary->slowdown > 0) || bars->count == MOST_BARS)
             continue;
         const CaseRow *row = &report->results->cases.items[case_row];
-        double slowdown = slowdown_of(report->results, summary);
         PUSH(*bars, (Bar){phrase("%s, %s: %s", row->workload, case_text(report, case_row), observers[i]),
-                          phrase("%.2f×", slowdown),
+                          phrase("%.2f×", summary->slowdown),
                           row->strategy,
-                          {slowdown, NAN, NAN},
+                          {summary->slowdown, NAN, NAN},
                           .hollow = i > 0});
     }
 }
@@ -27,7 +26,7 @@ static const char *spread_text(const Report *report, const char *observer) {
     FOR_EACH (row, report->results->summary)
         if (text_equal(observer_of(report->results, row), observer) && row->slowdown > 0 &&
             case_ok(&report->results->cases.items[row->case_row]))
-            PUSH(slowdowns, slowdown_of(report->results, row));
+            PUSH(slowdowns, row->slowdown);
     return !slowdowns.count
                ? phrase("No case was watched by %s.", observer)
                : phrase("Under %s, %zu cases took %.2f to %.2f× as long, and the median one %.2f×.", observer,

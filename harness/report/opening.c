@@ -34,9 +34,14 @@ static const char *cost_sentence(const Report *report, const Headline *first) {
 
 /* Real work speaks for the run, and the bare launches only where there is none. */
 static bool speaks(const Headlines *headlines, const Headline *row) {
-    return !row->second && (is_real_work(row->workload) || !is_real_work(LAST(*headlines)->workload));
+    return is_real_work(row->workload) || !is_real_work(LAST(*headlines)->workload);
 }
 
+static const char *row_name(const Headline *row) {
+    return row->second ? name_text(row) : row->workload->name;
+}
+
+/* It spans the best cure of every such row of the chart. */
 static const char *launching_sentence(const Report *report, const Headlines *headlines) {
     const Headline *least = NULL, *most = NULL;
     Strings others = {0};
@@ -44,7 +49,7 @@ static const char *launching_sentence(const Report *report, const Headlines *hea
         if (!speaks(headlines, row) || isnan(row->launching.ratio.low))
             continue;
         if (!(row->launching.ratio.low > 1)) {
-            strings_add(&others, row->workload->name);
+            strings_add(&others, row_name(row));
             continue;
         }
         least = !least || row->launching.ratio.centre < least->launching.ratio.centre ? row : least;
@@ -53,13 +58,13 @@ static const char *launching_sentence(const Report *report, const Headlines *hea
     const char *rest = listed_text(&others);
     if (!most)
         return *rest ? phrase("Launching the same kernels differently gives %s no clear gain.", rest) : NULL;
-    const char *gains = least == most
-                            ? phrase("makes %s %s as fast, under %s", most->workload->name, times_text(most->launching),
-                                     strategy_text(report, most->launching.case_row))
-                            : phrase("speeds real work up by between %s (%s, under %s) and %s (%s, under %s)",
-                                     times_text(least->launching), least->workload->name,
-                                     strategy_text(report, least->launching.case_row), times_text(most->launching),
-                                     most->workload->name, strategy_text(report, most->launching.case_row));
+    const char *gains =
+        least == most
+            ? phrase("makes %s %s as fast, under %s", row_name(most), times_text(most->launching),
+                     strategy_text(report, most->launching.case_row))
+            : phrase("speeds real work up by between %s (%s, under %s) and %s (%s, under %s)",
+                     times_text(least->launching), row_name(least), strategy_text(report, least->launching.case_row),
+                     times_text(most->launching), row_name(most), strategy_text(report, most->launching.case_row));
     return phrase("Launching the same kernels differently %s%s.", gains,
                   *rest ? phrase(", and gives %s no clear gain", rest) : "");
 }
@@ -89,7 +94,7 @@ static const char *setup_sentence(const Report *report, const Headlines *headlin
                          : with_strategy(results, like, STRATEGY_GRAPH);
         Estimate gain = speedup(results, stream, graph);
         double setup_ns = graph_setup_ns(results, graph), replays = break_even_replays(results, graph, stream);
-        if (speaks(headlines, row) && !isnan(gain.low) && !isnan(setup_ns))
+        if (!row->second && speaks(headlines, row) && !isnan(gain.low) && !isnan(setup_ns))
             return phrase("A graph of %s takes %s to set up, %s.", row->workload->name, time_text(setup_ns),
                           gain.low > 1 && isfinite(replays)
                               ? phrase("which is repaid %s", break_even_text(gain, replays))

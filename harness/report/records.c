@@ -70,5 +70,5 @@ void records_free(Records *records) {
 }
 
 const char *observer_text(const Report *report, const SummaryRow *summary) {
-    return phrase("%s slowed it %.2f×", observer_of(report->results, summary), slowdown_of(report->results, summary));
+    return phrase("%s slowed it %.2f×", observer_of(report->results, summary), summary->slowdown);
 }

@@ -74,8 +74,8 @@ static void print_accounting(const Results *results, const char *observer, FILE 
             continue;
         planned += row->planned;
         recorded += row->found - row->unfinished;
-        least = fmin(least, slowdown_of(results, row));
-        most = fmax(most, slowdown_of(results, row));
+        least = fmin(least, row->slowdown);
+        most = fmax(most, row->slowdown);
     }
     if (planned)
         print_line(out, "Traced apart by %s: %lld of %lld launches recorded, with cases %.2f to %.2f times as slow.",

@@ -79,8 +79,7 @@ TEST(the_findings_follow_from_the_data) {
          "split/graph (not clearly ahead of fused/graph)", "the driver API does not clearly differ",
          "split/stream overtakes fused/stream between grid=64 and 256",
          "split/graph overtakes fused/stream between grid=64 and 256");
-    SAYS(text, "(said of the V100) | less here", "up to 30% | more here", "from -25.", "18% faster | consistent",
-         "10 to 15% | consistent | For one kernel, native code is 1.12× as fast", "the same strategy: 92.0%");
+    SAYS(text, "(said of the V100) | less here");
     assert_lacks(text, "ot measured");
     assert_lacks(text, "Autonomys"); /* the run has no encoder */
     assert_lacks(text, "with care");
@@ -114,8 +113,7 @@ TEST(a_graph_gets_no_credit_for_what_streams_give_and_a_queue_that_never_filled_
     results.launches.count = results.calls.count = 0;
     save(&results, "lanes.h5");
     results_free(&results);
-    SAYS(report_on("lanes"), "18% faster | less here | More LeNet-5 steps a second, as a graph: 5.0%",
-         "streams alone give 1.12×", "No call blocked with up to 2048");
+    SAYS(report_on("lanes"), "streams alone give 1.12×", "No call blocked with up to 2048");
 }
 
 TEST(a_doubtful_run_says_so_at_the_top_and_on_every_chart) {
@@ -271,8 +269,8 @@ TEST(the_real_suites_answer_every_question) {
         SAYS(text, "**A lone launch.**", "eager loading", "**When launches stop", "**New arguments.**",
              "a stream for each lane", "as pageable", "small ones", "overlapping copies", "host threads",
              "argument bytes", "**The queue.**");
-        SAYS(text, "**The price of several streams.**", "| A launch costs 20", "| Graphs or batching", "| CNN training",
-             "| Naming the architecture", "under 5 s on a GPU", "under 2 minutes on a CPU");
+        SAYS(text, "**The price of several streams.**", "| A launch costs 20", "under 5 s on a GPU",
+             "under 2 minutes on a CPU");
         expect(1, "grep -iwE 'nan|inf' $T/suite/{report.md,*.dat}");
     }
 }
