@@ -1,5 +1,5 @@
-# Copy to .github/workflows/gate.yml. It needs a self-hosted runner with an NVIDIA GPU, which should not serve pull
-# requests from strangers.
+# Copy to .github/workflows/gate.yml. It needs a self-hosted runner (2.329 or later) with an NVIDIA GPU, which should
+# not serve pull requests from strangers.
 name: launch-overhead gate
 
 on:
@@ -13,7 +13,7 @@ jobs:
     runs-on: [self-hosted, linux] # add your GPU runner's label
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
 
@@ -27,7 +27,7 @@ jobs:
         if: ${{ !cancelled() && hashFiles('results/gate/summary.md') != '' }}
         run: grep -v '^!\[' results/gate/summary.md >> "$GITHUB_STEP_SUMMARY"
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: gate
