@@ -35,8 +35,7 @@ void add(lt_job *job, const void *kernel, const lt_shape &shape, unsigned flags,
                               shape.shared_bytes,
                               shape.flags | flags,
                               {shape.cluster.x, shape.cluster.y, shape.cluster.z},
-                              shape.min_architecture,
-                              {}};
+                              shape.min_architecture};
     const lt_argument arguments[] = {{__builtin_addressof(values), sizeof values}...,
                                      {} /* so that it is never empty */};
     lt_add_launch(job, launch, arguments, sizeof...(values));

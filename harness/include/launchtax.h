@@ -6,8 +6,8 @@
  * A job keeps its first error. After one, allocations return NULL and added steps are ignored, so a builder need only
  * test the pointers that it reads or writes itself. The job owns all memory allocated through it.
  *
- * Later releases only add to this interface. A new field takes the place of `reserved` ones, and zero keeps the old
- * behaviour. So give every struct an initialiser, which zeroes whatever it leaves out. */
+ * Later releases only add to this interface, so source keeps compiling, though it must be compiled again. Zero in a new
+ * field keeps the old behaviour. So give every struct an initialiser, which zeroes whatever it leaves out. */
 #ifndef LAUNCHTAX_H
 #define LAUNCHTAX_H
 
@@ -19,8 +19,18 @@
 extern "C" {
 #endif
 
-/* Rises with each release that adds something. */
-#define LT_API_VERSION 2
+/* Rises with each release that changes this file. Every program calls one of these two functions, so an object file
+ * that was compiled against another version does not link. */
+#define LT_API_VERSION 3
+#define lt_register lt_register_in_api_3
+#define lt_open lt_open_in_api_3
+
+/* Notes the GPUs that nvcc compiles this file for, so that a worker can name them when its kernels do not run. */
+#if defined(__CUDA_ARCH_LIST__) && !defined(__CUDA_ARCH__)
+#define LT_QUOTED(...) #__VA_ARGS__
+#define LT_EXPANDED(...) LT_QUOTED(__VA_ARGS__)
+__attribute__((used, section("lt_targets"))) static const char *lt_built_for = LT_EXPANDED(__CUDA_ARCH_LIST__);
+#endif
 
 #define LT_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
@@ -36,7 +46,6 @@ typedef struct {
     long initial, min, max;
     const char *choices; /* "fp32,bf16": the value is then a position in this list, and min and max are unused */
     bool optional;       /* appears in a key only when off its initial value, so that older keys stay as they are */
-    uint64_t reserved[4];
 } lt_parameter;
 
 enum {
@@ -57,7 +66,6 @@ typedef struct {
     const char *description;
     unsigned traits;
     void (*build)(lt_job *job);
-    uint64_t reserved[4];
 } lt_variant;
 
 /* Names a builder that is compiled only where there is a CUDA toolkit. */
@@ -71,13 +79,12 @@ typedef struct {
 typedef enum { LT_QUICK, LT_DEFAULT, LT_FULL } lt_suite;
 
 /* Every combination of these lists is a case, unless the strategy cannot apply to it. */
-typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): released layouts are fixed */
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): programs initialise it by position */
     lt_suite suite;
     const char *variants;   /* "cublas,split" */
     const char *strategies; /* "stream,graph", or NULL for all */
     const char *values;     /* "n=16,32 type=bf16"; a parameter left out keeps its initial value */
-    bool headline;          /* since version 2: the summary shows the workload at these values */
-    uint64_t reserved[3];
+    bool headline;          /* the summary shows the workload at these values */
 } lt_sweep;
 
 /* What a workload is for. Reports give advice only on real work. */
@@ -97,11 +104,9 @@ typedef struct {
     const lt_parameter *parameters; /* 12 at most, or NULL */
     const lt_variant *variants;
     const lt_sweep *sweeps; /* NULL puts every variant in every suite, at the initial values */
-    /* Since version 2. */
     lt_role role;
     const char *size_axis; /* what the size counts, for the charts' axis: "rows of a matrix"; or NULL */
     const char *topic;     /* selects the sections that launchtax's report has about this very workload; or NULL */
-    uint64_t reserved[5];
 } lt_workload;
 
 /* Call it before main(). It keeps the pointer. A worker with a faulty declaration does nothing but name the fault. */
@@ -129,7 +134,6 @@ void lt_require_architecture(lt_job *job, int architecture, const char *feature)
 typedef struct {
     int architecture, sm_count;
     size_t l2_bytes;
-    uint64_t reserved[4];
 } lt_gpu_facts;
 
 lt_gpu_facts lt_gpu(const lt_job *job);
@@ -148,10 +152,10 @@ void *lt_device_input(lt_job *job, const void *contents, size_t bytes); /* zeroe
 void *lt_device_output(lt_job *job, size_t bytes);                      /* scratch memory too */
 bool lt_download(lt_job *job, void *host, const void *device, size_t bytes);
 
-/* Since version 2: the type of an array's elements. */
+/* The type of an array's elements. */
 typedef enum { LT_FP32, LT_FP64, LT_FP16, LT_BF16, LT_INT8, LT_UINT8, LT_INT32, LT_UINT32 } lt_type;
 
-/* Since version 2: an input that the GPU fills with `count` values, drawn evenly from `low` to `high` and rounded to
+/* An input that the GPU fills with `count` values, drawn evenly from `low` to `high` and rounded to
  * the type. Both bounds can occur. A value depends only on them, its position and the seed, so every variant gets the
  * same on every GPU. Give each input a seed of its own. */
 void *lt_device_random(lt_job *job, lt_type type, size_t count, double low, double high, uint64_t seed);
@@ -174,14 +178,14 @@ enum {
     LT_KERNEL_WAITS = 1 << 0,
     /* Synchronises its grid, so all its blocks must fit the lane's share of the GPU. The case is skipped otherwise. */
     LT_KERNEL_COOPERATIVE = 1 << 1,
-    /* Since version 2: a cooperative kernel that strides over its work, so that `grid.x` may be lowered until it fits.
+    /* A cooperative kernel that strides over its work, so that `grid.x` may be lowered until it fits.
      */
     LT_KERNEL_STRIDES = 1 << 2,
-    /* Since version 2: its first parameter is an `lt_stamp *`, which the harness passes. See launchtax_stamp.cuh. */
+    /* Its first parameter is an `lt_stamp *`, which the harness passes. See launchtax_stamp.cuh. */
     LT_KERNEL_STAMPED = 1 << 3,
 };
 
-/* Since version 2: the launch of any `__global__` function. */
+/* The launch of any `__global__` function. */
 
 typedef struct {
     unsigned x, y, z;
@@ -194,7 +198,6 @@ typedef struct {
     unsigned flags;
     lt_dim3 cluster;      /* in blocks; all zero for none, or for that of the kernel's __cluster_dims__ */
     int min_architecture; /* 80 if it needs compute capability 8.0; the job is skipped where it is built for less */
-    uint64_t reserved[4];
 } lt_launch;
 
 typedef struct {
@@ -217,13 +220,13 @@ typedef struct {
     size_t shared_bytes;
     unsigned flags;
     int min_architecture;
-    uint64_t reserved[4];
 } lt_kernel;
 
 /* Whether this GPU and this build meet its `min_architecture` and `shared_bytes`; for choosing among kernels. */
 bool lt_can_launch(lt_job *job, lt_kernel kernel);
 
-/* Queues work in `stream` without waiting or allocating. Returns NULL, or the name of the error. */
+/* Queues work in `stream` without waiting or allocating. Returns NULL, or the name of the error. Work in other streams
+ * is timed too, but a graph holds only what events have forked from `stream` and joined to it again. */
 typedef const char *(*lt_call)(void *context, lt_stream stream);
 
 void lt_begin_lane(lt_job *job);
@@ -244,7 +247,7 @@ void lt_set_items(lt_job *job, long items);
  * wrong result. */
 void lt_set_check(lt_job *job, void (*check)(lt_job *job, void *context), void *context);
 
-/* Since version 2: checks `count` elements of an output against those that the baseline variant gives at the same
+/* Checks `count` elements of an output against those that the baseline variant gives at the same
  * parameter values. Each may be off by `tolerance` (from 0, below 1) times the larger of the baseline's value and the
  * mean magnitude of all its values. One that is not finite, on either side, fails.
  *
@@ -270,12 +273,12 @@ void lt_set_probe(lt_job *job, void (*probe)(lt_job *job, void *context), void *
 void lt_round(lt_job *job, int64_t host_ns, int64_t total_ns);
 int64_t lt_now_ns(void); /* the clock that times rounds */
 
-/* Since version 2, for a builder that calls CUDA itself: one of the streams that plans run in. Using several slows a
+/* For a builder that calls CUDA itself: one of the streams that plans run in. Using several slows a
  * process's graphs for good, so a probe with LT_LENT_STREAMS that asks only for index 0 is measured before that
  * happens. */
 lt_stream lt_lend_stream(lt_job *job, size_t index);
 
-/* Since version 2, for the builder of a probe or CPU variant: does what LT_ONCE does, at these values only. */
+/* For the builder of a probe or CPU variant: does what LT_ONCE does, at these values only. */
 void lt_run_once(lt_job *job);
 
 /* What to add to lt_gpu_now_ns() to get lt_now_ns(), give or take *error_ns. The clocks drift apart by microseconds a
@@ -285,7 +288,7 @@ int64_t lt_clock_offset_ns(lt_job *job, int64_t *error_ns);
 /* Running a plan for its result, outside any benchmark. Open a job on a GPU, allocate and add steps as a builder does,
  * and run it as often as needed, all on one thread. Each run takes the lanes in turn, and sleeps until they finish. */
 
-/* Since version 2. Without a GPU it writes why, and gives 0 if the machine has none and -1 if its driver fails. */
+/* Without a GPU it writes why, and gives 0 if the machine has none and -1 if its driver fails. */
 int lt_gpu_count(char *why, size_t why_bytes);
 
 lt_job *lt_open(int gpu); /* never NULL; a failure shows in lt_error */

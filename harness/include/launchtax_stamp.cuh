@@ -49,7 +49,7 @@ typedef lt_stamp_writer<true> lt_stamp_scope;
 
 #define LT_STAMP(stamp) const lt_stamp_scope lt_stamp_scope_(stamp)
 
-/* Since version 2: the same in fewer instructions, for a kernel whose grid and block have one dimension. */
+/* The same in fewer instructions, for a kernel whose grid and block have one dimension. */
 #define LT_STAMP_1D(stamp) const lt_stamp_writer<false> lt_stamp_scope_(stamp)
 
 #endif

@@ -157,6 +157,18 @@ static void flag_shortfall(const Attempt *attempt, const SpoolReader *spool) {
                          spool->complete ? "" : "; it was cut short by the worker's death or a full disk"));
 }
 
+/* The other strategies have waited for such work, but a capture never saw it. */
+static void refuse_graphs_like(Run *run, const CaseRow *straying) {
+    FOR_EACH (row, run->results->cases) {
+        if (!(row->traits & TRAIT_GRAPH) || !case_ok(row) || !text_equal(row->workload, straying->workload) ||
+            !text_equal(row->variant, straying->variant) || !text_equal(row->parameters, straying->parameters))
+            continue;
+        run_raise_status(run, STATUS_UNMEASURED);
+        run_settle_case(run, (size_t)(row - run->results->cases.items), "failed",
+                        "a call queues work outside the stream that it is given, and a graph leaves that work out");
+    }
+}
+
 static void collect_trace(const Attempt *attempt, int pid) {
     Results *results = attempt->run->results;
     AUTO_FREE char *text = text_format(SPOOL_PATH_FORMAT, attempt->run->scratch, pid);
@@ -170,6 +182,9 @@ static void collect_trace(const Attempt *attempt, int pid) {
     if (ok) {
         trace_join(&trace, attempt->cases.items, attempt->cases.count, attempt->process, results);
         flag_shortfall(attempt, &trace.spool);
+        FOR_EACH (c, attempt->cases)
+            if (c->strays)
+                refuse_graphs_like(attempt->run, &results->cases.items[c->case_row]);
     } else {
         text_replace(&text, text_format("tracing failed (--no-trace goes without): %s", error.message));
         strings_intern(&results->notes, text);

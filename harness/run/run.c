@@ -47,7 +47,6 @@ static void add_cases(Run *run, const json_t *catalog, const Machine *machine) {
             run_settle_case(run, row, "skipped", reason);
         }
     }
-    results_backfill(results);
 }
 
 static void record_context(Results *results, const Facts *facts, const Strings *warnings) {

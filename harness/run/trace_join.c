@@ -127,7 +127,20 @@ static SpoolRecords calls_within(const SpoolRecords *all, const RoundRange *rang
     return calls;
 }
 
-static void join_round(const Join *join, const RoundRange *range, const TracedCase *traced) {
+/* Either sign alone may be harmless: a call may launch a graph of its own, or fork streams and join them again. */
+static bool has_strays(Matches *matches, const TracedCase *traced) {
+    if (matches->count <= traced->planned.count)
+        return false;
+    int32_t streams = 1, lanes = 1;
+    SORT(*matches, compare_match_streams);
+    for (size_t i = 1; i < matches->count; i++)
+        streams += matches->items[i].operation->place != matches->items[i - 1].operation->place;
+    FOR_EACH (launch, traced->planned)
+        lanes = launch->lane < lanes ? lanes : launch->lane + 1;
+    return streams > lanes;
+}
+
+static void join_round(const Join *join, const RoundRange *range, TracedCase *traced) {
     const SpoolRecords *operations = &join->trace->operations;
     AUTO_FREE SpoolRecords calls = calls_within(&join->trace->calls, range);
     AUTO_FREE Matches matches = {0};
@@ -144,6 +157,7 @@ static void join_round(const Join *join, const RoundRange *range, const TracedCa
         if (strstr(join->trace->spool.names.items[call->name], "GraphLaunch"))
             match_loop_bodies(operations, range, call, &matches);
     }
+    traced->strays = traced->strays || has_strays(&matches, traced);
     bool threads = join->results->cases.items[traced->case_row].traits & TRAIT_THREADS;
     SORT(matches, threads ? compare_match_streams : compare_matches);
     if (has_loop(matches.items, matches.count))
@@ -166,7 +180,7 @@ static void check_clock(const Join *join, const RoundRange *range, const TracedC
                        "the tracer's clock stepped during a round, so per-launch times may be wrong");
 }
 
-static void join_case(const Join *join, size_t index, const TracedCase *traced) {
+static void join_case(const Join *join, size_t index, TracedCase *traced) {
     Results *results = join->results;
     SummaryRow *summary = &results->summary.items[traced->summary_row];
     size_t first_launch = results->launches.count;
@@ -182,7 +196,7 @@ static void join_case(const Join *join, size_t index, const TracedCase *traced) 
                        text_equal(results->processes.items[join->process].observer, "stamps"));
 }
 
-void trace_join(WorkerTrace *trace, const TracedCase *cases, size_t case_count, int32_t process, Results *results) {
+void trace_join(WorkerTrace *trace, TracedCase *cases, size_t case_count, int32_t process, Results *results) {
     SORT(trace->calls, compare_starts);
     SORT(trace->operations, compare_issue_order);
     SORT(trace->rounds, compare_rounds);

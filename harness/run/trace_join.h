@@ -15,8 +15,9 @@ typedef struct {
     long summary_row;             /* -1 unless it gave a result */
     size_t first_round;           /* its first row of /rounds */
     ARRAY(PlannedLaunch) planned; /* one round's launches, in the order of issue */
+    bool strays;                  /* a round ran more than that, and in more streams than its lanes have */
 } TracedCase;
 
 /* Appends to the launches, calls and names, and completes the cases' summaries and the process's row. `cases` are in
  * the order of the worker's arguments. Reorders the trace. */
-void trace_join(WorkerTrace *trace, const TracedCase *cases, size_t case_count, int32_t process, Results *results);
+void trace_join(WorkerTrace *trace, TracedCase *cases, size_t case_count, int32_t process, Results *results);

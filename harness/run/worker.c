@@ -1,5 +1,7 @@
 #include "run/worker.h"
 
+#include "build_config.h"
+
 bool event_is(const json_t *event, const char *name) {
     return text_equal(json_field_text(event, "event"), name);
 }
@@ -41,7 +43,15 @@ static void collect(const char *name, json_t *event, void *events) {
 
 json_t *worker_ask(const Worker *worker, const Strings *arguments, Error *error) {
     json_auto_t *events = json_array();
-    ChildResult result = worker_run(worker, arguments, NULL, collect, events, error);
+    Error reported = {0};
+    ChildResult result = worker_run(worker, arguments, NULL, collect, events, &reported);
+    const json_t *first = json_array_get(events, 0);
+    if ((first || reported.status) && !text_equal(json_field_text(first, "release"), BUILD_VERSION))
+        error_set(error, STATUS_USAGE,
+                  "the worker %s was built with another release of launchtax; rebuild it from source with this one, "
+                  "which is " BUILD_VERSION,
+                  worker->path);
+    error_set(error, reported.status, "%s", reported.message);
     if (!child_succeeded(&result))
         error_set(error, result.end == CHILD_NOT_STARTED ? STATUS_USAGE : STATUS_UNMEASURED, "the worker %s %s",
                   worker->path, result.description);

@@ -17,7 +17,7 @@ typedef void (*EventHandler)(const char *name, json_t *event, void *context);
 ChildResult worker_run(const Worker *worker, const Strings *arguments, const Strings *environment, EventHandler handler,
                        void *context, Error *error);
 
-/* Runs a command that must succeed. Returns its events, or NULL. */
+/* Runs a command that must succeed, in a worker that must be of this release. Returns its events, or NULL. */
 json_t *worker_ask(const Worker *worker, const Strings *arguments, Error *error);
 
 bool event_is(const json_t *event, const char *name);

@@ -1,4 +1,4 @@
-/* Release 1.0.0 stored no roles, traits or parameters, and its workers do not report them. This is the one place that
+/* Release 1.0.0 stored no roles, traits or parameters. This is the one place that
  * works them out from names. */
 #include "store/results.h"
 

@@ -151,6 +151,10 @@ void gpu_transfer_in(lt_stream stream) {
     transfer_stream = stream;
 }
 
+lt_stream gpu_transfer_stream(void) {
+    return transfer_stream;
+}
+
 /* Streams do not wait for each other, so a transfer waits for all of them, before and after. */
 bool gpu_finish(Error *error) {
     return cuda_succeeded(cudaDeviceSynchronize(), "cudaDeviceSynchronize", error);

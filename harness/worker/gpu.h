@@ -79,6 +79,7 @@ bool gpu_finish(Error *error); /* waits for every stream */
 
 /* These have finished when they return. They use the default stream, unless this thread has named another. */
 void gpu_transfer_in(lt_stream stream);
+lt_stream gpu_transfer_stream(void);
 bool gpu_copy(void *to, const void *from, size_t bytes, Error *error);
 bool gpu_fill(void *device, uint8_t value, size_t bytes, Error *error);
 bool gpu_fill_randomly(RandomFill fill, Error *error);

@@ -5,6 +5,7 @@
 #include "harness/doorbell.h"
 #include "harness/resident.h"
 #include "worker/cuda_check.h"
+#include "worker/gpu.h"
 
 #include <stdlib.h>
 
@@ -33,9 +34,10 @@ bool gpu_align_clock(ClockAlignment *alignment, Error *error) {
     if (!bell && !CUDA(error, cudaMallocHost, (void **)&bell, sizeof *bell))
         return false;
     *bell = (Doorbell){0};
-    if (!CUDA(error, launch_resident, doorbell_kernel(), &bell, cudaStreamLegacy))
+    cudaStream_t stream = gpu_transfer_stream(); /* a second stream would slow the graphs that are being watched */
+    if (!CUDA(error, launch_resident, doorbell_kernel(), &bell, stream))
         return false;
     bool ok = exchange(bell, alignment, error);
     doorbell_dismiss(bell);
-    return CUDA(error, cudaStreamSynchronize, cudaStreamLegacy) && ok;
+    return CUDA(error, cudaStreamSynchronize, stream) && ok;
 }

@@ -28,6 +28,28 @@ TargetFit targets_fit(const char *targets, int architecture) {
     return fit;
 }
 
+/* The ends of the section in which launchtax.h leaves a list such as "800,860" for each file that nvcc compiled. */
+extern const char *const first_targets[] __asm__("__start_lt_targets") __attribute__((weak));
+extern const char *const end_of_targets[] __asm__("__stop_lt_targets") __attribute__((weak));
+
+void add_foreign_targets(Error *error, const Gpu *gpu) {
+    for (const char *const *list = first_targets; list != end_of_targets; list++) {
+        AUTO_STRINGS Strings targets = strings_split(*list, ", ");
+        FOR_EACH (target, targets)
+            text_replace(target, text_format("%.1f", strtod(*target, NULL) / 100));
+        AUTO_FREE char *built = strings_join(&targets, ";");
+        if (targets_fit(built, gpu->architecture) == TARGET_NATIVE)
+            continue;
+        Error first = *error;
+        *error = (Error){0};
+        error_set(error, first.status,
+                  "%s; the %s has compute capability %.1f, and kernels of this worker were built "
+                  "for %s, so give nvcc -arch=sm_%d",
+                  first.message, gpu->name, gpu->architecture / 10.0, built, gpu->architecture);
+        return;
+    }
+}
+
 static bool file_starts_with(const char *folder, const char *name, const char *prefix) {
     AUTO_FREE char *path = text_format("%s/%s", folder, name), *line = file_first_line(path);
     return line && strncmp(line, prefix, strlen(prefix)) == 0;

@@ -35,6 +35,8 @@ bool issue(const Schedule *schedule, bool waits, Error *error) {
 }
 
 bool wait_for_queues(const Schedule *schedule, size_t queues, Error *error) {
+    if (schedule->waits_for_device)
+        return gpu_finish(error);
     for (size_t queue = 0; queue < queues; queue++) {
         int64_t start_ns = call_begin(schedule);
         if (!CUDA(error, cudaStreamSynchronize, schedule->streams[queue]))

@@ -50,16 +50,11 @@ static void add_kernel_step(lt_job *job, Step step) {
 }
 
 void lt_add_launch(lt_job *job, lt_launch launch, const lt_argument *arguments, size_t count) {
-    enum { KNOWN_FLAGS = LT_KERNEL_WAITS | LT_KERNEL_COOPERATIVE | LT_KERNEL_STRIDES | LT_KERNEL_STAMPED };
-    if (!ALL_ZERO(launch.reserved) || (launch.flags & ~(unsigned)KNOWN_FLAGS))
-        lt_fail(job, "an lt_launch " UNKNOWN_FIELDS);
     add_kernel_step(job,
                     (Step){.kind = STEP_KERNEL, .kernel = launch, .arguments = arguments, .argument_count = count});
 }
 
 void lt_add_kernel(lt_job *job, lt_kernel kernel, const void *argument, size_t argument_bytes) {
-    if (!ALL_ZERO(kernel.reserved))
-        lt_fail(job, "an lt_kernel " UNKNOWN_FIELDS);
     lt_launch launch = {.function = kernel.function,
                         .grid = {kernel.blocks, 1, 1},
                         .block = {kernel.threads, 1, 1},

@@ -81,6 +81,7 @@ static Schedule part_for_lane(const Schedule *whole, size_t queue) {
     Schedule part = schedule_part(whole, first, end);
     part.streams += queue;
     part.queue_count = 1;
+    part.waits_for_device = false; /* not until all lanes are done */
     return part;
 }
 
@@ -131,6 +132,8 @@ bool lane_threads_run(LaneThreads *all, RoundTime *time, Error *error) {
     all->released = count;
     run_lane(all->lanes);
     await_count(&all->finished, count);
+    if (all->schedule->waits_for_device && !gpu_finish(error))
+        return false;
     *time = (RoundTime){.total_ns = clock_now_ns() - start_ns};
 
     for (const Lane *lane = all->lanes; lane < end; lane++) {

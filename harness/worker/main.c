@@ -1,4 +1,5 @@
 /* The main() of every worker. launchtax starts it; run it by hand only to put cases under a debugger or sanitizer. */
+#include "build_config.h"
 #include "common/files.h"
 #include "worker/catalog.h"
 #include "worker/events.h"
@@ -77,6 +78,7 @@ static Status measure(Request *request, Error *error) {
 
 int main(int argc, char **argv) {
     events_open();
+    event_send("worker", json_pack("{s:s}", "release", BUILD_VERSION));
     Error error = {0};
     Request request = {.suite = LT_DEFAULT, .overrides = ""};
     Status status = STATUS_OK;

@@ -4,6 +4,7 @@
 #include "worker/affinity.h"
 #include "worker/core_watch.h"
 #include "worker/events.h"
+#include "worker/inspect.h"
 #include "worker/monitor.h"
 #include "worker/range.h"
 #include "worker/stamps.h"
@@ -40,10 +41,12 @@ static void announce(const TimedCase *timed) {
     event_send("at", json_pack("{s:I}", "case", (json_int_t)timed->index));
 }
 
-static void report_if_failed(Session *session, const TimedCase *timed) {
+static void report_if_failed(Session *session, TimedCase *timed) {
     Status status = timed->error.status;
     if (status == STATUS_OK)
         return;
+    if (status == STATUS_UNMEASURED && timed->job->gpu)
+        add_foreign_targets(&timed->error, timed->job->gpu);
     const char *name = status == STATUS_SKIPPED ? "skipped" : status == STATUS_WRONG ? "wrong" : "failed";
     event_send(name,
                json_pack("{s:I, s:o}", "case", (json_int_t)timed->index, "reason", json_text(timed->error.message)));

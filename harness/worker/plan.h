@@ -14,7 +14,7 @@ typedef struct {
             lt_launch kernel;
             const lt_argument *arguments; /* those after the stamp */
             size_t argument_count;
-            bool may_ignore_arguments; /* lt_add_kernel has always let a kernel take less than it is given */
+            bool may_ignore_arguments; /* lt_add_kernel lets a kernel take less than it is given */
         };
         struct {
             void *to;

@@ -41,8 +41,6 @@ static void check_parameter(const lt_parameter *parameter, Error *error) {
     if (parameter->initial < min || parameter->initial > max)
         error_set(error, STATUS_USAGE, "the initial value of '%s' is %ld, outside %ld to %ld", parameter->name,
                   parameter->initial, min, max);
-    if (!ALL_ZERO(parameter->reserved))
-        error_set(error, STATUS_USAGE, "the parameter '%s' " UNKNOWN_FIELDS, parameter->name);
 }
 
 static void check_parameters(const lt_workload *workload, Error *error) {
@@ -59,8 +57,7 @@ static void check_parameters(const lt_workload *workload, Error *error) {
 static Strings checked_variants(const lt_workload *workload, Error *error) {
     Strings names = {0};
     for (const lt_variant *variant = workload->variants; variant && variant->name; variant++)
-        if (add_name(&names, variant->name, "variant", error) && !ALL_ZERO(variant->reserved))
-            error_set(error, STATUS_USAGE, "the variant '%s' " UNKNOWN_FIELDS, variant->name);
+        add_name(&names, variant->name, "variant", error);
     if (!names.count)
         error_set(error, STATUS_USAGE, "it has no variant");
     refers_to(workload->baseline, &names, "baseline", error);
@@ -81,8 +78,6 @@ static void check_sweeps(const lt_workload *workload, const Strings *variants, E
     for (const lt_sweep *sweep = workload->sweeps; sweep && sweep->variants; sweep++) {
         check_list(sweep->variants, variants, "a sweep's variant", error);
         check_list(sweep->strategies, &strategy_names, "a sweep's strategy", error);
-        if (!ALL_ZERO(sweep->reserved))
-            error_set(error, STATUS_USAGE, "a sweep " UNKNOWN_FIELDS);
     }
 }
 
@@ -105,8 +100,8 @@ static void admit(const lt_workload *workload) {
     FOR_EACH (earlier, registry)
         strings_add(&names, earlier->name);
     add_name(&names, workload->name, "workload", &fault);
-    if (!ALL_ZERO(workload->reserved) || (unsigned)workload->role > LT_LAUNCH_PATH)
-        error_set(&fault, STATUS_USAGE, "it " UNKNOWN_FIELDS);
+    if ((unsigned)workload->role > LT_LAUNCH_PATH)
+        error_set(&fault, STATUS_USAGE, "its role is no lt_role");
     check_parameters(workload, &fault);
     AUTO_STRINGS Strings variants = checked_variants(workload, &fault);
     check_sweeps(workload, &variants, &fault);

@@ -11,7 +11,3 @@ const lt_workload *workload_at(size_t index);
 
 /* Fails with the first fault of any declaration, or if there is no workload. */
 bool registry_is_sound(Error *error);
-
-/* For the `reserved` fields of the public structs. */
-#define ALL_ZERO(reserved) (memcmp(reserved, (const char[sizeof(reserved)]){0}, sizeof(reserved)) == 0)
-#define UNKNOWN_FIELDS "sets what this library does not know: give it an initialiser, or link with a newer launchtax"

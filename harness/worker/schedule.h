@@ -22,6 +22,7 @@ typedef struct {
     StreamPool own_streams; /* empty where they are borrowed */
     size_t pdl_count;       /* launches that carry the PDL attribute */
     size_t loop_start;      /* the first launch that repeats, or launch_count */
+    bool waits_for_device;  /* a call may have queued work in a stream of its own, which must be timed too */
     CallLog *log;           /* NULL unless calls are timed */
 } Schedule;
 

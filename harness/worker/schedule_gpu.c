@@ -72,6 +72,8 @@ bool schedule_open(Schedule *schedule, const Plan *plan, const Strategy *strateg
         return false;
     memcpy(schedule->streams, pool->items, queues * sizeof(cudaStream_t));
     schedule->queue_count = queues;
+    /* A job of lt_open has no streams to borrow, and shares the GPU with other threads' work. */
+    schedule->waits_for_device = plan_has(plan, STEP_CALL) && gpu->streams && !strategy_has(strategy, TRAIT_GRAPH);
     order_launches(schedule, plan, strategy_has(strategy, TRAIT_THREADS));
     if (!prepare_kernels(schedule, plan, strategy_has(strategy, TRAIT_PDL), gpu, error))
         return false;

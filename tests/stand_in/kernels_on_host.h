@@ -66,10 +66,8 @@ const StandInKernel *pose(const char *name, void (*)(First, Rest...)) {
 /* In place of a kernel's address. */
 #define ON_HOST(kernel) pose<kernel>(#kernel, kernel)
 
-#if LT_API_VERSION >= 2
 #include "launchtax.cuh"
 #define lt_add(job, kernel, ...) lt_add(job, (decltype(&kernel))ON_HOST(kernel), __VA_ARGS__)
-#endif
 
 /* In place of <<<1, threads, 0, stream>>>. A graph may replay the launch at any later time, so it is kept. */
 static inline void launch_on_host(unsigned threads, cudaStream_t stream, std::function<void()> thread) {

@@ -276,3 +276,46 @@ static const lt_workload odd = {
 };
 
 LT_REGISTER(odd)
+
+/* Each lane's call does its work in the stream that it is given, and `strays` more kernels in one of its own. */
+typedef struct {
+    Steps steps, spare;
+    uint64_t unchecked;
+    cudaStream_t own;
+    long strays;
+} Straying;
+
+static const char *call_and_stray(void *context, lt_stream stream) {
+    Straying *call = context;
+    lt_stamp *none = NULL;
+    for (long i = 0; i <= call->strays; i++)
+        cudaLaunchKernelExC(&(cudaLaunchConfig_t){.gridDim.x = 1, .stream = i ? call->own : stream}, &fold_kernel,
+                            (void *[]){&none, i ? &call->spare : &call->steps});
+    return NULL;
+}
+
+static void destroy_stream(void *stream) {
+    cudaStreamDestroy(stream);
+}
+
+static void build_straying(lt_job *job) {
+    const Toy *state = create(job, 1, lt_value(job, "lanes"), false);
+    for (long lane = 0; lane < state->lanes; lane++) {
+        Straying *call = lt_state(job, sizeof *call);
+        *call = (Straying){{&state->totals[lane], 0, 1}, {&call->unchecked, 0, 1}, .strays = lt_value(job, "strays")};
+        cudaStreamCreateWithFlags(&call->own, cudaStreamNonBlocking);
+        lt_defer(job, destroy_stream, call->own);
+        lt_begin_lane(job);
+        lt_add_call(job, call_and_stray, call);
+    }
+}
+
+static const lt_workload stray = {
+    .name = "stray",
+    .lanes_parameter = "lanes",
+    .parameters = (const lt_parameter[]){{"lanes", "lanes", 1, 1, 8}, {"strays", "kernels", 0, 0, 100}, {0}},
+    .variants = (const lt_variant[]){{"call", "uses a stream of its own too", LT_THREAD_SAFE, build_straying}, {0}},
+    .sweeps = (const lt_sweep[]){{0}},
+};
+
+LT_REGISTER(stray)

@@ -194,7 +194,6 @@ TEST(a_shape_that_no_gpu_could_launch_is_refused_by_name) {
         {{&bare, {4, 1, 1}, {1, 1, 1}, .cluster = {2}}, "clusters of 2 x 0 x 0 do not divide"},
         {{bounded, {3, 1, 1}, {1, 1, 1}}, "clusters of 2 x 1 x 1 do not divide"},
         {{bounded, {4, 1, 1}, {1, 1, 1}, .cluster = {4, 1, 1}}, "and was compiled for 2 x 1 x 1"},
-        {{&bare, {1, 1, 1}, {1, 1, 1}, .reserved[3] = 1}, "an lt_launch sets what this library does not know"},
         {{&bare, {1, 1, 1}, {1, 1, 1}, .flags = 1 << 20}, "an lt_launch sets what this library does not know"},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++)

@@ -35,7 +35,7 @@ TEST(a_faulty_declaration_is_named) {
         {"s|1, 1, 1}|&, {\"N\"}|", "the parameter 'N' is declared twice"},
         {"/variants = /d", "it has no variant"},
         {"s|QUICK, \"cpu\"|&, \"graphs\"|", "a sweep's strategy 'graphs' is none of: sync,"},
-        {"s|.item = |.reserved = {1}, &|", "link with a newer launchtax"},
+        {"s|.item = |.role = 7, &|", "lt_role"},
         {"/LT_REGISTER/d", "this worker has no workload"},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++)
@@ -44,15 +44,6 @@ TEST(a_faulty_declaration_is_named) {
                                        " && launchtax run --worker faulty",
                                faults[i][0]),
                         faults[i][1]);
-}
-
-TEST(a_kernel_with_a_field_from_a_later_release_is_refused) {
-    install();
-    assert_contains(expect(3,
-                           OUTSIDE "sed 's/lt_add_call(.*/lt_add_kernel(job, (lt_kernel){.reserved[3] = 1}, 0, 0);/' "
-                                   "$S/clashing.c >later.c; cc later.c -o later " LINKED
-                                   " && ./later measure --gpu -1 seven/cpu/direct"),
-                    "an lt_kernel sets what this library does not know");
 }
 
 /* By the command at the top of each, for the targets of this build. */

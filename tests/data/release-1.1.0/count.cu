@@ -1,5 +1,5 @@
-/* The example of release 1.0.0. Compiled with that release's headers, it stands for a user's object file. */
-#include <launchtax_stamp.cuh>
+// nvcc count.cu -o count-worker -arch=native $(pkg-config --cflags --libs launchtax)
+#include <launchtax.cuh>
 
 __global__ void add_one(lt_stamp *stamp, int *total) {
     LT_STAMP(stamp);
@@ -19,12 +19,11 @@ static void check(lt_job *job, void *totals) {
 static void build(lt_job *job) {
     long steps = lt_value(job, "steps"), lanes = lt_value(job, "lanes");
     int *totals = (int *)lt_device_output(job, lanes * sizeof(int));
-    lt_kernel kernel = {.function = (void *)add_one, .blocks = 1, .threads = 1, .flags = LT_KERNEL_WAITS};
     for (int *total = totals; totals && total < totals + lanes; total++) {
         lt_begin_lane(job);
         lt_add_fill(job, total, 0, sizeof *total);
         for (long step = 0; step < steps; step++)
-            lt_add_kernel(job, kernel, &total, sizeof total);
+            lt_add(job, add_one, {1, 1, 0, LT_KERNEL_WAITS}, total);
     }
     lt_set_items(job, steps * lanes);
     lt_set_check(job, check, totals);

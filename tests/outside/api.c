@@ -1,34 +1,20 @@
-/* Version 1 of the C API. If this stops compiling or linking, so do its callers: change the header, not this file. */
+/* The C API of release 1.1.0. If this stops compiling or linking, so do its callers: change the header, not this file.
+ */
 #include <launchtax_stamp.cuh>
 
-#define AT(type, field, offset) (offsetof(type, field) == (offset))
-_Static_assert(sizeof(lt_parameter) == 88 && AT(lt_parameter, name, 0) && AT(lt_parameter, description, 8) &&
-                   AT(lt_parameter, initial, 16) && AT(lt_parameter, min, 24) && AT(lt_parameter, max, 32) &&
-                   AT(lt_parameter, choices, 40) && AT(lt_parameter, optional, 48),
-               "lt_parameter");
-_Static_assert(sizeof(lt_variant) == 64 && AT(lt_variant, name, 0) && AT(lt_variant, description, 8) &&
-                   AT(lt_variant, traits, 16) && AT(lt_variant, build, 24),
-               "lt_variant");
-_Static_assert(sizeof(lt_sweep) == 64 && AT(lt_sweep, suite, 0) && AT(lt_sweep, variants, 8) &&
-                   AT(lt_sweep, strategies, 16) && AT(lt_sweep, values, 24),
-               "lt_sweep");
-_Static_assert(sizeof(lt_workload) == 136 && AT(lt_workload, name, 0) && AT(lt_workload, description, 8) &&
-                   AT(lt_workload, item, 16) && AT(lt_workload, baseline, 24) && AT(lt_workload, size_parameter, 32) &&
-                   AT(lt_workload, lanes_parameter, 40) && AT(lt_workload, parameters, 48) &&
-                   AT(lt_workload, variants, 56) && AT(lt_workload, sweeps, 64),
-               "lt_workload");
-_Static_assert(sizeof(lt_gpu_facts) == 48 && AT(lt_gpu_facts, architecture, 0) && AT(lt_gpu_facts, sm_count, 4) &&
-                   AT(lt_gpu_facts, l2_bytes, 8),
-               "lt_gpu_facts");
-_Static_assert(sizeof(lt_kernel) == 64 && AT(lt_kernel, function, 0) && AT(lt_kernel, blocks, 8) &&
-                   AT(lt_kernel, threads, 12) && AT(lt_kernel, shared_bytes, 16) && AT(lt_kernel, flags, 24) &&
-                   AT(lt_kernel, min_architecture, 28),
-               "lt_kernel");
-_Static_assert(LT_HOST == 1 && LT_PDL == 2 && LT_ONE_LANE == 4 && LT_PROBE == 8 && LT_ONCE == 16, "constants");
-_Static_assert(LT_QUICK == 0 && LT_DEFAULT == 1 && LT_FULL == 2, "constants");
-_Static_assert(LT_KERNEL_WAITS == 1 && LT_KERNEL_COOPERATIVE == 2, "constants");
-_Static_assert(LT_TIMED_CALLS == 64, "constants");
-_Static_assert(sizeof(lt_stamp) == 16 && AT(lt_stamp, end_ns, 8), "lt_stamp");
+/* Programs give these fields by position. */
+const lt_parameter parameter = {"name", "description", 1L, 0L, 2L, "a,b", true};
+const lt_variant variant = {"name", "description",
+                            LT_HOST | LT_PDL | LT_ONE_LANE | LT_PROBE | LT_ONCE | LT_FUSED | LT_BATCHED |
+                                LT_THREAD_SAFE | LT_LENT_STREAMS | LT_GRAPH_NODES,
+                            lt_begin_lane};
+const lt_sweep sweep = {LT_FULL, "variants", "strategies", "values", true};
+const lt_workload workload = {"name",     "description", "item", "baseline",       "size", "lanes",
+                              &parameter, &variant,      &sweep, LT_BARE_LAUNCHES, "axis", "topic"};
+const lt_kernel kernel = {&workload, 1U, 1U, 0, LT_KERNEL_WAITS | LT_KERNEL_COOPERATIVE, 80};
+const lt_launch launch = {&workload, {1, 1, 1}, {1, 1, 1}, 0, LT_KERNEL_STRIDES | LT_KERNEL_STAMPED, {1, 1, 1}, 90};
+const lt_argument argument = LT_ARGUMENT(launch);
+const lt_gpu_facts facts = {.architecture = 90, .sm_count = 132, .l2_bytes = LT_TIMED_CALLS};
 
 #define KEPT(result, name, ...) result (*const kept_##name)(__VA_ARGS__) = name
 KEPT(void, lt_register, const lt_workload *workload);
@@ -67,6 +53,12 @@ KEPT(void, lt_set_probe, lt_job *job, void (*probe)(lt_job *job, void *context),
 KEPT(void, lt_round, lt_job *job, int64_t host_ns, int64_t total_ns);
 KEPT(int64_t, lt_now_ns, void);
 KEPT(int64_t, lt_clock_offset_ns, lt_job *job, int64_t *error_ns);
+KEPT(void *, lt_device_random, lt_job *job, lt_type type, size_t count, double low, double high, uint64_t seed);
+KEPT(void, lt_add_launch, lt_job *job, lt_launch launch, const lt_argument *arguments, size_t count);
+KEPT(void, lt_check_against_baseline, lt_job *job, const void *output, lt_type type, size_t count, double tolerance);
+KEPT(lt_stream, lt_lend_stream, lt_job *job, size_t index);
+KEPT(void, lt_run_once, lt_job *job);
+KEPT(int, lt_gpu_count, char *why, size_t why_bytes);
 KEPT(lt_job *, lt_open, int gpu);
 KEPT(bool, lt_run, lt_job *job);
 KEPT(void, lt_close, lt_job *job);
