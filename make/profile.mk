@@ -19,6 +19,11 @@ FOR_PYTHON := tests/stand_in/activity.c tests/stand_in/scripted_program.c $(filt
 $(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,$(FOR_PYTHON)))
 	$(call link,-shared -Wl$(comma)-Bsymbolic -ldl -lpthread)
 
+# And as a program, for scripts that would take too long under the sanitizers.
+$(BUILD)/scripted-program: $(call objects,$(addprefix for-python/,$(FOR_PYTHON)))
+	$(call link,-rdynamic -ldl -lpthread)
+
+test-programs: $(if $(HAS_CUPTI),$(BUILD)/scripted-program)
 test-programs: $(if $(HAS_CUPTI),$(BUILD)/for-python/scripted.so $(TESTS)/scripted-program $(TESTS)/liblaunchtax-collector.so)
 
 $(BUILD)/prediction-programs: $(call objects,tools/prediction/programs.cu)

@@ -154,17 +154,18 @@ TEST(a_command_that_goes_wrong_never_passes_the_gate) {
         {"echo boom; exit 7", 3, "new| boom\nlaunchtax: in pair 1, the new command exited with status 7"},
         {"true", 2, "wrote no results"},
         {"echo junk >{}", 3, "no usable results"},
-        {"while :; do echo busy; sleep 0.1; done", 3, "ran for 1 s, and was killed"},
         {"$bench {} x:1 $([ $LAUNCHTAX_PAIR = 3 ] || echo y:1)", 3, "left it out"},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         assert_contains(
-            expect(
-                faults[i].status,
-                BENCH
-                "export bench N=1; $LT gate -q --pairs 6 --timeout 1 --base '$bench $BENCHMARK_OUT x:1 y:1' --new '%s'",
-                faults[i].command),
+            expect(faults[i].status,
+                   BENCH "export bench N=1; $LT gate -q --pairs 6 --base '$bench $BENCHMARK_OUT x:1 y:1' --new '%s'",
+                   faults[i].command),
             faults[i].message);
+    /* Both sides hang, since a sound one might miss so short a limit on a busy machine. */
+    assert_contains(expect(3, "busy='while :; do echo busy; sleep 0.1; done'; "
+                              "$LT gate -q --timeout 1 --base \"$busy\" --new \"$busy\""),
+                    "ran for 1 s");
 }
 
 TEST(the_gate_catches_slower_launch_calls_and_spares_the_graph) {

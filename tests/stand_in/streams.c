@@ -153,7 +153,9 @@ static void run_until(const Indices *goal) {
         if (!node->done)
             return;
     retired += pending.nodes.count;
-    clear(&pending);
+    FOR_EACH (node, pending.nodes)
+        free(node->after.items);
+    pending.nodes.count = 0; /* the array stays, since the sanitizer makes growing it slow */
 }
 
 static cudaError_t enqueue(cudaStream_t stream, Node node, const char *call) {
