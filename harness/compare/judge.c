@@ -125,14 +125,15 @@ static void add_case(Comparison *comparison, const char *key, const Metric *base
     if (!key_selected(&comparison->rules->patterns, key))
         return;
     Judgement judgement = judgement_without_figures(key, INCONCLUSIVE, STATUS_OK, text_copy(""));
-    judgement.base_ns = base ? metric_median(base, 0).ns : NAN;
-    judgement.new_ns = new ? metric_median(new, 0).ns : NAN;
+    Observation none = {.ns = NAN}, was = base ? metric_median(base, 0) : none, is = new ? metric_median(new, 0) : none;
+    judgement.base_ns = was.ns;
+    judgement.new_ns = is.ns;
     judgement.counted = (base && base->counted) || (new &&new->counted);
     check_presence(&judgement, base, new);
     if (obstacle && judgement.verdict != NOT_COMPARABLE)
         rule_out(&judgement, STATUS_UNMEASURED, text_format("%s; --any-machine compares all the same", obstacle));
-    judgement.method_changed =
-        judgement.verdict != NOT_COMPARABLE && base && new &&method_differs(base, new, comparison->rules->paired);
+    judgement.method_changed = judgement.verdict != NOT_COMPARABLE && (was.one_stream || is.one_stream) && base &&
+                               new &&method_differs(base, new, comparison->rules->paired);
     if (judgement.method_changed)
         rule_out(&judgement, STATUS_UNMEASURED,
                  text_copy("its graph was timed by another method; measure the base again with this launchtax"));

@@ -1,5 +1,5 @@
 /* How often the gate cries wolf, and how often it catches a slow-down: 50 metrics, 20 pairs and a second stage, seeded.
- * Each scenario prints the rates that the manual quotes. GATE_SEED chooses other trials. */
+ * Each scenario prints the rates that the manual quotes. */
 #include "support/support.h"
 
 #include "compare/judge.h"
@@ -58,9 +58,7 @@ typedef struct {
 
 static Tally run_trials(Scenario scenario) {
     Tally tally = {0};
-    const char *chosen = getenv("GATE_SEED");
-    unsigned short seed[3] = {(unsigned short)scenario.noise, (unsigned short)(scenario.first * 100),
-                              (unsigned short)(chosen ? strtol(chosen, NULL, 10) : 1)};
+    unsigned short seed[3] = {(unsigned short)scenario.noise, (unsigned short)(scenario.first * 100), 1};
     Rules rules = {.margin_percent = DEFAULT_MARGIN_PERCENT, .paired = true, .first_pairs = PAIRS};
     recorded = load_recorded_noise(0.1);
     for (int trial = 0; trial < TRIALS; trial++) {
