@@ -247,7 +247,8 @@ bool input_is_no_trace(const Input *input) {
 }
 
 char *input_stem(const char *name) {
-    return text_equal(name, "-") || text_equal(name, "/dev/stdin")        ? text_copy("stdin")
-           : text_starts(name, "/dev/fd/") || text_starts(name, "/proc/") ? text_format("pipe-%s", basename(name))
-                                                                          : path_without_extension(name);
+    return text_equal(name, "-") || text_equal(name, "/dev/stdin") ? text_copy("stdin")
+           : text_starts(name, "/dev/fd/") || text_starts(name, "/proc/self/fd/")
+               ? text_format("pipe-%s", basename(name))
+               : path_without_extension(name);
 }

@@ -89,8 +89,7 @@ static void parse_raw_name(Stream *stream, const char *name, const char *end) {
 
 /* Parses as far as `limit`, or to the end of a name that opens before it. Gives where it stopped. */
 static const char *parse_until(Stream *stream, const char *text, const char *limit, const char *end) {
-    for (const char *opening;
-         (opening = memmem(text, (size_t)(end - text), NAME_OPENING, strlen(NAME_OPENING))) && opening < limit;) {
+    for (const char *opening; (opening = strstr(text, NAME_OPENING)) && opening < limit;) {
         const char *name = opening + strlen(NAME_OPENING), *name_end = raw_name_end(name, end);
         if (!parse(stream, text, name))
             return end;

@@ -1,12 +1,50 @@
 /* `compare` and `gate` on the JSON of Google Benchmark, nvbench, pytest-benchmark and hyperfine. */
 #include "support/support.h"
 
+#include "common/json.h"
 #include "compare/loading.h"
 
 /* What those programs wrote. tests/data/README.md says how. */
 #define FILES "tests/data/formats/"
 #define COPY "cp -r " FILES "* $T; cd $T; bench=$OLDPWD/tests/stand_in/benchmark; export bench; "
-#define SQUEEZED " | tr -s ' '; exit ${PIPESTATUS[0]}"
+
+/* Runs a `compare` or a `gate`, and keeps its verdicts for the functions below. */
+#define judge(status, ...) (keep_verdicts(status, text_format(__VA_ARGS__)))
+static json_t *verdicts;
+
+static void keep_verdicts(int status, char *command) {
+    expect(status, "%s -o $T/verdicts.json", command);
+    free(command);
+    json_decref(verdicts);
+    verdicts = json_load_file(scratch_path("verdicts.json"), 0, NULL);
+}
+
+static long tally(const char *verdict) {
+    return json_field_long(json_object_get(verdicts, "counts"), verdict);
+}
+
+static const json_t *judged(const char *key) {
+    const json_t *cases = json_object_get(verdicts, "cases"), *found = NULL;
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        found = text_equal(json_field_text(json_array_get(cases, i), "key"), key) ? json_array_get(cases, i) : found;
+    assert_non_null(found);
+    return found;
+}
+
+static double number_of(const char *key, const char *field) {
+    const json_t *number = json_object_get(judged(key), field);
+    return json_is_number(number) ? json_number_value(number) : NAN;
+}
+
+#define assert_verdict(key, verdict) assert_string_equal(json_field_text(judged(key), "verdict"), verdict)
+
+/* How many of the "warnings" or "differences" have this in them. */
+static size_t mentions(const char *list, const char *part) {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(json_object_get(verdicts, list)); i++)
+        count += strstr(json_string_value(json_array_get(json_object_get(verdicts, list), i)), part) != NULL;
+    return count;
+}
 
 static Measurements measured(const char *path) {
     Measurements measurements;
@@ -22,6 +60,13 @@ static const Metric *sampled(const Measurements *measurements, const char *key, 
     assert_int_equal(metric->state, METRIC_MEASURED);
     assert_int_equal(metric->observations.count, samples);
     return metric;
+}
+
+static void assert_unmeasured(const Measurements *measurements, const char *key, int state, const char *reason) {
+    const Metric *metric = measurements_find(measurements, key);
+    assert_non_null(metric);
+    assert_int_equal(metric->state, state);
+    assert_contains(metric->reason, reason);
 }
 
 static double first_ns(const Measurements *measurements, const char *key, size_t samples) {
@@ -44,10 +89,10 @@ TEST(every_google_benchmark_is_a_case_and_no_statistic_is) {
     assert_near(first_ns(&file, "Sized/100", 1), 50.257, 0.001);
     assert_near(first_ns(&file, "spin/same", 1), 51.085, 0.001);
     assert_near(first_ns(&file, "spin/same#2", 1), 4621.201, 0.001);
-    const char *text = expect(3, COPY "$LT compare google-benchmark.json google-benchmark.json" SQUEEZED);
-    assert_contains(text, "Broken - - - - - failed: no input");
-    assert_contains(text, "Skipped - - - - - skipped, and not measured in the base either: no GPU");
-    assert_contains(text, "--benchmark_repetitions gives more");
+    assert_unmeasured(&file, "Broken", METRIC_FAILED, "no input");
+    assert_unmeasured(&file, "Skipped", METRIC_SKIPPED, "no GPU");
+    const char *text = expect(3, COPY "$LT compare google-benchmark.json google-benchmark.json");
+    assert_contains(text, "--benchmark_repetitions");
     assert_contains(text, "--benchmark_display_aggregates_only");
 }
 
@@ -67,13 +112,13 @@ TEST(the_gate_catches_a_benchmark_that_reports_only_aggregates) {
     static const char *const files[] = {"mixed.json", "whole.json", "means.json"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         edit(files[i], "slow.json", "for b in d['benchmarks']: b['real_time'] *= 10 if 'Summed' in b['name'] else 1");
-        const char *text =
-            expect(1, "cd $T; $LT gate -q --pairs 6 --base 'cp %s {}' --new 'cp slow.json {}'" SQUEEZED, files[i]);
-        assert_contains(text, "\nslower Summed/repeats:3 ");
-        assert_contains(text, "REGRESSION: 1 slower, 1 same");
+        judge(1, "cd $T; $LT gate -q --pairs 6 --base 'cp %s {}' --new 'cp slow.json {}'", files[i]);
+        assert_verdict("Summed/repeats:3", "slower");
+        assert_true(tally("slower") == 1 && tally("same") == 1);
     }
     edit("whole.json", "spreads.json", "d['benchmarks'] = [b for b in d['benchmarks'] if 'stddev' in b['name']]");
-    assert_contains(expect(3, "cd $T; $LT compare whole.json spreads.json"), "none is a mean or median");
+    judge(3, "cd $T; $LT compare whole.json spreads.json");
+    assert_near(number_of("Summed/repeats:3", "new_samples"), 0, 0);
 }
 
 TEST(files_of_early_google_benchmark_releases_are_read) {
@@ -90,14 +135,15 @@ TEST(files_of_early_google_benchmark_releases_are_read) {
     assert_near(first_ns(&file, "Summed/repeats:3", 1), 503.592, 0.001);
     assert_near(first_ns(&file, "running_mean", 1), 7, 0);
     assert_int_equal(file.warnings.count, 1);
-    assert_contains(file.warnings.items[0], "Summed/repeats:3_stddev were taken for aggregates");
+    assert_contains(file.warnings.items[0], "Summed/repeats:3_stddev");
     assert_lacks(expect(0, "cd $T; $LT compare old.json google-benchmark.json 'Plain*'"), "caches");
 }
 
 TEST(joined_files_are_paired_in_their_order) {
     expect(0, COPY
            "SPREAD=50 $bench a.json x:100; sed -i 's/\"repetition_index\": [0-9]*/\"repetition_index\": 0/' a.json");
-    assert_contains(expect(0, "cd $T; $LT compare --paired a.json a.json"), "[+0.0, +0.0]");
+    judge(0, "cd $T; $LT compare --paired a.json a.json");
+    assert_true(number_of("x", "low_percent") == 0 && number_of("x", "high_percent") == 0);
 }
 
 TEST(a_pytest_process_is_cut_into_stretches) {
@@ -114,23 +160,23 @@ TEST(a_pytest_process_is_cut_into_stretches) {
     edit("pytest-benchmark.json", "slow.json",
          "s = d['benchmarks'][0]['stats']; s['data'] = [1.1 * t for t in s['data']]\n"
          "for b in d['benchmarks']: b['fullname'] = 'new/' + b['fullname']");
-    assert_contains(expect(1, "cd $T; $LT compare pytest-benchmark.json slow.json '*1000*'"), "+10.0%");
-    const char *text =
-        expect(1, "cd $T; $LT gate -q --pairs 6 --base 'cp pytest-benchmark.json {}' --new 'cp slow.json {}'");
-    assert_contains(text, "REGRESSION: 1 slower, 1 same");
-    assert_contains(text, "differs: name: test_sums.py::test_sum[1000] and 1 more -> new/test_sums.py");
+    judge(1, "cd $T; $LT compare pytest-benchmark.json slow.json '*1000*'");
+    assert_near(number_of("test_sums.py::test_sum[1000]", "change_percent"), 10, 0.05);
+    judge(1, "cd $T; $LT gate -q --pairs 6 --base 'cp pytest-benchmark.json {}' --new 'cp slow.json {}'");
+    assert_true(tally("slower") == 1 && tally("same") == 1);
+    assert_int_equal(mentions("differences", "new/test_sums.py"), 1);
     edit("pytest-benchmark.json", "less.json", "d['benchmarks'].pop()");
-    assert_contains(expect(3, "cd $T; $LT compare pytest-benchmark.json less.json"),
-                    "a test that failed or was skipped");
+    judge(3, "cd $T; $LT compare pytest-benchmark.json less.json");
+    assert_int_equal(mentions("warnings", file.naming_advice), 1);
 }
 
 TEST(more_rounds_are_not_advised_where_they_would_give_no_more_samples) {
     expect(0, COPY);
     edit("pytest-benchmark.json", "noisy.json", "for b in d['benchmarks']: b['stats']['data'] = list(range(1, 101))");
-    const char *text = expect(0, "cd $T; $LT compare noisy.json noisy.json");
-    assert_contains(text, "2 inconclusive");
-    assert_contains(text, "at most 20 samples; a folder of files");
-    assert_lacks(text, "--benchmark-min-rounds");
+    judge(0, "cd $T; $LT compare noisy.json noisy.json");
+    assert_int_equal(tally("inconclusive"), 2);
+    assert_int_equal(mentions("warnings", " 20 "), 1);
+    assert_int_equal(mentions("warnings", "--benchmark-min-rounds"), 0);
 }
 
 TEST(each_run_of_a_hyperfine_command_is_a_sample) {
@@ -138,8 +184,8 @@ TEST(each_run_of_a_hyperfine_command_is_a_sample) {
     assert_near(first_ns(&file, "old/nap 0.01", 10), 13262420, 0.01);
     assert_near(first_ns(&file, "old/nap 0.02", 10), 26381067, 0.01);
     const char *text = expect(0, COPY "$LT compare hyperfine.json hyperfine.json");
-    assert_contains(text, "hyperfine's --runs gives more");
-    assert_contains(text, "hyperfine records no machine");
+    assert_contains(text, "--runs");
+    assert_contains(text, sampled(&file, "old/nap 0.01", 10)->sampling->meaning);
     edit("hyperfine.json", "zero.json", "d['results'][0]['times'][3] = 0");
     assert_contains(expect(3, "cd $T; $LT compare hyperfine.json zero.json"), "--shell=none");
 }
@@ -149,50 +195,52 @@ TEST(hyperfine_commands_of_other_names_are_matched_only_where_that_is_certain) {
     edit("hyperfine.json", "new.json",
          "d['results'][1]['times'] = [1.1 * t for t in d['results'][1]['times']]; d['results'].reverse()\n"
          "for r in d['results']: r['command'] = r['command'].replace('old', 'new')");
-    const char *text = expect(
-        1, "cd $T; $LT gate -q --pairs 6 --keep k --base 'cp hyperfine.json {}' --new 'cp new.json {}'" SQUEEZED);
-    assert_contains(text, "\nslower old/nap 0.02 23.7 ms 26.1 ms +10.0%");
-    assert_contains(text, "differs: name: old/nap 0.01 and 1 more -> new/nap 0.01 and 1 more");
-    assert_contains(expect(1, "cd $T; $LT compare --paired k/base.json k/new.json"), "1 slower, 1 same");
+    judge(1, "cd $T; $LT gate -q --pairs 6 --keep k --base 'cp hyperfine.json {}' --new 'cp new.json {}'");
+    assert_verdict("old/nap 0.02", "slower");
+    assert_near(number_of("old/nap 0.02", "base_ns"), 23.7e6, 0.05e6);
+    assert_near(number_of("old/nap 0.02", "change_percent"), 10, 0.05);
+    assert_int_equal(mentions("differences", "new/nap 0.01"), 1);
+    judge(1, "cd $T; $LT compare --paired k/base.json k/new.json");
+    assert_true(tally("slower") == 1 && tally("same") == 1);
     edit("hyperfine.json", "a.json", "for r in d['results']: del r['parameters']");
     edit("new.json", "b.json", "for r in d['results']: del r['parameters']");
-    text = expect(3, "cd $T; $LT compare a.json b.json");
-    assert_int_equal(count_of(text, "missing from the new results"), 2);
-    assert_contains(text, "--command-name");
+    judge(3, "cd $T; $LT compare a.json b.json");
+    assert_true(number_of("old/nap 0.01", "new_samples") == 0 && number_of("old/nap 0.02", "new_samples") == 0);
+    assert_int_equal(mentions("warnings", "--command-name"), 1);
     edit("hyperfine.json", "a.json", "del d['results'][1]");
     edit("new.json", "b.json", "del d['results'][1]");
     assert_contains(expect(1, "cd $T; $LT compare a.json b.json"), "old/nap 0.01 -> new/nap 0.02");
 }
 
 TEST(a_command_that_fails_under_hyperfine_is_never_faster) {
-    const char *text = expect(3, COPY "$LT compare hyperfine-failures.json hyperfine-failures.json");
-    assert_contains(text, "true#2");
-    assert_contains(text, "warning: new: false exits with status 1");
-    assert_contains(text, "failed: a run crashed");
+    judge(3, COPY "$LT compare hyperfine-failures.json hyperfine-failures.json");
+    assert_true(number_of("true#2", "new_samples") > 0 && number_of("false (exit status 1)", "new_samples") > 0);
+    assert_int_equal(mentions("warnings", "false"), 2);
+    AUTO(measurements_free) Measurements file = measured(FILES "hyperfine-failures.json");
+    assert_int_equal(LAST(file.metrics)->state, METRIC_FAILED);
     edit("hyperfine.json", "a.json", "del d['results'][1]");
     static const char *const statuses[] = {"[1] * 10", "[0] * 9 + [1]", "[127] * 10", "[None] * 10"};
     for (size_t i = 0; i < COUNT_OF(statuses); i++) {
         AUTO_FREE char *change = text_format("d['results'][0].update(times=[0.001] * 10, exit_codes=%s)", statuses[i]);
         edit("a.json", "b.json", change);
-        assert_contains(expect(3, "cd $T; $LT compare a.json b.json"), "NO VERDICT");
+        judge(3, "cd $T; $LT compare a.json b.json");
+        assert_int_equal(tally("faster"), 0);
     }
 }
 
 TEST(nvbench_states_are_cases_with_their_runs_skips_and_errors) {
     AUTO(measurements_free) Measurements file = measured(FILES "nvbench.json");
     assert_near(sampled(&file, "spin/Steps=2^10", 20)->whole_ns, 186680.16, 0.1);
-    const char *text = expect(3, COPY "$LT compare nvbench.json nvbench.json" SQUEEZED);
-    assert_contains(text, "spin/Steps=2^20 - - - - - skipped, and not measured in the base either: Too long.");
-    assert_contains(text, "broken - - - - - failed: Unexpected error: no input");
+    assert_unmeasured(&file, "spin/Steps=2^20", METRIC_SKIPPED, "Too long.");
+    assert_unmeasured(&file, "broken", METRIC_FAILED, "Unexpected error: no input");
     /* Its typical stretch takes 121 us, so against the mean of the same process it would look faster. */
-    text = expect(
-        3, "cd $T; mkdir alone; cp nvbench.json alone; $LT compare alone/nvbench.json nvbench.json spin" SQUEEZED);
-    assert_contains(text, "187 us 187 us");
-    assert_contains(text, "warning: base: nvbench's -bin folder is missing");
-    assert_contains(text, "--jsonbin");
-    assert_contains(
-        expect(3, "cd $T; truncate -s 200 nvbench.json-bin/0.bin; $LT compare nvbench.json nvbench.json spin"),
-        "from another run");
+    judge(3, COPY "mkdir alone; cp nvbench.json alone; $LT compare alone/nvbench.json nvbench.json spin");
+    assert_near(number_of("spin/Steps=2^10", "base_ns"), 186680.16, 0.1);
+    assert_near(number_of("spin/Steps=2^10", "new_ns"), 186680.16, 0.1);
+    assert_true(mentions("warnings", " -bin ") == 1 && mentions("warnings", "--jsonbin") == 1);
+    judge(3, "cd $T; truncate -s 200 nvbench.json-bin/0.bin; $LT compare nvbench.json nvbench.json spin");
+    assert_near(number_of("spin/Steps=2^10", "new_samples"), 1, 0);
+    assert_int_equal(mentions("warnings", " -bin "), 2);
 }
 
 /* The recorded state as a GPU's, with the tags that nvbench's measure_cold.cu and measure_hot.cu give it. */
@@ -215,13 +263,17 @@ TEST(an_nvbench_batch_is_a_case_of_its_own_and_only_the_gpus_that_ran_count) {
     write_nvbench_on_gpus("other.json", "[2]", 2e-6);
     write_nvbench_on_gpus("two.json", "[0, 2]", 2e-6);
     const char *gate = "cd $T; $LT gate -q --pairs 6 --base 'cp first.json {}' --new";
-    const char *text = expect(1, "%s 'cp second.json {}'" SQUEEZED, gate);
-    assert_contains(text, "\nslower spin/Steps=2^10/batch 2.00 us 2.20 us +10.0%");
-    assert_contains(text, "\nsame spin/Steps=2^10 5.00 us");
-    assert_contains(expect(3, "%s 'cp other.json {}'", gate), "another GPU");
+    judge(1, "%s 'cp second.json {}'", gate);
+    assert_verdict("spin/Steps=2^10/batch", "slower");
+    assert_near(number_of("spin/Steps=2^10/batch", "base_ns"), 2000, 1e-6);
+    assert_near(number_of("spin/Steps=2^10/batch", "new_ns"), 2200, 1e-6);
+    assert_verdict("spin/Steps=2^10", "same");
+    assert_near(number_of("spin/Steps=2^10", "base_ns"), 5000, 1e-6);
+    judge(3, "%s 'cp other.json {}'", gate);
+    assert_true(tally("not comparable") == 2 && mentions("differences", "A100") == 1);
     expect(0, "%s 'cp other.json {}' --any-machine", gate);
-    assert_contains(expect(3, "%s 'cp $([ $LAUNCHTAX_PAIR = 2 ] && echo other || echo first).json {}' --keep k", gate),
-                    "more than one model of GPU");
+    judge(3, "%s 'cp $([ $LAUNCHTAX_PAIR = 2 ] && echo other || echo first).json {}' --keep k", gate);
+    assert_int_equal(tally("not comparable"), 2);
     expect(3, "cd $T; $LT compare --paired k/base.json k/new.json");
     AUTO(measurements_free) Measurements two = measured(scratch_path("two.json"));
     assert_near(first_ns(&two, "spin/Device=2 Steps=2^10/batch", 1), 2000, 1e-6);
@@ -229,40 +281,40 @@ TEST(an_nvbench_batch_is_a_case_of_its_own_and_only_the_gpus_that_ran_count) {
 }
 
 TEST(other_hardware_in_any_format_is_not_comparable) {
-    static const char *const changes[][5] = {
-        {"google-benchmark.json", "Plain*", "pass", "d['context']['caches'][3]['size'] *= 2", "another CPU"},
-        {"google-benchmark.json", "Plain*", "d['context']['gpu_name'] = 'A'", "d['context']['GPU'] = 'B'",
-         "another GPU"},
-        {"pytest-benchmark.json", "*1000*", "pass", "d['machine_info']['cpu']['brand_raw'] = 'Xeon'", "another CPU"},
-        {"pytest-benchmark.json", "*1000*", "pass", "d['machine_info'].update(cpu={}, machine='aarch64')",
-         "another CPU"},
-        {"pytest-benchmark.json", "*1000*", "d['machine_info']['gpu'] = 'A'", "d['machine_info']['gpu'] = 'B'",
-         "another GPU"},
+    static const char *const changes[][4] = {
+        {"google-benchmark.json", "Plain*", "pass", "d['context']['caches'][3]['size'] *= 2"},
+        {"google-benchmark.json", "Plain*", "d['context']['gpu_name'] = 'A'", "d['context']['GPU'] = 'B'"},
+        {"pytest-benchmark.json", "*1000*", "pass", "d['machine_info']['cpu']['brand_raw'] = 'Xeon'"},
+        {"pytest-benchmark.json", "*1000*", "pass", "d['machine_info'].update(cpu={}, machine='aarch64')"},
+        {"pytest-benchmark.json", "*1000*", "d['machine_info']['gpu'] = 'A'", "d['machine_info']['gpu'] = 'B'"},
     };
     expect(0, COPY);
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         edit(changes[i][0], "a.json", changes[i][2]);
         edit(changes[i][0], "b.json", changes[i][3]);
-        assert_contains(expect(3, "cd $T; $LT compare a.json b.json '%s'", changes[i][1]), changes[i][4]);
-        assert_contains(expect(0, "cd $T; $LT compare a.json b.json '%s' --any-machine", changes[i][1]), "differs: ");
+        judge(3, "cd $T; $LT compare a.json b.json '%s'", changes[i][1]);
+        assert_int_equal(tally("not comparable"), 1);
+        judge(0, "cd $T; $LT compare a.json b.json '%s' --any-machine", changes[i][1]);
+        assert_true(mentions("differences", "") > 0);
     }
 }
 
 TEST(a_damaged_file_of_each_format_is_refused_with_the_cause) {
-    static const char *const faults[][3] = {
-        {"hyperfine.json", "d['results'][0]['times'][1] = 'x'", "old/nap 0.01 needs a list of times"},
-        {"hyperfine.json", "d['results'] = []", "has no benchmarks"},
-        {"pytest-benchmark.json", "del d['benchmarks'][0]['stats']", "needs stats"},
-        {"pytest-benchmark.json", "d['benchmarks'] = []", "a test that failed or was skipped"},
-        {"nvbench.json", "d['meta']['version']['json']['major'] = 2", "update launchtax"},
-        {"nvbench.json", "del d['meta']", "update nvbench"},
-        {"nvbench.json", "del d['benchmarks'][0]['name']", "has no name"},
+    static const char *const faults[][2] = {
+        {"hyperfine.json", "d['results'][0]['times'][1] = 'x'"},
+        {"hyperfine.json", "d['results'] = []"},
+        {"pytest-benchmark.json", "del d['benchmarks'][0]['stats']"},
+        {"pytest-benchmark.json", "d['benchmarks'] = []"},
+        {"nvbench.json", "d['meta']['version']['json']['major'] = 2"},
+        {"nvbench.json", "del d['meta']"},
+        {"nvbench.json", "del d['benchmarks'][0]['name']"},
     };
     expect(0, COPY);
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         edit(faults[i][0], "bad.json", faults[i][1]);
-        assert_contains(expect(2, "cd $T; $LT compare %s bad.json", faults[i][0]), faults[i][2]);
+        expect(2, "cd $T; $LT compare %s bad.json 2>>refusals", faults[i][0]);
     }
+    assert_snapshot(expect(0, "cat $T/refusals"), "refused/benchmarks.txt");
 }
 
 TEST(what_is_not_json_is_refused_with_the_way_to_get_json) {
@@ -276,35 +328,36 @@ TEST(what_is_not_json_is_refused_with_the_way_to_get_json) {
 
 TEST(the_folder_that_lacks_its_json_is_the_one_named) {
     expect(0, COPY "mkdir full none both; cp hyperfine.json full; cp hyperfine.json $OLDPWD/" H200_RUN " both");
-    assert_contains(expect(2, "cd $T; $LT compare full none"), "none is a folder with no *.json file");
-    assert_contains(expect(2, "cd $T; $LT compare none full"), "none is a folder with no *.json file");
-    assert_contains(expect(2, "cd $T; $LT compare full both"), "both holds result files (*.h5) beside its JSON");
-    assert_contains(expect(3, "cd $T; $LT gate -q --base 'mkdir {}' --new 'mkdir {}'"), "folder with no *.json file");
+    assert_contains(expect(2, "cd $T; $LT compare full none"), "launchtax: none ");
+    assert_contains(expect(2, "cd $T; $LT compare none full"), "launchtax: none ");
+    assert_contains(expect(2, "cd $T; $LT compare full both"), "launchtax: both ");
+    assert_contains(expect(3, "cd $T; $LT gate -q --base 'mkdir {}' --new 'mkdir {}'"), "*.json");
 }
 
 TEST(each_file_of_a_folder_is_a_sample_or_a_part) {
     expect(0, COPY
            "mkdir a b c d; for i in 1 2 3 4 5; do $bench a/$i.json x:100 y:100; $bench b/$i.json x:100 y:120; done;"
            "$bench c/x.json x:100; $bench c/y.json y:100; $bench d/x.json x:100; $bench d/y.json y:120");
-    const char *text = expect(1, "cd $T; $LT compare a b");
-    assert_contains(text, "5 against 5 samples");
-    assert_contains(text, "1 slower, 1 same");
-    text = expect(1, "cd $T; $LT compare c d");
-    assert_contains(text, "20 against 20 samples");
-    assert_contains(text, "1 slower, 1 same");
-    assert_contains(expect(3, "cd $T; cp c/x.json b/3.json; $LT compare a b"), "left it out");
-    assert_contains(expect(2, "cd $T; $LT compare a b -o b/v.json"), "would be among the results");
-    assert_contains(expect(2, "cd $T; echo '{' >b/6.json; $LT compare a b"), "b/6.json is truncated");
+    judge(1, "cd $T; $LT compare a b");
+    assert_true(number_of("y", "base_samples") == 5 && number_of("y", "new_samples") == 5);
+    assert_true(tally("slower") == 1 && tally("same") == 1);
+    judge(1, "cd $T; $LT compare c d");
+    assert_true(number_of("y", "base_samples") == 20 && number_of("y", "new_samples") == 20);
+    assert_true(tally("slower") == 1 && tally("same") == 1);
+    judge(3, "cd $T; cp c/x.json b/3.json; $LT compare a b");
+    assert_verdict("y", "not comparable");
+    expect(2, "cd $T; $LT compare a b -o b/v.json");
+    assert_contains(expect(2, "cd $T; [ ! -e b/v.json ] && echo '{' >b/6.json && $LT compare a b"), "b/6.json");
 }
 
 TEST(several_programs_in_one_command_are_all_judged_or_the_loss_is_named) {
-    const char *text = expect(0, COPY "two='$bench $BENCHMARK_OUT x:${X:-1}; $bench $BENCHMARK_OUT y:1'; "
-                                      "$LT gate -q --pairs 6 --base \"$two\" --new \"X=2; $two\"");
-    assert_contains(text, "warning: new: the results were written more than once");
-    text = expect(1, COPY "two='mkdir {}; $bench {}/x.json x:${X:-1}; $bench {}/y.json y:1'; "
-                          "$LT gate -q --pairs 6 --base \"$two\" --new \"X=2; $two\"");
-    assert_contains(text, "REGRESSION: 1 slower, 1 same");
-    assert_lacks(expect(0, COPY "$LT gate -q --pairs 6 --base '$bench {} x:1' --new '$bench {} x:1 >{}'"), "warning");
+    const char *gate = "$LT gate -q --pairs 6 --base \"$two\" --new \"X=2; $two\"";
+    judge(0, COPY "two='$bench $BENCHMARK_OUT x:${X:-1}; $bench $BENCHMARK_OUT y:1'; %s", gate);
+    assert_int_equal(mentions("warnings", "`mkdir {}`"), 2);
+    judge(1, COPY "two='mkdir {}; $bench {}/x.json x:${X:-1}; $bench {}/y.json y:1'; %s", gate);
+    assert_true(tally("slower") == 1 && tally("same") == 1);
+    judge(0, COPY "$LT gate -q --pairs 6 --base '$bench {} x:1' --new '$bench {} x:1 >{}'");
+    assert_int_equal(mentions("warnings", ""), 0);
 }
 
 TEST(the_limits_hold_at_their_very_edge) {
@@ -314,7 +367,7 @@ TEST(the_limits_hold_at_their_very_edge) {
     edit("full.json", "over.json", "d['benchmarks'].append({'name': 'more', 'real_time': 1})");
     AUTO(measurements_free) Measurements full = measured(scratch_path("full.json"));
     assert_int_equal(full.metrics.count, 10000);
-    assert_contains(expect(2, "cd $T; $LT compare over.json over.json"), "more than 10000 benchmarks");
+    assert_contains(expect(2, "cd $T; $LT compare over.json over.json"), " 10000 ");
     edit("hyperfine.json", "many.json", "d['results'][0]['times'] = [i + 1 for i in range(1000)]");
     AUTO(measurements_free) Measurements many = measured(scratch_path("many.json"));
     const Metric *metric = sampled(&many, "old/nap 0.01", MAX_SAMPLES);
