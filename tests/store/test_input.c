@@ -32,6 +32,12 @@ TEST(the_files_of_other_programs_are_read_in_every_way) {
     assert_read_in_every_way("$T/export", IMPORT "$IN" SAMPLES);
 }
 
+TEST(the_reference_of_a_run_may_be_a_pipe) {
+    assert_contains(
+        expect(0, "CUDA_VISIBLE_DEVICES= $LT run --quick --processes 1 -o $T/cpu.h5 --reference <(gzip <" H200_RUN ")"),
+        "H200");
+}
+
 TEST(standard_input_may_be_a_file) {
     expect(0, "$LT export " RUN " --format json >$T/wanted; for name in - /dev/stdin; do "
               "$LT export $name --format json <" RUN " | cmp - $T/wanted || exit; done");
