@@ -2,7 +2,6 @@
 # ruff: noqa: S102
 
 import _thread
-import ctypes
 import gc
 import os
 import sys
@@ -16,12 +15,13 @@ STEP = b"8( gemm=3000 relu=1000 ) wait"
 
 def hogged():
     """Another thread holds the GIL, and waits for what the launching thread does next."""
-    libc = ctypes.PyDLL(None)
-    reading, writing = os.pipe()
-    launcher = threading.Thread(target=act, args=(f"idle:200 20( {STEP.decode()} ) signal:{writing}".encode(),))
+    from_launcher, to_main = os.pipe()
+    from_main, to_launcher = os.pipe()
+    script = f"signal:{to_main} await:{from_main} 20( {STEP.decode()} ) signal:{to_main}"
+    launcher = threading.Thread(target=act, args=(script.encode(),))
     launcher.start()
-    time.sleep(0.05)
-    assert libc.read(reading, ctypes.create_string_buffer(1), 1) == 1
+    os.read(from_launcher, 1)
+    act_with_gil(f"signal:{to_launcher} await:{from_launcher}".encode())
     launcher.join()
 
 

@@ -23,7 +23,7 @@
  *   profiler, fork, kill    takes CUPTI for itself; has children call CUDA and exit; dies of SIGKILL
  *   subscribe, worker       asks CUPTI for callbacks; starts CUDA in a forked child, if it comes first
  *   stacks, callbacks       lets the collector take stacks, at 50 us each; prints how many callbacks that has cost
- *   signal:FD               writes a byte to that file descriptor
+ *   signal:FD, await:FD     writes a byte to that file descriptor; reads one
  *   _exit, quick_exit       leaves so, with status 0
  *
  * A launch call takes 4 us, and 6 under the tracer. Its kernel can start 1 us later. A wait returns 2 us after the GPU
@@ -49,8 +49,9 @@ typedef struct {
     bool drop, unfinished;
     Strings names; /* records point into these */
     unsigned short seed[3];
-    long *visits; /* of each word */
 } Actor;
+
+static _Thread_local long *visits; /* of each word of the thread's script */
 
 static uint32_t launch_call(const Actor *actor, const char *name) {
     return cupti_call(name, actor->thread, LAUNCH_NS + (cupti_slows_launches() ? TRACER_NS : 0));
@@ -200,6 +201,8 @@ static bool act_on_process(const char *word, const char *operand, uint32_t numbe
         cupti_load_module(operand);
     } else if (is(word, "signal:")) {
         dprintf((int)number, "!");
+    } else if (is(word, "await:")) {
+        (void)!read((int)number, &(char){0}, 1);
     } else if (is(word, "stacks")) {
         cupti_call_back_on_entry();
     } else if (is(word, "callbacks")) {
@@ -294,7 +297,7 @@ static size_t perform(Actor *actor, const Strings *words, size_t at, bool for_re
         const char *word = words->items[at];
         if (word[strlen(word) - 1] == '(') {
             /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): main allocates a count for each word */
-            for (long times = for_real ? repeats(actor, word, ++actor->visits[at]) : 0; times > 0; times--)
+            for (long times = for_real ? repeats(actor, word, ++visits[at]) : 0; times > 0; times--)
                 perform(actor, words, at + 1, true);
             at = perform(actor, words, at + 1, false);
         } else if (for_real) {
@@ -312,8 +315,9 @@ void act_out(const char *script);
 
 void act_out(const char *script) {
     Strings words = strings_split(script, " \n");
-    AUTO_FREE long *visits = actor_of_process.visits = allocate(words.count, sizeof *visits);
+    visits = allocate(words.count, sizeof *visits);
     perform(&actor_of_process, &words, 0, true);
+    free(visits);
     strings_free(&words);
 }
 
@@ -322,7 +326,7 @@ int main(int argc, char **argv) {
     char *script = strings_join(&(Strings){argv + 1, (size_t)argc - 1}, " ");
     words = strings_split(script, " \n");
     free(script);
-    actor_of_process.visits = allocate(words.count, sizeof(long));
+    visits = allocate(words.count, sizeof(long));
     int status = 0;
     if (words.count && is(words.items[0], "worker") && fork() > 0)
         return wait(&status) < 0 || status != 0;
