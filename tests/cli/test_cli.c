@@ -1,5 +1,5 @@
 /* Choosing cases, and what a mistake is told. */
-#include "support/support.h"
+#include "support/words.h"
 
 TEST(the_default_suite_is_small_and_its_keys_are_the_documented_ones) {
     /* A workload that is added later brings cases of its own. */
@@ -15,7 +15,7 @@ TEST(a_combination_that_cannot_apply_is_no_case) {
     assert_lacks(keys, "cublas/pdl");
     assert_lacks(keys, "cpu/stream");
     assert_lacks(keys, "streams/launches=500,lanes=1");
-    assert_contains(expect(2, "$LT list matmul-chain/cublas/pdl/n=64"), "no kernel that waits");
+    assert_worded("list matmul-chain/cublas/pdl/n=64", expect(2, "$LT list matmul-chain/cublas/pdl/n=64"));
 }
 
 TEST(settings_as_people_type_them_give_the_same_cases) {
@@ -37,38 +37,38 @@ TEST(a_whole_key_runs_even_outside_the_suite) {
 TEST(a_value_that_only_some_workloads_can_take_leaves_out_the_others) {
     assert_lacks(expect(0, "$LT list matmul-chain --set n=256 --set type=int8"), "matmul-batch");
     const char *text = expect(0, "$LT list --set n=256");
-    assert_contains(text, "leaving out matmul-batch: n must be");
+    assert_line(text, "matmul-batch", "8", "128");
     assert_contains(text, "matmul-chain/fused/stream/n=256");
     assert_lacks(text, "matmul-batch/");
 }
 
 TEST(a_mistake_is_told_what_was_probably_meant) {
-    static const char *const mistakes[][2] = {
-        {"lst", "did you mean 'list'?"},
-        {"run --qiuck", "did you mean '--quick'?"},
-        {"run --quic", "did you mean '--quick'?"},
-        {"run --gpus 0", "did you mean '--cuda-gpus'?"},
-        {"run --quick=1", "--quick takes no value"},
-        {"run -o", "-o needs a value"},
-        {"run --processes ten", "whole number from 1 to 200"},
-        {"run --quick --full", "not both"},
-        {"run matmulchain", "did you mean 'matmul-chain'?"},
-        {"run 'encoder/splt/*'", "did you mean 'encoder/split/*'?"},
-        {"run grpah", "did you mean '*/graph/*'?"},
-        {"run '*n=48*'", "add --full"},
-        {"run zzzzzz", "`launchtax list` shows the keys"},
-        {"run --set tpye=bf16", "did you mean 'type'?"},
-        {"run --set type=bf61", "did you mean 'bf16'?"},
-        {"run --set n=4000", "from 8 to 1024"},
-        {"run matmul-batch --set n=256", "matmul-batch: n must be a whole number from 8 to 128"},
-        {"run --set 48", "expected NAME=VALUE"},
-        {"run encoder --set n=48", "changes none of the selected cases"},
-        {"run --set n=$(seq -s, 8 256) --set layers=$(seq -s, 1 9)", "more than 10000 cases"},
-        {"run --worker /no/such", "could not be started"},
-        {"report", "needs a result file"},
+    static const Mistake mistakes[] = {
+        {"lst", {"'list'"}},
+        {"run --qiuck", {"'--quick'"}},
+        {"run --quic", {"'--quick'"}},
+        {"run --gpus 0", {"'--cuda-gpus'"}},
+        {"run --quick=1", {"--quick"}},
+        {"run -o", {"-o"}},
+        {"run --processes ten", {"--processes", "1", "200"}},
+        {"run --quick --full", {"--quick", "--full"}},
+        {"run matmulchain", {"'matmul-chain'"}},
+        {"run 'encoder/splt/*'", {"'encoder/split/*'"}},
+        {"run grpah", {"'*/graph/*'"}},
+        {"run '*n=48*'", {"--full"}},
+        {"run zzzzzz", {"zzzzzz", "launchtax list"}},
+        {"run --set tpye=bf16", {"'type'"}},
+        {"run --set type=bf61", {"'bf16'"}},
+        {"run --set n=4000", {"8", "1024"}},
+        {"run matmul-batch --set n=256", {"matmul-batch", "8", "128"}},
+        {"run --set 48", {"NAME=VALUE"}},
+        {"run encoder --set n=48", {"--set n"}},
+        {"run --set n=$(seq -s, 8 256) --set layers=$(seq -s, 1 9)", {"10000"}},
+        {"run --worker /no/such", {"/no/such"}},
+        {"report"},
     };
     for (size_t i = 0; i < COUNT_OF(mistakes); i++)
-        assert_contains(expect(2, "cd $T; $LT %s", mistakes[i][0]), mistakes[i][1]);
+        assert_told(&mistakes[i], expect(2, "cd $T; $LT %s", mistakes[i].input));
     assert_string_equal(expect(0, "ls $T"), "");
 }
 

@@ -1,5 +1,5 @@
 /* Whole runs on drivers other than the newest for Linux. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "analysis/timing.h"
 
@@ -9,15 +9,15 @@ TEST(an_old_driver_skips_only_the_graphs_that_it_cannot_express) {
     skip_without_stand_in();
     const char *text =
         expect(0, "STAND_IN_DRIVER_CUDA=12000 " RUN "-o $T/old.h5 toy odd/loop/{stream,pdl,graph}/size=10,slip=0");
-    assert_contains(text, "cannot confirm that `pdl` took effect");
     const Results *results = load("old.h5");
+    assert_worded("an old driver", assert_noted(results, text, "545", "`pdl`"));
     for (long i = 0; i < (long)results->cases.count; i++) {
         const CaseRow *row = &results->cases.items[i];
         bool needs_newer =
             (row->traits & TRAIT_GRAPH) && ((row->traits & TRAIT_PDL) || text_equal(row->variant, "loop"));
         assert_string_equal(row->status, needs_newer ? "skipped" : "ok");
         if (needs_newer)
-            assert_contains(row->reason, "needs driver 545 (CUDA 12.3), and this one supports CUDA 12.0");
+            assert_names(row->reason, "545", "12.3", "12.0");
     }
     static const char *const measured[] = {"toy/split/streams/", "toy/split/graph/", "toy/split/pdl/", "odd/loop/pdl/"};
     for (size_t i = 0; i < COUNT_OF(measured); i++) {
@@ -29,17 +29,17 @@ TEST(an_old_driver_skips_only_the_graphs_that_it_cannot_express) {
 
 TEST(driver_545_runs_every_graph) {
     skip_without_stand_in();
-    assert_lacks(expect(0, "STAND_IN_DRIVER_CUDA=12030 " RUN "--no-trace -o $T/545.h5 toy/split/graph-pdl "
-                           "odd/loop/graph/size=10,slip=0"),
-                 "driver before");
+    expect(0, "STAND_IN_DRIVER_CUDA=12030 " RUN
+              "--no-trace -o $T/545.h5 toy/split/graph-pdl odd/loop/graph/size=10,slip=0");
     const Results *results = load("545.h5");
+    assert_int_equal(results->notes.count, 0);
     FOR_EACH (row, results->cases)
         assert_true(case_ok(row));
 }
 
 TEST(a_driver_before_cuda_12_is_told_to_update) {
     skip_without_stand_in();
-    assert_contains(expect(3, "STAND_IN_DRIVER_CUDA=11040 " RUN "-o $T/x.h5"), "update the driver to 525 or later");
+    assert_names(expect(3, "STAND_IN_DRIVER_CUDA=11040 " RUN "-o $T/x.h5"), "525");
 }
 
 /* stand_in/batching.c poses as WSL2, under the real probes and the real alignment of the clocks. */

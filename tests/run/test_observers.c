@@ -1,5 +1,5 @@
 /* Stamps, loops and probes, end to end on the stand-in. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "analysis/timing.h"
 
@@ -16,7 +16,7 @@ static double stamps_sample(const Results *results, const char *metric) {
 /* The stand-in's GPU clock is decades ahead and 1% fast. It runs a kernel for 1 us, once the host waits. */
 TEST(stamps_land_on_the_host_clock_from_the_first_block_to_the_last) {
     skip_without_stand_in();
-    assert_contains(expect(0, RUN "-o $T/sync.h5 toy/split/sync/size=5"), "by stamps: 100 of 100 launches recorded");
+    assert_line(expect(0, RUN "-o $T/sync.h5 toy/split/sync/size=5"), "stamps", "100", "100");
     const Results *results = load("sync.h5");
     FOR_EACH (launch, results->launches) {
         if (launch->process != STAMPS_PROCESS)
@@ -50,14 +50,16 @@ TEST(a_kernel_without_stamps_is_left_to_cupti) {
     expect(0, RUN "-o $T/plain.h5 odd/unstamped/stream/size=10");
     const Results *results = load("plain.h5");
     assert_true(!observed_summary(results, 0, "stamps") && traced_summary(results, 0) && results->notes.count == 1);
-    assert_string_equal(results->notes.items[0], "only CUPTI can trace odd/unstamped, since unstamped takes no stamps");
+    assert_names(results->notes.items[0], "CUPTI", "odd/unstamped", "unstamped");
+    assert_worded("a kernel without stamps", results->notes.items[0]);
 }
 
 TEST(a_clock_that_cannot_be_aligned_costs_only_the_stamps) {
     skip_without_stand_in();
-    assert_contains(expect(3, "STAND_IN_TRACE=unaligned " RUN "-o $T/adrift.h5 toy/split/stream/size=5"),
-                    "has no stamps records: cannot align");
-    assert_true(case_ok(load("adrift.h5")->cases.items) && traced_summary(load("adrift.h5"), 0));
+    const char *text = expect(3, "STAND_IN_TRACE=unaligned " RUN "-o $T/adrift.h5 toy/split/stream/size=5");
+    const Results *results = load("adrift.h5");
+    assert_worded("clocks that cannot be aligned", assert_noted(results, text, "toy/split/stream/", "stamps"));
+    assert_true(case_ok(results->cases.items) && traced_summary(results, 0));
 }
 
 TEST(every_pass_of_a_loop_is_run_and_recorded_under_every_strategy) {
@@ -85,11 +87,17 @@ TEST(every_pass_of_a_loop_is_run_and_recorded_under_every_strategy) {
 
 TEST(a_loop_that_never_ends_or_varies_is_a_wrong_result) {
     skip_without_stand_in();
-    assert_contains(expect(1, RUN "-o $T/endless.h5 odd/loop/graph/size=101"), "had not ended after 100 passes");
-    static const char *const strategies[] = {"stream", "graph"};
-    for (size_t i = 0; i < COUNT_OF(strategies); i++) {
-        assert_contains(expect(1, RUN "-o $T/ odd/loop/%s/slip=1", strategies[i]), "and then more");
-        assert_contains(expect(1, RUN "-o $T/ odd/loop/%s/slip=-1", strategies[i]), "and then fewer");
+    static const Mistake loops[] = {{"odd/loop/graph/size=101", {"100"}},
+                                    {"odd/loop/stream/slip=1"},
+                                    {"odd/loop/stream/slip=-1"},
+                                    {"odd/loop/graph/slip=1"},
+                                    {"odd/loop/graph/slip=-1"}};
+    for (const Mistake *loop = loops; loop < loops + COUNT_OF(loops); loop++) {
+        const char *text = expect(1, "rm -f $T/loop.h5; " RUN "-o $T/loop.h5 %s", loop->input);
+        const CaseRow *row = load("loop.h5")->cases.items;
+        assert_true(row->wrong);
+        assert_told(loop, row->reason);
+        assert_contains(text, row->reason);
     }
 }
 
@@ -102,7 +110,7 @@ TEST(a_probe_stores_its_rounds_and_the_median_of_its_samples) {
     assert_near(sample_median(results, 0, "calls") * 1000, round_time(results, 0).centre, 0.01);
     assert_int_equal(results->rounds.items[3].total_ns - results->rounds.items[0].total_ns, 2000);
     assert_int_equal(results->processes.count, 2);
-    assert_contains(expect(2, RUN "odd/probe/stream/size=10"), "only under direct");
+    assert_names(expect(2, RUN "odd/probe/stream/size=10"), "direct");
 }
 
 TEST(a_probe_that_runs_once_keeps_its_first_call) {

@@ -1,5 +1,5 @@
 /* Which cases are measured before their process has used several streams, and the strategy `threads`. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "analysis/timing.h"
 
@@ -43,9 +43,9 @@ TEST(lanes_and_streams_that_show_only_when_a_case_is_built_are_put_off_too) {
 
 TEST(after_a_case_that_slows_graphs_unseen_the_rest_get_a_new_process) {
     skip_without_stand_in();
-    assert_contains(expect(0, PRICED "odd/secretive/graph/size=1 odd/copying/graph/size=2"),
-                    "graphs became slower while odd");
+    const char *text = expect(0, PRICED "odd/secretive/graph/size=1 odd/copying/graph/size=2");
     const Results *results = load("run.h5");
+    assert_worded("graphs that slow down unseen", assert_noted(results, text, "odd"));
     assert_int_equal(results->processes.count, 2);
     assert_false(had_one_stream(results, "odd/secretive/"));
     assert_true(had_one_stream(results, "odd/copying/"));
@@ -78,11 +78,12 @@ TEST(both_observers_give_each_lane_of_threads_its_own_thread_and_steps) {
 
 TEST(a_case_that_runs_once_in_a_process_gets_ten_of_them_unless_the_number_is_given) {
     skip_without_stand_in();
-    const char *progress = expect(0, RUN "--no-trace odd/once/direct/size=1 odd/probe/direct/size=1");
+    expect(0, RUN "--no-trace odd/once/direct/size=1 odd/probe/direct/size=1");
     const Results *results = load("run.h5");
     assert_int_equal(untraced_processes(results, case_row(results, "odd/once/")), 10);
     assert_int_equal(untraced_processes(results, case_row(results, "odd/probe/")), 12);
-    assert_lacks(progress, "PARTIAL");
+    FOR_EACH (row, results->cases)
+        assert_string_equal(row->reason, "");
     expect(0, "rm $T/run.h5; " RUN "--no-trace --processes 12 odd/once/direct/size=1");
     assert_int_equal(untraced_processes(load("run.h5"), 0), 12);
 }

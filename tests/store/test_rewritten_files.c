@@ -1,5 +1,5 @@
 /* Result files that have been through other HDF5 programs. tests/data/rewrite_with_h5py.py made most of them. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include <hdf5.h>
 
@@ -37,7 +37,7 @@ TEST(attributes_of_every_usual_type_are_read_as_text) {
     assert_string_equal(facts_get(&results->run, "outcome"), "complete");
     assert_string_equal(facts_get(&results->run, "format_version"), "");
     assert_int_equal(results->notes.count, 1);
-    assert_contains(results->notes.items[0], "the attribute 'phase' is left out");
+    assert_contains(results->notes.items[0], "'phase'");
 }
 
 TEST(a_gpu_that_was_named_in_h5py_is_not_taken_for_another) {
@@ -46,21 +46,21 @@ TEST(a_gpu_that_was_named_in_h5py_is_not_taken_for_another) {
 }
 
 TEST(what_cannot_be_read_is_told_by_its_cause) {
-    static const char *const causes[][2] = {
-        {"lzf", "/workloads needs the filter 32000 (lzf)"},
-        {"odd-gpu", "the attribute 'gpu' is neither text nor numbers"},
-        {"unwritten", "the rows of /summary were never written"},
-        {"matrix", "/summary is not a table"},
-        {"to-hdf", "/summary is a group, as from pandas' to_hdf"},
-        {"no-column", "/summary has no column 'low_ns'"},
-        {"text-column", "the column 'low_ns' of /summary does not hold plain numbers"},
-        {"half-a-row", "/summary has the impossible case 0.5"},
-        {"endless", "/summary has the impossible low_ns inf"},
-        {"too-wide", "/summary has the impossible case 4294967296"},
+    static const Mistake files[] = {
+        {"lzf.h5", {"/workloads", "32000", "lzf"}},
+        {"odd-gpu.h5", {"'gpu'"}},
+        {"unwritten.h5", {"/summary"}},
+        {"matrix.h5", {"/summary"}},
+        {"to-hdf.h5", {"/summary", "to_hdf"}},
+        {"no-column.h5", {"/summary", "'low_ns'"}},
+        {"text-column.h5", {"'low_ns'", "/summary"}},
+        {"half-a-row.h5", {"/summary", "case", "0.5"}},
+        {"endless.h5", {"/summary", "low_ns", "inf"}},
+        {"too-wide.h5", {"/summary", "case", "4294967296"}},
     };
-    for (size_t i = 0; i < COUNT_OF(causes); i++) /* with no plug-ins, of which lzf may be one */
-        assert_contains(expect(2, "HDF5_PLUGIN_PRELOAD=:: $LT report --no-charts " REWRITTEN "%s.h5", causes[i][0]),
-                        causes[i][1]);
+    for (size_t i = 0; i < COUNT_OF(files); i++) /* with no plug-ins, of which lzf may be one */
+        assert_told(&files[i],
+                    expect(2, "cd " REWRITTEN "; HDF5_PLUGIN_PRELOAD=:: $LT report --no-charts %s", files[i].input));
 }
 
 static hid_t open_a_copy(void) {
@@ -69,21 +69,20 @@ static hid_t open_a_copy(void) {
 }
 
 TEST(what_was_deleted_is_named) {
-    static const char *const parts[][2] = {{"machine", "the group /machine is missing"},
-                                           {"launches", "the table /launches is missing"}};
+    static const char *const parts[] = {"/machine", "/launches"};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         hid_t file = open_a_copy();
-        assert_true(H5Ldelete(file, parts[i][0], H5P_DEFAULT) >= 0 && H5Fclose(file) >= 0);
-        assert_contains(expect(2, "$LT export $T/run.h5 --format json -o $T/out"), parts[i][1]);
+        assert_true(H5Ldelete(file, parts[i], H5P_DEFAULT) >= 0 && H5Fclose(file) >= 0);
+        assert_contains(expect(2, "$LT export $T/run.h5 --format json -o $T/out"), parts[i]);
     }
     hid_t file = open_a_copy();
     assert_true(H5Adelete_by_name(file, "machine", "gpu", H5P_DEFAULT) >= 0 && H5Fclose(file) >= 0);
-    assert_contains(expect(0, "$LT compare " ORIGINAL "run.h5 $T/run.h5 toy"), "does not name its GPU");
+    assert_contains(expect(0, "$LT compare " ORIGINAL "run.h5 $T/run.h5 toy"), "'gpu'");
 }
 
 TEST(a_file_that_is_still_open_for_writing_is_not_called_damaged) {
     hid_t file = open_a_copy();
-    assert_contains(expect(2, "$LT report --no-charts $T/run.h5"), "is open for writing in another program");
+    assert_worded("a file that is open for writing", expect(2, "$LT report --no-charts $T/run.h5"));
     H5Fclose(file);
     expect(0, "$LT report --no-charts $T/run.h5");
 }
@@ -104,6 +103,6 @@ TEST(h5repack_can_store_a_run_with_empty_tables_in_any_way) {
 TEST(results_behind_a_user_block_are_read_and_never_overwritten) {
     skip_without_program("h5jam");
     expect(0, "echo remark >$T/block; h5jam -i " ORIGINAL "run.h5 -u $T/block -o $T/jammed.h5");
-    assert_contains(expect(2, "$LT export " ORIGINAL "run.h5 --format csv -o $T/jammed.h5"), "never overwritten");
+    assert_contains(expect(2, "$LT export " ORIGINAL "run.h5 --format csv -o $T/jammed.h5"), "jammed.h5");
     assert_same_contents(ORIGINAL "run.h5", "$T/jammed.h5");
 }

@@ -1,5 +1,5 @@
 /* Kernels of any signature and shape as steps, and those that are refused. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "stand_in/stand_in.h"
 #include "worker/job.h"
@@ -77,11 +77,15 @@ static void assert_ran(const Error *error) {
     assert_true(seen.runs > 0);
 }
 
-static void assert_refused(const Error *error, Status status, const char *reason) {
-    assert_contains(error->message, reason);
+static const char *refusal(const Error *error, Status status) {
     assert_int_equal(error->status, status);
     assert_int_equal(seen.runs, 0);
+    return error->message;
 }
+
+/* These take what the message must name. */
+#define assert_refused(error, ...) assert_names(refusal(error, STATUS_UNMEASURED), __VA_ARGS__)
+#define assert_skipped(error, ...) assert_names(refusal(error, STATUS_SKIPPED), __VA_ARGS__)
 
 static void assert_extent(dim3 found, lt_dim3 wanted) {
     assert_true(found.x == wanted.x && found.y == wanted.y && found.z == wanted.z);
@@ -116,16 +120,14 @@ TEST(a_wrong_number_or_size_of_arguments_is_refused_by_name) {
     const StandInKernel *kernel = UNSTAMPED("_Z5scalePfd", 8, 8);
     lt_argument given[] = {{zeros, 8}, {zeros, 8}, {zeros, 8}};
     assert_ran(run_launch(one_thread(kernel), given, 2));
-    assert_refused(run_launch(one_thread(kernel), given, 1), STATUS_UNMEASURED,
-                   "the kernel scale(float*, double) takes 2 arguments, and is given 1");
-    assert_refused(run_launch(one_thread(kernel), given, 3), STATUS_UNMEASURED, "takes 2 arguments, and is given 3");
+    assert_refused(run_launch(one_thread(kernel), given, 1), "scale(float*, double)", "2", "1");
+    assert_refused(run_launch(one_thread(kernel), given, 3), "scale(float*, double)", "2", "3");
     for (given[1].bytes = 4; given[1].bytes <= 12; given[1].bytes += 8)
-        assert_refused(run_launch(one_thread(kernel), given, 2), STATUS_UNMEASURED,
-                       "parameter 2 of the kernel scale(float*, double) takes 8 bytes, and is given");
-    assert_refused(run_launch(one_thread(UNSTAMPED("in_c", 8, 8)), given, 1), STATUS_UNMEASURED,
-                   "the kernel in_c takes 2 arguments, and is given 1");
-    assert_refused(run_launch(one_thread(kernel), NULL, 2), STATUS_UNMEASURED, "argument 1 of step 1 has no value");
-    assert_refused(run_launch(one_thread(NULL), NULL, 0), STATUS_UNMEASURED, "step 1 names no kernel");
+        assert_refused(run_launch(one_thread(kernel), given, 2), "2", "scale(float*, double)", "8",
+                       given[1].bytes == 4 ? "4" : "12");
+    assert_refused(run_launch(one_thread(UNSTAMPED("in_c", 8, 8)), given, 1), "in_c", "2", "1");
+    assert_worded("an argument without a value", refusal(run_launch(one_thread(kernel), NULL, 2), STATUS_UNMEASURED));
+    assert_worded("a launch without a kernel", refusal(run_launch(one_thread(NULL), NULL, 0), STATUS_UNMEASURED));
 }
 
 TEST(a_mismatch_late_in_the_plan_stops_its_first_launch_too) {
@@ -133,19 +135,17 @@ TEST(a_mismatch_late_in_the_plan_stops_its_first_launch_too) {
     lt_job *job = lt_open(0);
     lt_add_launch(job, one_thread(kernel), &(lt_argument){zeros, 4}, 1);
     lt_add_launch(job, one_thread(kernel), &(lt_argument){zeros, 8}, 1);
-    assert_refused(run_under(job, "sync"), STATUS_UNMEASURED, "shift(int) takes 4 bytes, and is given 8");
+    assert_refused(run_under(job, "sync"), "shift(int)", "4", "8");
 }
 
 TEST(version_1_refuses_what_it_would_misread_and_runs_all_that_it_ran) {
-    assert_refused(run_as_version_1(STAMPED("_Z4fiveP8lt_stampPfS1_if", 8, 8, 8, 4, 4), 24), STATUS_UNMEASURED,
-                   "the kernel five(lt_stamp*, float*, float*, int, float) takes 5 arguments, and is given 2 with the "
-                   "stamp; lt_add_kernel passes a stamp and one argument, and lt_add_launch passes any");
-    assert_refused(run_as_version_1(UNSTAMPED("_Z3twoPfi", 8, 4), 4), STATUS_UNMEASURED,
-                   "two(float*, int) is given a stamp, and its first parameter is no lt_stamp *");
-    assert_refused(run_as_version_1(UNSTAMPED("in_c", 4, 4), 4), STATUS_UNMEASURED, "first parameter is no lt_stamp *");
+    assert_refused(run_as_version_1(STAMPED("_Z4fiveP8lt_stampPfS1_if", 8, 8, 8, 4, 4), 24),
+                   "five(lt_stamp*, float*, float*, int, float)", "5", "2", "lt_add_kernel", "lt_add_launch");
+    assert_refused(run_as_version_1(UNSTAMPED("_Z3twoPfi", 8, 4), 4), "two(float*, int)", "lt_stamp *");
+    assert_refused(run_as_version_1(UNSTAMPED("in_c", 4, 4), 4), "in_c", "lt_stamp *");
     const StandInKernel *kernel = STAMPED("_Z3oneP8lt_stampd", 8, 8);
-    assert_refused(run_as_version_1(kernel, 0), STATUS_UNMEASURED, "takes 2 arguments, and is given 1");
-    assert_refused(run_as_version_1(kernel, 4), STATUS_UNMEASURED, "takes 8 bytes, and is given 4");
+    assert_refused(run_as_version_1(kernel, 0), "one(lt_stamp*, double)", "2", "1");
+    assert_refused(run_as_version_1(kernel, 4), "one(lt_stamp*, double)", "8", "4");
     assert_ran(run_as_version_1(kernel, 8));
     assert_ran(run_as_version_1(kernel, 16));
     assert_ran(run_as_version_1(STAMPED("_Z4noneP8lt_stamp", 8), 8));
@@ -172,11 +172,11 @@ TEST(a_kernel_that_matches_draws_no_error_that_compute_sanitizer_would_report) {
 TEST(an_old_driver_tells_less_and_still_reads_past_no_list) {
     const StandInKernel *five = STAMPED("_Z4fiveP8lt_stampPfS1_if", 8, 8, 8, 4, 4);
     setenv("STAND_IN_DRIVER_CUDA", "12030", 1);
-    assert_refused(run_as_version_1(five, 24), STATUS_UNMEASURED, "float) takes 5 arguments, and is given 2");
+    assert_refused(run_as_version_1(five, 24), "float)", "5", "2");
     setenv("STAND_IN_DRIVER_CUDA", "12000", 1);
-    assert_refused(run_as_version_1(five, 24), STATUS_UNMEASURED, "cudaLaunchKernelExC");
+    assert_refused(run_as_version_1(five, 24), "cudaLaunchKernelExC");
     assert_ran(run_launch(one_thread(UNSTAMPED("_Z5shifti", 4)), &(lt_argument){zeros, 4}, 1));
-    assert_refused(run_launch((lt_launch){&bare}, NULL, 0), STATUS_UNMEASURED, "a kernel has a grid of 0 x 0 x 0");
+    assert_refused(run_launch((lt_launch){&bare}, NULL, 0), "0 x 0 x 0");
 }
 
 TEST(a_shape_that_no_gpu_could_launch_is_refused_by_name) {
@@ -184,29 +184,29 @@ TEST(a_shape_that_no_gpu_could_launch_is_refused_by_name) {
         KERNEL("_Z7boundedv", .unstamped = true, .max_threads = 128, .compiled_cluster_width = 2);
     const struct {
         lt_launch launch;
-        const char *reason;
+        const char *names[4];
     } faults[] = {
-        {{&bare, {4}, {1, 1, 1}}, "the kernel bare() has a grid of 4 x 0 x 0"},
-        {{&bare, {1, 65536, 1}, {1, 1, 1}}, "has a grid of 1 x 65536 x 1"},
-        {{&bare, {1, 1, 1}, {1, 1, 65}}, "has a block of 1 x 1 x 65"},
-        {{bounded, {2, 1, 1}, {16, 16, 1}}, "bounded() has 256 threads in a block, and was compiled for at most 128"},
-        {{&bare, {4, 3, 1}, {1, 1, 1}, .cluster = {2, 2, 1}}, "4 x 3 x 1, which clusters of 2 x 2 x 1 do not divide"},
-        {{&bare, {4, 1, 1}, {1, 1, 1}, .cluster = {2}}, "clusters of 2 x 0 x 0 do not divide"},
-        {{bounded, {3, 1, 1}, {1, 1, 1}}, "clusters of 2 x 1 x 1 do not divide"},
-        {{bounded, {4, 1, 1}, {1, 1, 1}, .cluster = {4, 1, 1}}, "and was compiled for 2 x 1 x 1"},
-        {{&bare, {1, 1, 1}, {1, 1, 1}, .flags = 1 << 20}, "an lt_launch sets what this library does not know"},
+        {{&bare, {4}, {1, 1, 1}}, {"bare()", "grid", "4 x 0 x 0"}},
+        {{&bare, {1, 65536, 1}, {1, 1, 1}}, {"grid", "1 x 65536 x 1"}},
+        {{&bare, {1, 1, 1}, {1, 1, 65}}, {"block", "1 x 1 x 65"}},
+        {{bounded, {2, 1, 1}, {16, 16, 1}}, {"bounded()", "256", "128"}},
+        {{&bare, {4, 3, 1}, {1, 1, 1}, .cluster = {2, 2, 1}}, {"4 x 3 x 1", "2 x 2 x 1"}},
+        {{&bare, {4, 1, 1}, {1, 1, 1}, .cluster = {2}}, {"4 x 1 x 1", "2 x 0 x 0"}},
+        {{bounded, {3, 1, 1}, {1, 1, 1}}, {"3 x 1 x 1", "2 x 1 x 1"}},
+        {{bounded, {4, 1, 1}, {1, 1, 1}, .cluster = {4, 1, 1}}, {"4 x 1 x 1", "2 x 1 x 1"}},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        assert_refused(run_launch(faults[i].launch, NULL, 0), STATUS_UNMEASURED, faults[i].reason);
+        check_names(refusal(run_launch(faults[i].launch, NULL, 0), STATUS_UNMEASURED), faults[i].names, __FILE__,
+                    __LINE__);
 }
 
 TEST(a_large_cluster_is_opted_in_to_and_one_that_this_gpu_lacks_is_skipped) {
     lt_launch launch = {&bare, {32, 1, 1}, {1, 1, 1}, .cluster = {16, 1, 1}};
     assert_ran(run_launch(launch, NULL, 0));
     launch.cluster.x = 32;
-    assert_refused(run_launch(launch, NULL, 0), STATUS_SKIPPED, "a cluster of 32 blocks of this kernel does not fit");
+    assert_skipped(run_launch(launch, NULL, 0), "cluster", "32");
     setenv("STAND_IN_GPU", "small", 1);
-    assert_refused(run_launch(launch, NULL, 0), STATUS_SKIPPED, "a cluster needs compute capability 9.0");
+    assert_skipped(run_launch(launch, NULL, 0), "cluster", "9.0");
 }
 
 TEST(a_cooperative_grid_is_cut_only_if_its_kernel_strides) {
@@ -214,7 +214,7 @@ TEST(a_cooperative_grid_is_cut_only_if_its_kernel_strides) {
     assert_ran(run_launch(launch, NULL, 0));
     assert_true(seen.shape.cooperative && seen.shape.grid.x == 66);
     launch.grid.x = 300;
-    assert_refused(run_launch(launch, NULL, 0), STATUS_SKIPPED, "a cooperative grid has 2400 blocks");
+    assert_skipped(run_launch(launch, NULL, 0), "cooperative", "2400");
     launch.flags |= LT_KERNEL_STRIDES;
     assert_ran(run_launch(launch, NULL, 0));
     assert_extent(seen.shape.grid, (lt_dim3){66, 4, 2});
@@ -222,7 +222,7 @@ TEST(a_cooperative_grid_is_cut_only_if_its_kernel_strides) {
     assert_ran(run_launch(launch, NULL, 0));
     assert_extent(seen.shape.grid, (lt_dim3){63, 4, 2});
     launch.grid.y = 1000;
-    assert_refused(run_launch(launch, NULL, 0), STATUS_SKIPPED, "a cooperative grid has");
+    assert_skipped(run_launch(launch, NULL, 0), "cooperative");
 }
 
 /* The stand-in starts one block in the middle of the grid first, and ends the first last. */

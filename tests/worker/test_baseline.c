@@ -1,5 +1,5 @@
 /* lt_check_against_baseline, given right variants, wrong ones and wrong baselines. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "stand_in/stand_in.h"
 #include "worker/timed_case.h"
@@ -117,10 +117,14 @@ static const Error *verdict(const Recipe *recipe, const char *strategy) {
     return &error;
 }
 
-static void assert_verdict(const Error *error, Status status, const char *reason) {
-    assert_contains(error->message, reason);
-    assert_int_equal(error->status, status);
+static const char *reason_for(const Error *error, Status status) {
+    if (error->status != status)
+        fail_msg("status %d: %s", error->status, error->message);
+    return error->message;
 }
+
+/* Takes what the reason must name. */
+#define assert_verdict(error, status, ...) assert_names(reason_for(error, status), __VA_ARGS__)
 
 TEST(rounding_passes_and_is_stored_and_a_wrong_variant_is_named_under_every_strategy) {
     for (size_t i = 0; i < STRATEGY_COUNT - 1; i++) {
@@ -130,9 +134,8 @@ TEST(rounding_passes_and_is_stored_and_a_wrong_variant_is_named_under_every_stra
         assert_verdict(verdict(second, strategies[i].name), STATUS_OK, "");
         assert_near(sampled_error, 1e-4, 1e-6);
         second->fault = IS_OFF;
-        assert_verdict(verdict(second, strategies[i].name), STATUS_WRONG,
-                       "'second' differs from the baseline 'first' by more than 0.001 in 1 of the 8 elements of output "
-                       "1; element 5 is 19, and should be 18");
+        assert_verdict(verdict(second, strategies[i].name), STATUS_WRONG, "'second'", "'first'", "0.001", "1", "8", "1",
+                       "5", "19", "18");
     }
 }
 
@@ -140,9 +143,9 @@ TEST(poison_and_infinity_fail_at_any_tolerance) {
     start_afresh(LT_FP32);
     second->tolerance = 0.99;
     second->fault = LEAVES_ONE;
-    assert_verdict(verdict(second, "graph"), STATUS_WRONG, "element 5 is unwritten");
+    assert_verdict(verdict(second, "graph"), STATUS_WRONG, "5", "unwritten");
     second->fault = OVERFLOWS;
-    assert_verdict(verdict(second, "graph"), STATUS_WRONG, "element 5 is inf");
+    assert_verdict(verdict(second, "graph"), STATUS_WRONG, "5", "inf");
 }
 
 TEST(an_unwritten_integer_fails_even_where_minus_one_would_be_close_enough) {
@@ -154,24 +157,23 @@ TEST(an_unwritten_integer_fails_even_where_minus_one_would_be_close_enough) {
 TEST(the_baseline_is_held_to_its_reference_run) {
     start_afresh(LT_FP32);
     first->fault = IS_OFF_LATER;
-    assert_verdict(verdict(first, "pdl"), STATUS_WRONG, "'first' differs from its own reference run");
+    assert_worded("a baseline that changes", reason_for(verdict(first, "pdl"), STATUS_WRONG));
 }
 
 TEST(variants_that_share_the_baselines_fault_do_not_pass) {
     static const struct {
         lt_type type;
         Fault fault;
-        const char *reason;
-    } faults[] = {{LT_FP32, LEAVES_ONE, "element 5 of its output 1 is never written"},
-                  {LT_INT32, LEAVES_ONE, "element 5 of its output 1 is never written"},
-                  {LT_FP64, OVERFLOWS, "element 5 of its output 1 is inf"},
-                  {LT_FP32, CHANGES_INPUT, "every round must start afresh"}};
+        Mistake mistake;
+    } faults[] = {{LT_FP32, LEAVES_ONE, {"a baseline that leaves one out", {"5", "1"}}},
+                  {LT_INT32, LEAVES_ONE, {"a baseline that leaves one out", {"5", "1"}}},
+                  {LT_FP64, OVERFLOWS, {"a baseline that overflows", {"5", "1", "inf"}}},
+                  {LT_FP32, CHANGES_INPUT, {"a baseline that changes its input"}}};
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         start_afresh(faults[i].type);
         first->fault = second->fault = faults[i].fault;
-        assert_verdict(verdict(first, "sync"), STATUS_WRONG, faults[i].reason);
-        assert_verdict(verdict(second, "sync"), STATUS_UNMEASURED,
-                       "'second' cannot be checked against the baseline 'first'");
+        assert_told(&faults[i].mistake, reason_for(verdict(first, "sync"), STATUS_WRONG));
+        assert_verdict(verdict(second, "sync"), STATUS_UNMEASURED, "'second'", "'first'");
     }
 }
 
@@ -187,7 +189,7 @@ TEST(the_baselines_own_check_vouches_for_the_reference) {
     assert_verdict(verdict(first, "stream"), STATUS_OK, "");
     assert_near(sampled_error, 0.25, 0);
     first->fault = second->fault = IS_OFF;
-    assert_verdict(verdict(first, "stream"), STATUS_WRONG, "the baseline 'first': the CPU disagrees");
+    assert_verdict(verdict(first, "stream"), STATUS_WRONG, "'first'", "the CPU disagrees");
     assert_verdict(verdict(second, "stream"), STATUS_UNMEASURED, "the CPU disagrees");
 }
 
@@ -197,31 +199,31 @@ TEST(either_side_may_run_on_the_cpu_and_in_another_type) {
         *on_host = (Recipe){.type = LT_FP64, .count = COUNT, .on_host = true};
         assert_verdict(verdict(second, second->on_host ? "direct" : "graph"), STATUS_OK, "");
         second->fault = IS_OFF;
-        assert_verdict(verdict(second, second->on_host ? "direct" : "graph"), STATUS_WRONG, "element 5 is 19");
+        assert_verdict(verdict(second, second->on_host ? "direct" : "graph"), STATUS_WRONG, "5", "19");
     }
 }
 
 TEST(a_check_that_would_prove_nothing_is_refused) {
     static const struct {
         Recipe recipe;
-        const char *reason;
-    } faults[] = {{{.count = COUNT, .tolerance = 1}, "the tolerance is 1"},
-                  {{.count = COUNT, .tolerance = NAN}, "the tolerance is nan"},
-                  {{.count = 0}, "was given a count of 0"},
-                  {{.count = COUNT + 1}, "do not lie within one output"},
-                  {{.count = COUNT, .checks_input = true}, "do not lie within one output"},
-                  {{.count = COUNT - 1}, "output 1 has 7 elements in 'second' and 8 in the baseline 'first'"},
-                  {{.checks_nothing = true}, "sets no check"}};
+        Mistake mistake;
+    } faults[] = {{{.count = COUNT, .tolerance = 1}, {"a check with a tolerance of 1", {"tolerance", "1"}}},
+                  {{.count = COUNT, .tolerance = NAN}, {"a check with a tolerance of NaN", {"tolerance", "nan"}}},
+                  {{.count = 0}, {"a check of no element", {"count", "0"}}},
+                  {{.count = COUNT + 1}, {"a check beyond the output"}},
+                  {{.count = COUNT, .checks_input = true}, {"a check of an input"}},
+                  {{.count = COUNT - 1}, {"a check of too few elements", {"7", "'second'", "8"}}},
+                  {{.checks_nothing = true}, {"a check that is not set"}}};
     start_afresh(LT_FP32);
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         *second = faults[i].recipe;
-        assert_verdict(verdict(second, "stream"), STATUS_UNMEASURED, faults[i].reason);
+        assert_told(&faults[i].mistake, reason_for(verdict(second, "stream"), STATUS_UNMEASURED));
     }
     start_afresh(LT_FP32);
     *first = (Recipe){.checks_nothing = true, .own_check = check_fifth};
-    assert_verdict(verdict(second, "stream"), STATUS_UNMEASURED, "the baseline 'first' gives it 0");
+    assert_verdict(verdict(second, "stream"), STATUS_UNMEASURED, "'first'", "0");
     first->skips = true;
-    assert_verdict(verdict(second, "stream"), STATUS_SKIPPED, "the baseline 'first': it lacks something");
+    assert_verdict(verdict(second, "stream"), STATUS_SKIPPED, "'first'", "it lacks something");
 }
 
 TEST(one_large_value_does_not_excuse_the_rest_and_values_near_zero_may_round) {

@@ -1,5 +1,6 @@
 /* Kernels of any signature and shape, random inputs and the check against the baseline, on a real GPU. */
 #include "support/on_gpu.h"
+#include "support/words.h"
 
 #include "analysis/timing.h"
 
@@ -16,7 +17,7 @@ TEST(every_shape_is_right_and_every_launch_is_seen_by_the_observers_that_can) {
     const char *text =
         expect(0, "$BUILD/launchtax run --worker " WORKER " shapes --processes 1 --case-ms 1 --patience 0 "
                   "-o $T/shapes.h5");
-    assert_contains(text, "only CUPTI can trace shapes/mixed");
+    assert_line(text, "CUPTI", "shapes/mixed");
     const Results *results = load("shapes.h5");
     assert_true(case_ok(&results->cases.items[case_row(results, "shapes/random/graph/")]));
     for (long i = 0; i < (long)results->cases.count; i++) {
@@ -37,13 +38,13 @@ TEST(wrong_results_and_wrong_arguments_are_named) {
     skip_without_gpu();
     AUTO_FREE char *events = text_copy(expect(1, WORKER " measure faulty/{right,off,short,size,version-1}/stream"));
     assert_int_equal(count_of(events, "\"event\":\"result\""), 1);
-    assert_contains(events, "'off' differs from the baseline 'right' by more than 0 in 3072 of the 3072 elements");
-    assert_contains(events, "in 1024 of the 3072 elements of output 1; element 2048 is unwritten");
+    assert_line(events, "'off'", "'right'", "0", "3072", "3072");
+    assert_line(events, "1024", "3072", "1", "2048", "unwritten");
     if (strstr(expect(0, WORKER " inspect"), "driver before"))
         return;
-    assert_contains(events, "stamped(lt_stamp*, int const*, int*, int, int) takes 5 arguments, and is given 2");
+    assert_line(events, "stamped(lt_stamp*, int const*, int*, int, int)", "5", "2");
     if (!strstr(expect(0, WORKER " inspect"), "\"driver_cuda\":\"12.3\""))
-        assert_contains(events, "takes 4 bytes, and is given 8");
+        assert_line(events, "4 bytes", "8");
 }
 
 TEST(compute_sanitizer_is_clean_on_them_and_on_their_stamps) {

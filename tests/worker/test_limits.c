@@ -58,6 +58,6 @@ TEST(static_and_dynamic_shared_memory_count_together) {
         executor_close(executor_open(&plan, strategy_find("stream", &error), &gpu, &error));
         assert_int_equal(runs > 0, fits);
         assert_int_equal(error.status, fits ? STATUS_OK : STATUS_SKIPPED);
-        assert_contains(error.message, fits ? "" : "needs 65 KiB of shared memory");
+        assert_contains(error.message, fits ? "" : "65 KiB");
     }
 }

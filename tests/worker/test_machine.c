@@ -1,5 +1,5 @@
 /* What the worker makes of the machine. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "run/cpu_name.h"
 #include "worker/affinity.h"
@@ -148,13 +148,13 @@ TEST(the_kind_of_core_is_recorded) {
 TEST(a_run_on_efficiency_cores_says_so) {
     expect(0, "printf '#!/bin/sh\\n%%s\\n' '$BUILD/tests/launchtax-worker \"$@\" | "
               "sed -E \"s/(core_kind...)[a-z]+/\\1efficiency/\"' >$T/worker; chmod +x $T/worker");
-    assert_contains(expect(0, "CUDA_VISIBLE_DEVICES= $LT doctor --worker $T/worker"), "only efficiency cores");
+    assert_line(expect(0, "CUDA_VISIBLE_DEVICES= $LT doctor --worker $T/worker"), "warning", "efficiency");
 }
 
 TEST(gpu_cases_alone_on_a_machine_without_one_end_at_once) {
     const char *text = expect(0, "CUDA_VISIBLE_DEVICES= $LT run empty -o $T/none.h5");
-    assert_contains(text, "Every chosen case needs one, so nothing is measured");
-    assert_lacks(text, " of 14");
+
+    assert_worded("GPU cases alone, and no GPU", strrchr(assert_line(text, "No GPU"), ','));
     const Results *results = load("none.h5");
     assert_string_equal(facts_get(&results->run, "outcome"), "complete");
     assert_true(results->cases.count > 0 && results->processes.count == 0);

@@ -1,6 +1,7 @@
 /* Workloads that users write: built outside the checkout against the installed library, and run through --worker. */
 #include "support/on_gpu.h"
 #include "support/outside.h"
+#include "support/words.h"
 
 #include "analysis/timing.h"
 
@@ -25,25 +26,24 @@ TEST(the_library_exports_only_public_names_so_a_users_own_do_not_clash) {
 
 TEST(a_faulty_declaration_is_named) {
     install();
-    static const char *const faults[][2] = {
-        {"s|\"seven\"|\"se/ven\"|", "the workload 'se/ven' may hold only letters"},
-        {"/name = /d", "a workload has no name"},
-        {"s|baseline = \"cpu\"|baseline = \"gpu\"|", "workload 'seven': baseline 'gpu' is none of: cpu"},
-        {"s|.item = |.lanes_parameter = |", "lanes_parameter 'store' is none of: n"},
-        {"s|1, 1, 1}|1}|", "the initial value of 'n' is 1, outside 0 to 0"},
-        {"s|1, 1, 1}|2, .choices = \"a,b\"}|", "the initial value of 'n' is 2, outside 0 to 1"},
-        {"s|1, 1, 1}|&, {\"N\"}|", "the parameter 'N' is declared twice"},
-        {"/variants = /d", "it has no variant"},
-        {"s|QUICK, \"cpu\"|&, \"graphs\"|", "a sweep's strategy 'graphs' is none of: sync,"},
-        {"s|.item = |.role = 7, &|", "lt_role"},
-        {"/LT_REGISTER/d", "this worker has no workload"},
+    static const Mistake faults[] = {
+        {"s|\"seven\"|\"se/ven\"|", {"'se/ven'"}},
+        {"/name = /d"},
+        {"s|baseline = \"cpu\"|baseline = \"gpu\"|", {"'seven'", "'gpu'", "cpu"}},
+        {"s|.item = |.lanes_parameter = |", {"lanes_parameter", "'store'"}},
+        {"s|1, 1, 1}|1}|", {"'n'", "1", "0"}},
+        {"s|1, 1, 1}|2, .choices = \"a,b\"}|", {"'n'", "2", "1"}},
+        {"s|1, 1, 1}|&, {\"N\"}|", {"'N'"}},
+        {"/variants = /d", {"'seven'"}},
+        {"s|QUICK, \"cpu\"|&, \"graphs\"|", {"'graphs'", "sync"}},
+        {"s|.item = |.role = 7, &|", {"lt_role"}},
+        {"/LT_REGISTER/d"},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        assert_contains(expect(2,
-                               OUTSIDE "sed '%s' $S/clashing.c >faulty.c; cc faulty.c -o faulty " LINKED
-                                       " && launchtax run --worker faulty",
-                               faults[i][0]),
-                        faults[i][1]);
+        assert_told(&faults[i], expect(2,
+                                       OUTSIDE "sed '%s' $S/clashing.c >faulty.c; cc faulty.c -o faulty " LINKED
+                                               " && launchtax run --worker faulty",
+                                       faults[i].input));
 }
 
 /* By the command at the top of each, for the targets of this build. */
@@ -80,7 +80,7 @@ TEST(on_the_stand_in_they_get_every_strategy_a_trace_and_charts) {
 TEST(on_the_stand_in_the_heat_solver_passes_under_every_strategy_and_is_traced_by_cupti) {
     skip_without_stand_in();
     const char *text = expect(0, "$LT run " EXAMPLES "heat --set 'side=35 steps=3' --processes 1 -o $T/heat.h5");
-    assert_contains(text, "only CUPTI can trace heat/split, since one_step takes no stamps");
+    assert_noted(load("heat.h5"), text, "CUPTI", "heat/split", "one_step");
     assert_all_ok("heat.h5", 7 + 5);
     const Results *results = load("heat.h5");
     for (long i = 0; i < (long)results->cases.count; i++) {
@@ -113,21 +113,25 @@ TEST(the_compiler_refuses_arguments_that_a_kernel_does_not_take) {
 TEST(on_the_stand_in_they_are_gated) {
     skip_without_stand_in();
     const char *text = expect(1, "$LT gate --pairs 8 --base '" GATED "' --new 'STAND_IN_LAUNCH_NS=4800 " GATED "'");
-    assert_contains(text, "REGRESSION: 2 slower, 1 same");
+    assert_line(text, "REGRESSION", "2", "1");
+}
+
+static bool lacks_pdl(const CaseRow *row) {
+    return text_equal(row->status, "skipped") && (row->traits & TRAIT_PDL) && strstr(row->reason, "PDL");
 }
 
 TEST(on_a_gpu_they_are_checked_traced_and_drawn) {
     skip_without_gpu();
     build_examples();
     assert_contains(expect(0, OUTSIDE "launchtax run --worker count-worker --processes 2 --charts -o count.h5"),
-                    "microseconds per addition");
+                    "addition");
     const Results *results = load("count.h5");
     FOR_EACH (row, results->cases)
-        assert_true(case_ok(row) || strstr(row->reason, "PDL needs"));
+        assert_true(case_ok(row) || lacks_pdl(row));
     expect(0, OUTSIDE "launchtax run --worker existing-worker --processes 2 -o existing.h5");
     assert_all_ok("existing.h5", 3);
     expect(0, OUTSIDE "launchtax run --worker heat-worker --set side=100 --processes 1 -o heat.h5");
     results = load("heat.h5");
     FOR_EACH (row, results->cases)
-        assert_true(case_ok(row) || strstr(row->reason, "PDL needs"));
+        assert_true(case_ok(row) || lacks_pdl(row));
 }

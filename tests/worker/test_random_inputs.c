@@ -1,5 +1,5 @@
 /* lt_device_random, with the arithmetic that the GPU runs. The stand-in's device memory is the host's. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "matmul/numbers.h"
 #include "worker/job.h"
@@ -76,19 +76,19 @@ TEST(every_16_bit_number_is_read_and_rounded_as_the_matrix_workloads_do) {
 TEST(bounds_that_the_type_cannot_hold_are_refused) {
     static const struct {
         RandomFill fill;
-        const char *reason;
-    } faults[] = {{{NULL, LT_FP16, 1, 0, 1e5}, "within -65504 to 65504 for fp16, and was given 0 and 100000"},
-                  {{NULL, LT_UINT8, 1, -1, 1}, "within 0 to 255 for uint8"},
-                  {{NULL, LT_FP32, 1, 0, 0}, "needs low < high"},
-                  {{NULL, LT_FP32, 1, NAN, 1}, "needs low < high"},
-                  {{NULL, LT_INT32, 1, 0, 0.5}, "needs whole bounds for int32"},
-                  {{NULL, LT_FP32, SIZE_MAX / 2, 0, 1}, "was given a count of"},
-                  {{NULL, (lt_type)99, 1, 0, 1}, "99, which is no lt_type"}};
+        Mistake mistake;
+    } faults[] = {{{NULL, LT_FP16, 1, 0, 1e5}, {"random fp16 up to 1e5", {"65504", "fp16", "100000"}}},
+                  {{NULL, LT_UINT8, 1, -1, 1}, {"random uint8 from -1", {"0", "255", "uint8"}}},
+                  {{NULL, LT_FP32, 1, 0, 0}, {"random from 0 to 0", {"low", "high"}}},
+                  {{NULL, LT_FP32, 1, NAN, 1}, {"random from NaN", {"low", "high"}}},
+                  {{NULL, LT_INT32, 1, 0, 0.5}, {"random int32 up to 0.5", {"int32"}}},
+                  {{NULL, LT_FP32, SIZE_MAX / 2, 0, 1}, {"random, too many", {"9223372036854775807"}}},
+                  {{NULL, (lt_type)99, 1, 0, 1}, {"random of type 99", {"99", "lt_type"}}}};
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         lt_job *job = lt_open(0);
         const RandomFill *fill = &faults[i].fill;
         assert_null(lt_device_random(job, fill->type, fill->count, fill->low, fill->high, 0));
-        assert_contains(lt_error(job), faults[i].reason);
+        assert_told(&faults[i].mistake, lt_error(job));
         lt_close(job);
     }
 }

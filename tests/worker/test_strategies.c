@@ -1,5 +1,5 @@
 /* Every strategy, on plans of every shape. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "stand_in/stand_in.h"
 #include "worker/executor.h"
@@ -177,22 +177,22 @@ TEST(only_a_waiting_kernel_behind_a_kernel_of_its_lane_gets_pdl) {
     executor_close(executor);
 }
 
-static void expect_refusal(const char *variable, const char *value, Status status, const char *reason) {
+static const char *refusal(const char *variable, const char *value, Status status) {
     Step steps[] = {kernel_step(0, LT_KERNEL_WAITS, &note), kernel_step(0, LT_KERNEL_WAITS, &note)};
     Plan plan = plan_of(steps, 2);
-    Error error;
+    static Error error;
     setenv(variable, value, 1);
     Executor *executor = open_under(&plan, "graph-pdl", &error);
     unsetenv(variable);
     assert_null(executor);
     assert_int_equal(error.status, status);
-    assert_contains(error.message, reason);
+    return error.message;
 }
 
 TEST(pdl_is_never_claimed_where_it_is_not_in_effect) {
-    expect_refusal("STAND_IN_GPU", "small", STATUS_SKIPPED, "PDL needs compute capability 9.0");
-    expect_refusal("STAND_IN_PTX", "86", STATUS_SKIPPED, "PDL needs a build for 9.0, not 8.6");
-    expect_refusal("STAND_IN_IGNORES_PDL", "1", STATUS_UNMEASURED, "0 of 1 PDL edges");
+    assert_names(refusal("STAND_IN_GPU", "small", STATUS_SKIPPED), "PDL", "9.0");
+    assert_names(refusal("STAND_IN_PTX", "86", STATUS_SKIPPED), "PDL", "9.0", "8.6");
+    assert_names(refusal("STAND_IN_IGNORES_PDL", "1", STATUS_UNMEASURED), "0", "1", "PDL");
 }
 
 TEST(a_cooperative_grid_gets_its_share_of_the_gpu) {
