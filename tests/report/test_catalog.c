@@ -1,6 +1,6 @@
 /* What a workload declares is stored, and reports go by that and never by its name. */
 #include "support/generated_run.h"
-#include "support/support.h"
+#include "support/words.h"
 
 #include "analysis/lookup.h"
 #include "worker/sweep.h"
@@ -67,8 +67,8 @@ TEST(a_users_workload_with_a_built_in_name_is_real_work_and_gets_no_section_abou
         text_replace(&workload->topic, text_copy(""));
     }
     const char *page = page_of(&results);
-    assert_lacks(page, "More LeNet-5 steps");
-    assert_lacks(page, "There and back");
+    assert_lacks(page, "**Copies.**");
+    assert_lacks(page, "(parts.svg)");
     assert_contains(page, "**transfer (");
     results_free(&results);
 }
@@ -89,8 +89,8 @@ TEST(sections_follow_the_topic_and_the_traits_whatever_the_names) {
         rename_text(&row->variant, "cublas-batched", "together");
     }
     const char *page = page_of(&results);
-    assert_contains(page, "as a node of a graph");
-    assert_contains(page, "as fast as together/replayed");
+    assert_line(page, "**One more launch.**", "5.00 µs", "1.00 µs");
+    assert_line(page, "**matmul-batch.**", "fused/replayed", "2.00×", "together/replayed");
     results_free(&results);
 }
 

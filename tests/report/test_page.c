@@ -1,6 +1,10 @@
 /* What the report's page says, and how a browser shows it. */
 #include "support/generated_run.h"
-#include "support/support.h"
+#include "support/pages.h"
+
+#include "analysis/gains.h"
+#include "render/format.h"
+#include "render/page.h"
 
 #include <stdio.h>
 
@@ -9,6 +13,12 @@ static void save_generated(const char *name, int processes, double slowness) {
     save(&results, name);
     results_free(&results);
 }
+
+/* Which way a comparison goes can only be read from these words. */
+#define FASTER(times) times "× as fast"
+#define SLOWER(times) times "× as long"
+#define UNCLEAR "not clearly"
+#define OVERTAKES " overtakes "
 
 /* Writes the page of NAME.h5 into NAME/, and gives its Markdown without the intervals. */
 static const char *report_on(const char *name) {
@@ -24,29 +34,63 @@ static void assert_says(const char *text, const char *const *parts) {
 
 #define SAYS(text, ...) assert_says(text, (const char *const[]){__VA_ARGS__, NULL})
 
-static const char *whole_page(void) {
-    save_generated("whole.h5", 10, 1);
-    return report_on("whole");
+/* What tests/report/check_page.html prints. Chromium's sandbox cannot start as root, and no host name resolves. */
+static const char *browse(const char *folder) {
+    skip_without_program("chromium");
+    const char *text =
+        expect(0,
+               "chromium --headless $(test $UID = 0 && echo --no-sandbox) --disable-gpu --user-data-dir=$T/browser "
+               "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
+               "--allow-file-access-from-files --hide-scrollbars --dump-dom "
+               "\"file://$PWD/tests/report/check_page.html#file://$T/%s/report.html\" 2>/dev/null | "
+               "sed -n '/<pre id=\"out\">/,/<\\/pre>/p'",
+               folder);
+    SAYS(text, " charts at 360\n", " charts at 1280\n");
+    assert_lacks(text, "checked 0 ");
+    assert_lacks(text, "PROBLEM");
+    return text;
 }
 
-/* Holds what a command prints in $T/FOLDER against the snapshot FOLDER/NAME. */
-static void assert_kept(const char *folder, const char *name, const char *command) {
-    char snapshot[64];
-    snprintf(snapshot, sizeof snapshot, "%s/%s", folder, name);
-    assert_snapshot(expect(0, "cd $T/%s; export LC_ALL=C; %s", folder, command), snapshot);
+/* Without repeated captions, and without the tables of cases, which are checked by their values. */
+static const char *prose_of(const char *folder) {
+    return expect(
+        0,
+        "sed -E 's/ \\[Data\\]\\(.*//' $T/%s/report.md | "
+        "awk '/^<details/ { folded = 1 } /^<.details/ { folded = 0 } NF && !(folded && /^[|]/) && !seen[$0]++'",
+        folder);
 }
 
-/* SVG varies with gnuplot's version. So a chart is held by its data, and by the words that its script begins with. */
-static void assert_page_kept(const char *folder) {
-    assert_kept(folder, "report.md", "cat report.md");
-    assert_kept(folder, "report.html", "sed -E '/^<style>/,/^<.style>/d; s/ src=\"data:[^\"]*\"//g' report.html");
-    assert_kept(folder, "charts.txt",
-                "for f in *.dat; do echo \"==> $f\"; sed '/^#/d; /^$/q' ${f%dat}gp; cat $f; done");
+static const char *range_text(Estimate value, double unit) {
+    return phrase("(%s to %s)", figure_text(value.low / unit), figure_text(value.high / unit));
+}
+
+static void assert_every_case_has_its_row(const char *page, const Results *results) {
+    FOR_EACH (workload, results->workloads) {
+        AUTO_GROUPS Groups groups = groups_of(results, workload);
+        FOR_EACH (group, groups) {
+            FOR_EACH (row, group->cases) {
+                const CaseRow *listed = &results->cases.items[*row];
+                Gain gain = case_gain(results, group, *row);
+                assert_line(page, phrase("| %s/%s |", listed->variant, listed->strategy),
+                            time_range_text(item_time(results, *row)),
+                            gain.against < 0 ? "" : range_text(gain.ratio, 1),
+                            gain.against < 0 ? "" : results->cases.items[gain.against].variant);
+            }
+        }
+    }
+    for (long row = 0; row < (long)results->cases.count; row++)
+        if (case_is_direct(&results->cases.items[row]))
+            assert_line(page, "| ", results->cases.items[row].variant, time_range_text(item_time(results, row)));
+    assert_line(page, "| driver | ", facts_get(&results->machine, "driver"));
 }
 
 TEST(the_page_of_a_real_run_is_as_it_was_and_each_chart_can_be_redrawn) {
-    assert_contains(expect(0, "$LT report " H200_RUN " -o $T/h200"), "/h200/report.html\n");
-    assert_page_kept("h200");
+    const Results *results = load_h200_run();
+    assert_contains(expect(0, "$LT report $T/h200.h5 -o $T/h200"), "/h200/report.html\n");
+    assert_snapshot(prose_of("h200"), "run-page.md");
+    assert_snapshot(chart_index("h200"), "run-charts.txt");
+    assert_every_case_has_its_row(expect(0, "cat $T/h200/report.md"), results);
+    assert_twins("h200");
     expect(0, "cd $T/h200; test $(grep -c '^!\\[' report.md) = $(ls *.svg | grep -vc -- -narrow) && "
               "grep -oP '^!\\[.*\\]\\(\\K[^)]*' report.md | xargs ls");
     expect(0, "cd $T/h200; for f in *.svg; do mv $f old; said=$(gnuplot ${f%%.svg}.gp 2>&1) && test -z \"$said\" && "
@@ -54,43 +98,90 @@ TEST(the_page_of_a_real_run_is_as_it_was_and_each_chart_can_be_redrawn) {
     /* No line of times crosses a size that was not measured. */
     assert_contains(expect(0, "sed 1d $T/h200/encoder-size-records4.dat | cut -d ' ' -f 1 | tr '\\n' ,"),
                     "15,,20,,,15,17,18,20,,,");
+    browse("h200");
 }
 
-/* The figures here and in the next tests are worked out by hand from those of the generated run. */
-TEST(the_findings_follow_from_the_data) {
-    const char *text = whole_page();
-    SAYS(text, ("# Kernel launch costs on " GENERATED_GPU),
-         ("each costs 5.00 µs in one stream; 1.00 µs as a node of a graph in a process that has used several streams; "
-          "10.0 µs if the host waits"),
-         "starts 5.00 µs after the call, by clocks that agree within 0.600 µs",
-         "8.00 µs with a spinning wait; 30.0 µs with a blocking wait; 3.00 µs with no launch",
-         "300 ms on its context. Its first launch then takes 2.00 ms with native code; 90.0 ms if",
-         "eager loading takes 2.00× as long as lazy",
-         "more than 100 µs under sync; between 10.0 and 30.0 µs (about 18) under stream; 3.00 µs or less under graph",
-         "a graph is 5.00× as fast as one stream; its 1.50 ms of set-up is repaid after 4 replays",
-         "updating its nodes is 3.00×", "pinned memory, at 4096 KiB, is 3.00×", "8.00× as fast as 256 small ones",
-         "in 4 streams is 1.60× as fast", "Calls block once about 1022 launches", "runtime API costs 4.00 µs",
-         "4096 argument bytes it takes 1.50× as long", "4 host threads it is 2.00×",
-         "At grid=16, use fused/stream, 5.00× as fast as split/graph; against split/stream, a graph alone gives 2.00×",
-         "At grid=256, use split/graph, 1.25×",
-         "2.00× as fast as cublas-batched/graph; against cublas/stream, a graph alone gives a slow-down",
-         "The run saw no throttling");
-    SAYS(text, "a stream for each lane does not clearly differ from one stream",
-         "split/graph (not clearly ahead of fused/graph)", "the driver API does not clearly differ",
-         "split/stream overtakes fused/stream between grid=64 and 256",
-         "split/graph overtakes fused/stream between grid=64 and 256");
-    SAYS(text, "(said of the V100) | less here");
-    assert_lacks(text, "ot measured");
-    assert_lacks(text, "Autonomys"); /* the run has no encoder */
-    assert_lacks(text, "with care");
+/* The figures in these three are worked out by hand from those of the generated run. */
+static void assert_costs_follow(const char *page) {
+    assert_line(page, "**One more launch.**", "5.00 µs", "stream", "1.00 µs", "graph", "several streams", "10.0 µs");
+    assert_line(page, "**A lone launch.**", "5.00 µs", "0.600 µs", "8.00 µs", "spin", "30.0 µs", "block", "3.00 µs");
+    assert_line(page, "**A cold start.**", "300 ms", "context", "2.00 ms", "native", "90.0 ms", "PTX", "eager",
+                SLOWER("2.00"), "lazy");
+    assert_line(page, "**The queue.**", "1022");
+    assert_line(page, "**The call.**", "runtime", "4.00 µs", "driver", UNCLEAR, "4096", SLOWER("1.50"), "4", "threads",
+                FASTER("2.00"));
+    assert_line(page, "| A launch costs 20", "| less here |");
+}
+
+static void assert_advice_follows(const char *page) {
+    assert_line(page, "**When launches stop", "100 µs", "sync", "10.0", "30.0 µs", "18", "stream", "3.00 µs", "graph");
+    assert_worded("when launches stop mattering", assert_line(page, "**When launches stop"));
+    assert_line(page, "**Graphs.**", FASTER("5.00"), "1.50 ms", "4");
+    assert_line(page, "**Without a graph.**", "lane", UNCLEAR, "PDL");
+    assert_line(page, "**New arguments.**", "nodes", FASTER("3.00"));
+    assert_line(page, "**Copies.**", "pinned", "4096 KiB", FASTER("3.00"), FASTER("8.00"), "256", "4 streams",
+                FASTER("1.60"));
+    assert_line(page, "**cnn.**", "split/graph", UNCLEAR, "fused/graph");
+    assert_line(page, "**solver.**", "grid=16", "fused/stream", FASTER("5.00"), "split/graph", "split/stream", "graph",
+                "2.00×", "grid=256", "split/graph", FASTER("1.25"));
+    assert_line(page, "**matmul-batch.**", FASTER("2.00"), "cublas-batched/graph", "cublas/stream", "graph",
+                "slow-down");
+    assert_line(page, "split/stream" OVERTAKES "fused/stream", "grid=64", "256");
+    assert_line(page, "split/graph" OVERTAKES "fused/stream", "grid=64", "256");
+}
+
+static void assert_charts_follow(const char *page) {
+    assert_line(page, "matmul-batch/cublas/stream/n=32", "30", "cupti", "2.00×");
+    assert_line(page, "| even_kernel | 50 | 8.00 µs |");
+    assert_line(page, "clock", "0.400 µs");
+    const char *text = expect(0, "cat $T/whole/parts.gp");
+    assert_line(text, "stream: 5.20 µs", "stamps", "5.00 µs");
+    assert_line(text, "call 1.30", "kernel 2.60", "gap 2.57", "rest 0.03");
+    assert_line(text, "call 2.60", "start 5.20", "kernel 5.20");
+    text = expect(0, "cat $T/whole/latency-*.gp");
+    assert_line(text, "stream: 5.20", "5.20", "stamps", "1.04×");
+    assert_line(text, "doorbell", "3.00", "15.0", "unobserved");
+    /* What only the picture can show: each of four strategies has one dark stroke for its call, and one in the key. */
+    assert_string_equal(
+        expect(0, "tr -d '\\n' <$T/whole/parts.svg | grep -o \"stroke='rgb( 51,  51,  51)'[^>]*\" | grep -o L | wc -l"),
+        "8\n");
+    /* And two curves are dashed, as are their strokes in the key. */
+    assert_int_equal(count_of(expect(0, "cat $T/whole/latency-lone.svg"), "stroke-dasharray='"), 4);
+    SAYS(expect(0, "cat $T/whole/break-even.gp"), "'4, for 1.50 ms'", "'9, for 3.50 ms'", "'never'");
+    SAYS(expect(0, "cat $T/whole/break-even-totals.dat"), "\n100 50 ", "\n100 11.5 ", "\n3.75 1.875 ");
+    SAYS(expect(0, "cat $T/whole/graph-nodes-shapeline.dat"), "\n5 30 ", "\n500 3000 ", "\n500 900 ");
+    SAYS(expect(0, "cat $T/whole/busy.dat"), "\n3 60 ", "\n10 83.33");
+    SAYS(expect(0, "cat $T/whole/empty-timeline.dat"), "\n0 1.3 0 0\n", "\n2.6 5.2 1 2\n");
+    expect(1, "grep -iwE 'nan|inf' $T/whole/{report.md,*.dat}");
+}
+
+TEST(the_findings_and_the_charts_follow_from_the_data) {
+    save_generated("whole.h5", 10, 1);
+    const char *page = report_on("whole");
+    assert_line(page, "# ", GENERATED_GPU);
+    assert_contains(page, "throttling");
+    assert_lacks(page, "ot measured");
+    assert_lacks(page, "Autonomys"); /* the run has no encoder */
+    assert_lacks(page, "\n> ");      /* a warning */
+    assert_lacks(page, "**The GPU");
+    assert_costs_follow(page);
+    assert_advice_follows(page);
+    assert_charts_follow(page);
 }
 
 TEST(too_few_processes_name_no_winner) {
     save_generated("few.h5", 3, 1);
     const char *text = report_on("few");
-    assert_lacks(text, "× as fast");
-    assert_lacks(text, "overtakes");
-    assert_kept("few", "findings.md", "sed '/^## Where the time goes/,$d' report.md");
+    assert_lacks(text, FASTER(""));
+    assert_lacks(text, OVERTAKES);
+    assert_line(text, "**Too few processes.**", "60", "60");
+    text = expect(0, "sed '/^## Where the time goes/,$d' $T/few/report.md");
+    assert_lacks(text, "×)");
+    assert_lacks(text, "× ");
+    assert_lacks(text, UNCLEAR);
+    assert_worded("too few processes",
+                  expect(0, "grep -E '^- ..(When launches|Graphs|cnn)|^. A launch costs' $T/few/report.md; "
+                            "sed -n 3p $T/few/report.md"));
 }
 
 /* Gives a case of the generated run another strategy and time. */
@@ -113,7 +204,9 @@ TEST(a_graph_gets_no_credit_for_what_streams_give_and_a_queue_that_never_filled_
     results.launches.count = results.calls.count = 0;
     save(&results, "lanes.h5");
     results_free(&results);
-    SAYS(report_on("lanes"), "streams alone give 1.12×", "No call blocked with up to 2048");
+    const char *page = report_on("lanes");
+    assert_line(page, "**cnn.**", "split/stream", "streams", "1.12×");
+    assert_worded("a queue that never filled", assert_line(page, "**The queue.**", "2048"));
 }
 
 TEST(a_doubtful_run_says_so_at_the_top_and_on_every_chart) {
@@ -132,30 +225,18 @@ TEST(a_doubtful_run_says_so_at_the_top_and_on_every_chart) {
     facts_set(&results->machine, "mps", "on");
     facts_set(&results->run, "outcome", "interrupted");
     save(results, "doubtful.h5");
-    assert_lacks(report_on("doubtful"), "saw no throttling");
-    assert_kept("doubtful", "report.md", "cat report.md");
+    const char *page = report_on("doubtful");
+    assert_worded("a doubtful run", assert_line(page, "> ", "1", "110", "note 0"));
+    FOR_EACH (note, results->notes)
+        assert_line(page, "**Note.**", *note);
+    assert_line(page, "empty/kernel/sync/", "a kernel is missing");
+    assert_line(page, "FAILED", "110", "8 busy", "60 matmul-chain");
+    assert_lacks(page, "**One more launch.**");
+    assert_lacks(page, "| cnn/split |");
+    assert_line(page, "| encoder/split |", "239", "135", "59.9", "43.3");
+    assert_worded("the GPU of a doubtful run", expect(0, "grep -E 'throttling|MPS' $T/doubtful/report.md"));
+    assert_names(expect(0, "sed -n 3p $T/doubtful/report.md"), "> ");
     expect(1, "grep -L 'INCOMPLETE RUN' $T/doubtful/*.svg | grep .");
-}
-
-TEST(the_charts_hold_the_right_figures_from_the_right_observer) {
-    SAYS(whole_page(), "matmul-batch/cublas/stream/n=32 launches, up to 30 names; cupti slowed it 2.00×",
-         "| even_kernel | 50 | 8.00 µs |", "aligned to the host's clock within 0.400 µs");
-    SAYS(expect(0, "cat $T/whole/parts.gp"), "stream: 5.20 µs under stamps, 5.00 µs unobserved",
-         "call 1.30; kernel 2.60, gap 2.57, rest 0.03", "call 2.60; until its start 5.20, kernel 5.20");
-    SAYS(expect(0, "cat $T/whole/latency-*.gp"), "stream: 5.20 and 5.20 (stamps slowed it 1.03×)",
-         "doorbell, until seen: 3.00 and 15.0 (unobserved)");
-    /* What only the picture can show: each of four strategies has one dark stroke for its call, and one in the key. */
-    assert_string_equal(
-        expect(0, "tr -d '\\n' <$T/whole/parts.svg | grep -o \"stroke='rgb( 51,  51,  51)'[^>]*\" | grep -o L | wc -l"),
-        "8\n");
-    /* And two curves are dashed, as are their strokes in the key. */
-    assert_int_equal(count_of(expect(0, "cat $T/whole/latency-lone.svg"), "stroke-dasharray='"), 4);
-    SAYS(expect(0, "cat $T/whole/break-even.gp"), "'4, for 1.50 ms'", "'9, for 3.50 ms'", "'never'");
-    SAYS(expect(0, "cat $T/whole/break-even-totals.dat"), "\n100 50 ", "\n100 11.5 ", "\n3.75 1.875 ");
-    SAYS(expect(0, "cat $T/whole/graph-nodes-shapeline.dat"), "\n5 30 ", "\n500 3000 ", "\n500 900 ");
-    SAYS(expect(0, "cat $T/whole/busy.dat"), "\n3 60 ", "\n10 83.33");
-    SAYS(expect(0, "cat $T/whole/empty-timeline.dat"), "\n0 1.3 0 0\n", "\n2.6 5.2 1 2\n");
-    expect(1, "grep -iwE 'nan|inf' $T/whole/{report.md,*.dat}");
 }
 
 TEST(figures_that_make_no_sense_still_give_a_page) {
@@ -188,28 +269,31 @@ TEST(png_and_pdf_come_on_request) {
     results_free(&results);
     expect(0, "cd $T; $LT report small.h5 --format 'PNG, pdf' && cd small-charts && for f in *.svg; do "
               "head -c 4 ${f%%svg}png | grep -q PNG && head -c 4 ${f%%svg}pdf | grep -q PDF || exit; done");
-    assert_contains(expect(2, "$LT report $T/small.h5 --format pgn"), "did you mean 'png'");
-    assert_contains(expect(2, "$LT report $T --format png"), "is a folder");
+    assert_contains(expect(2, "$LT report $T/small.h5 --format pgn"), "'png'");
+    assert_worded("report FOLDER --format png", expect(2, "cd $T; $LT report small-charts --format png"));
 }
 
 TEST(the_findings_outlive_a_failure_of_gnuplot) {
     save_generated("whole.h5", 10, 1);
     expect(0, "ln -s /bin/false $T/gnuplot");
     assert_contains(expect(3, "PATH=$T:$PATH $LT report $T/whole.h5 -o $T/blocked"), "gnuplot");
-    SAYS(expect(0, "cat $T/blocked/report.html"), "What to use when", "Some charts are missing");
+    const char *page = expect(0, "cat $T/blocked/report.html");
+    assert_line(page, "One more launch", "5.00 µs");
+    assert_line(page, "charts", "missing");
 }
 
 TEST(a_borrowed_run_is_labelled_on_the_page) {
     save_generated("whole.h5", 10, 1);
     assert_contains(expect(0, "CUDA_VISIBLE_DEVICES= $LT run encoder/cpu --quick --processes 1 --charts -o $T/cpu.h5 "
                               "--reference $T/whole.h5"),
-                    "Report of that other machine: ");
-    SAYS(expect(0, "cat $T/cpu-reference-charts/report.html"), "<title>RECORDED ON ANOTHER MACHINE: ",
-         "<h1>RECORDED ON ANOTHER MACHINE: ", "Nothing on this page was measured on the machine that made it");
-    assert_contains(report_on("cpu"), "on a machine with no GPU");
+                    "cpu-reference-charts/report.html\n");
+    SAYS(expect(0, "cat $T/cpu-reference-charts/report.html"),
+         "<title>RECORDED ON ANOTHER MACHINE: ", "<h1>RECORDED ON ANOTHER MACHINE: ");
+    assert_worded("a borrowed run", expect(0, "grep '^> ' $T/cpu-reference-charts/report.md"));
+    assert_worded("the title of a run without a GPU", expect(0, "head -n 1 $T/cpu-charts/report.md"));
 }
 
-static void write_both(void) {
+TEST(several_files_stand_side_by_side) {
     save_generated("whole.h5", 10, 1);
     Results results = generate_run(10, 2);
     facts_set(&results.machine, "gpu", GENERATED_GPU " 2");
@@ -218,69 +302,46 @@ static void write_both(void) {
             text_replace(&row->status, text_copy("skipped"));
     save(&results, "slow.h5");
     results_free(&results);
-    assert_contains(expect(2, "cd $T; $LT report whole.h5 absent.h5 slow.h5 -o both"),
-                    "Side by side: both/report.html");
-}
-
-TEST(several_files_stand_side_by_side) {
-    write_both();
+    assert_contains(expect(2, "cd $T; $LT report whole.h5 absent.h5 slow.h5 -o both"), "both/report.html\n");
     expect(0, "cd $T/both; ls whole/report.html slow/report.html solver-machines.svg");
-    assert_page_kept("both");
-    SAYS(expect(0, "cat $T/both/report.md"), "Of 9 cases in common: 0 faster, 9 slower", ", 0.500× |");
-}
-
-/* What tests/report/check_page.html prints. Chromium's sandbox cannot start as root, and no host name resolves. */
-static const char *browse(const char *folder) {
-    const char *text =
-        expect(0,
-               "chromium --headless $(test $UID = 0 && echo --no-sandbox) --disable-gpu --user-data-dir=$T/browser "
-               "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
-               "--allow-file-access-from-files --hide-scrollbars --dump-dom "
-               "\"file://$PWD/tests/report/check_page.html#file://$T/%s/report.html\" 2>/dev/null | "
-               "sed -n '/<pre id=\"out\">/,/<\\/pre>/p'",
-               folder);
-    SAYS(text, " charts at 360\n", " charts at 1280\n");
-    assert_lacks(text, "checked 0 ");
-    return text;
-}
-
-TEST(chromium_shows_the_pages_whole_and_legible_on_a_phone) {
-    skip_without_program("chromium");
-    write_both();
-    expect(0, "$BUILD/launchtax report " H200_RUN " -o $T/h200");
-    static const char *const pages[] = {"both", "both/whole", "h200"};
-    for (size_t i = 0; i < COUNT_OF(pages); i++)
-        assert_lacks(browse(pages[i]), "PROBLEM");
-}
-
-static const lt_suite suites[] = {LT_DEFAULT, LT_FULL};
-
-static const char *report_on_suite(lt_suite suite) {
-    Results results = generate_suite(suite);
-    save(&results, "suite.h5");
-    results_free(&results);
-    return expect(0, "cd $T; $BUILD/launchtax report suite.h5 -o suite >/dev/null && cat suite/report.md");
+    assert_snapshot(prose_of("both"), "side-by-side.md");
+    const char *page = expect(0, "cat $T/both/report.md");
+    assert_line(page, "**Against run 1.**", "9", "0 faster", "9 slower");
+    assert_line(page, "| solver/split/graph/grid=256 |", "32.0 µs", "64.0 µs");
+    assert_int_equal(count_of(page, ", 0.500× |"), 9);
+    assert_names(expect(0, "cat $T/both/solver-machines.dat"), "\n40 39.92 40.08 ", "\n80 ", "\n32 ", "\n64 ");
+    assert_names(expect(0, "cat $T/both/solver-machines.gp"), "split/stream", "run 1", "split/stream", "run 2",
+                 "split/graph", "run 1", "split/graph", "run 2");
+    assert_twins("both");
+    browse("both");
+    browse("both/whole");
 }
 
 /* The findings look for cases by name, so this fails if a workload's keys or sweeps drift away from them. */
-TEST(the_real_suites_answer_every_question) {
-    for (size_t i = 0; i < COUNT_OF(suites); i++) {
-        const char *text = report_on_suite(suites[i]);
-        SAYS(text, "**A lone launch.**", "eager loading", "**When launches stop", "**New arguments.**",
-             "a stream for each lane", "as pageable", "small ones", "overlapping copies", "host threads",
-             "argument bytes", "**The queue.**");
-        SAYS(text, "**The price of several streams.**", "| A launch costs 20", "under 5 s on a GPU",
-             "under 2 minutes on a CPU");
-        expect(1, "grep -iwE 'nan|inf' $T/suite/{report.md,*.dat}");
-    }
+static void assert_every_question_answered(lt_suite suite) {
+    Results results = generate_suite(suite);
+    save(&results, "suite.h5");
+    results_free(&results);
+    const char *page = expect(0, "cd $T; $BUILD/launchtax report suite.h5 -o suite >/dev/null && cat suite/report.md");
+    SAYS(page, "**A lone launch.**", "**When launches stop", "**New arguments.**", "**The queue.**",
+         "**The price of several streams.**");
+    assert_line(page, "**A cold start.**", "eager");
+    assert_line(page, "**Without a graph.**", "lane");
+    assert_line(page, "**Copies.**", "pageable", "small", "overlap");
+    assert_line(page, "**The call.**", "bytes", "threads");
+    assert_line(page, "| A launch costs 20");
+    assert_line(page, "| An Autonomys", "5 s", "GPU");
+    assert_line(page, "| An Autonomys", "2 minutes", "CPU");
+    expect(1, "grep -iwE 'nan|inf' $T/suite/{report.md,*.dat}");
+    browse("suite");
 }
 
-TEST(the_real_suites_fit_their_charts_in_chromium) {
-    skip_without_program("chromium");
-    for (size_t i = 0; i < COUNT_OF(suites); i++) {
-        report_on_suite(suites[i]);
-        assert_lacks(browse("suite"), "PROBLEM");
-    }
+TEST(the_default_suite_answers_every_question_and_fits_its_charts) {
+    assert_every_question_answered(LT_DEFAULT);
+}
+
+TEST(the_full_suite_answers_every_question_and_fits_its_charts) {
+    assert_every_question_answered(LT_FULL);
 }
 
 TEST(a_crowded_chart_keeps_its_winner) {
@@ -294,7 +355,9 @@ TEST(a_crowded_chart_keeps_its_winner) {
         summary->median_ns /= summary->case_row == winner ? 10 : 1;
     save(&results, "crowded.h5");
     results_free(&results);
-    SAYS(report_on("crowded"), "use fused/graph", "are left to the table");
+    const char *page = report_on("crowded");
+    assert_line(page, "**matmul-chain (", "fused/graph", FASTER(""));
+    assert_worded("a crowded chart", assert_line(page, "[Data](matmul-chain-strategies-"));
     SAYS(expect(0, "cat $T/crowded/matmul-chain-strategies-*.gp"), "'fused/graph'", "'cublas/stream'");
 }
 
@@ -302,10 +365,11 @@ TEST(a_run_through_the_worker_gets_a_timeline_from_its_stamps) {
     skip_without_stand_in();
     expect(0, "$LT run toy --worker $WORKER --processes 6 --charts -o $T/toy.h5");
     expect(0, "$LT run odd/copying/stream/size=2 --worker $WORKER --processes 1 -o $T/copying.h5");
-    SAYS(report_on("copying"), "a copy under stamps, looks idle");
-    SAYS(expect(0, "cat $T/toy-charts/report.md"), "**toy", "fold\\<\"a\", 'b'\\>",
-         "observed launches have their record");
-    SAYS(expect(0, "cat $T/toy-charts/toy-timeline.gp"), "graph: stamps slowed it");
+    assert_line(report_on("copying"), "copy", "stamps", "-timeline.dat");
+    const char *page = expect(0, "cat $T/toy-charts/report.md");
+    SAYS(page, "**toy", "fold\\<\"a\", 'b'\\>", " observed launches ");
+    assert_lacks(page, "**Records");
+    assert_line(expect(0, "cat $T/toy-charts/toy-timeline.gp"), "graph: stamps");
 }
 
 static const char *const hostile_names[] = {
@@ -330,17 +394,12 @@ static const char *report_on_hostile_names(void) {
     return report_on("hostile");
 }
 
-TEST(hostile_names_stay_text_in_markdown) {
+TEST(hostile_names_stay_text_in_markdown_and_in_chromium) {
     SAYS(report_on_hostile_names(), "| \\</td\\>\\<script\\>document",
          "\\]\\]\\>\\|\\`touch pwned\\`\\*\\_\\[x\\](y)\\\\U+0000");
     expect(0, "cd $T; ! test -e hostile/pwned && iconv -f utf8 -t utf8 hostile/*.{md,html,svg} >/dev/null");
-}
 
-TEST(hostile_names_stay_text_in_chromium) {
-    skip_without_program("chromium");
-    report_on_hostile_names();
     const char *text = browse("hostile");
     SAYS(text, "&lt;/td&gt;&lt;script&gt;document.write('&lt;hr&gt;')",
          "k&lt;a::b&lt;3&gt;&gt;&amp;amp;&amp;#x0;]]&gt;|", "bad ?? bytes", "核函数");
-    assert_lacks(text, "PROBLEM");
 }

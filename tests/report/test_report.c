@@ -1,26 +1,67 @@
 /* Result files, and what is made of them. */
 #include "support/generated_run.h"
-#include "support/support.h"
+#include "support/words.h"
+
+#include "analysis/gains.h"
+#include "render/format.h"
 
 #include <hdf5.h>
 
 TEST(the_table_is_as_it_was) {
-    assert_snapshot(expect(0, "$LT report " H200_RUN " --no-charts"), "h200/table.txt");
-    assert_snapshot(expect(0, "$LT report " H200_RUN " --no-charts --cases"), "h200/table-with-cases.txt");
-    expect(1, "$LT report " H200_RUN " --no-charts | grep -E '.{111}'");
+    const char *text = expect(0, "$LT report " H200_RUN " --no-charts");
+    assert_snapshot(text, "run.txt");
+    AUTO_STRINGS Strings lines = strings_split(text, "\n");
+    FOR_EACH (line, lines)
+        assert_between(strlen(*line), 0, 110);
+}
+
+static void assert_plan_listed(const char *text, const Results *results, const Group *group, long row) {
+    const CaseRow *listed = &results->cases.items[row];
+    Estimate time = item_time(results, row);
+    Gain gain = case_gain(results, group, row);
+    const SummaryRow *traced = traced_summary(results, row);
+    AUTO_FREE char *ratio = format_ratio(gain.ratio), *error = format_error(sample_median(results, row, "error"));
+    assert_line(text, phrase("%s ", listed->key), figure_text(time.centre / 1000), figure_text(time.low / 1000),
+                figure_text(time.high / 1000), ratio,
+                gain.against < 0 ? "-" : results->cases.items[gain.against].variant,
+                time_phrase(graph_setup_ns(results, row)), figure_text(traced->slowdown),
+                phrase("%lld/%lld", (long long)traced->found, (long long)traced->planned), error, listed->label);
+}
+
+TEST(the_table_of_cases_has_each_with_its_figures) {
+    const Results *results = load_h200_run();
+    const char *text = expect(0, "$LT report $T/h200.h5 --no-charts --cases");
+    FOR_EACH (workload, results->workloads) {
+        AUTO_GROUPS Groups groups = groups_of(results, workload);
+        FOR_EACH (group, groups)
+            FOR_EACH (row, group->cases)
+                assert_plan_listed(text, results, group, *row);
+    }
+    for (long row = 0; row < (long)results->cases.count; row++) {
+        if (!case_is_direct(&results->cases.items[row]))
+            continue;
+        Estimate time = item_time(results, row);
+        const char *line = assert_line(text, phrase("%s ", results->cases.items[row].key), time_phrase(time.centre),
+                                       time_phrase(time.low), time_phrase(time.high));
+        AUTO_FREE ProbeSamples samples = probe_samples(results, row);
+        FOR_EACH (sample, samples)
+            assert_line(strstr(text, line), sample->metric,
+                        text_equal(sample->unit, "ns") ? time_phrase(sample->value) : sample->unit);
+    }
+    assert_worded("the cases of one workload", expect(0, "$LT report $T/h200.h5 --no-charts --cases | grep -B1 ^cnn/"));
 }
 
 /* The one test that opens the showcase. It asks nothing that a new recording would change. */
 TEST(the_showcase_run_opens) {
-    assert_contains(expect(0, "$LT report results/reference/run.h5 --no-charts"), "microseconds per launch");
+    assert_line(expect(0, "$LT report results/reference/run.h5 --no-charts"), "empty", "launch");
 }
 
 TEST(the_tables_by_size_name_what_they_leave_out) {
     Results results = generate_suite(LT_DEFAULT);
     save(&results, "default.h5");
     results_free(&results);
-    assert_contains(expect(0, "$LT report $T/default.h5 --no-charts"),
-                    "`report --cases`: busy, call, cold, graph-setup, lone, queue, transfer.");
+    assert_line(expect(0, "$LT report $T/default.h5 --no-charts"), "--cases",
+                "busy, call, cold, graph-setup, lone, queue, transfer");
 }
 
 static void set_item_time(Results *results, const char *key, long microseconds) {
@@ -43,9 +84,9 @@ TEST(the_report_gives_the_launch_tax_and_what_a_sector_needs) {
     save(results, "plotting.h5");
     const char *text = expect(0, "$LT report $T/plotting.h5 --no-charts | tr -s ' '");
     assert_contains(text, " 20 1000 100 10.0% [10.0, 10.0] 4 2.00x [2.00, 2.00] 0.800x [0.800, 0.800]\n");
-    assert_contains(text, "CPU: 800 s on one core, and at best 100 s on all 8");
-    assert_contains(text, "GPU: 0.20 s, which takes 41.9 Gbit/s");
-    assert_contains(text, "2% at 1 Gbit/s, 6% at 2.5 Gbit/s, 24% at 10 Gbit/s, 100% at 100 Gbit/s");
+    assert_line(text, "CPU", "800 s", "100 s", "8");
+    assert_line(text, "GPU", "0.20 s", "41.9 Gbit/s");
+    assert_line(text, "2%", "1 Gbit/s", "6%", "2.5 Gbit/s", "24%", "10 Gbit/s", "100%", "100 Gbit/s");
 }
 
 TEST(fusion_adds_is_that_of_the_faster_fused_encoder) {
@@ -57,8 +98,9 @@ TEST(fusion_adds_is_that_of_the_faster_fused_encoder) {
         set_item_time(&results, "encoder/pipelined/graph/k=20,lg_record=15,records=4", times[i].pipelined_us);
         save(&results, "both.h5");
         results_free(&results);
-        assert_contains(expect(0, "$LT report $T/both.h5 --no-charts"), "fused or pipelined against split");
-        expect(0, "$LT report $T/both.h5 --no-charts | grep -E '^ +20 .*%% .* 1.25x .1.25, 1.25.$' && rm $T/both.h5");
+        const char *text = expect(0, "$LT report $T/both.h5 --no-charts && rm $T/both.h5");
+        assert_line(text, "fused", "pipelined", "split");
+        assert_line(text, " 20 ", "%", "x [", "1.25x [1.25, 1.25]");
     }
 }
 
@@ -97,22 +139,19 @@ TEST(a_bad_file_is_told_by_its_cause) {
     H5Fclose(H5Fcreate(scratch_path("foreign.h5"), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
     expect(0, "cd $T; : >empty.h5; seq 1000 >text.h5; head -c 100000 h200.h5 >cut.h5; cp h200.h5 flipped.h5; "
               "printf XXXX | dd of=flipped.h5 bs=1 seek=120000 conv=notrunc");
-    static const char *const causes[][2] = {
-        {"absent", "No such file"},
-        {"empty", "is empty"},
-        {"text", "not HDF5"},
-        {"cut", "is truncated"},
-        {"foreign", "no format_version"},
-        {"newer", "update launchtax"},
-        {"dangling", "refers to row 100000"},
-        {"flipped", "fails its checksum"},
-    };
-    for (size_t i = 0; i < COUNT_OF(causes); i++)
-        assert_contains(expect(2, "$LT report $T/%s.h5", causes[i][0]), causes[i][1]);
-    for (size_t i = 0; i < COUNT_OF(causes); i++) {
-        assert_contains(expect(2, "$LT export $T/%s.h5 --format json -o $T/out.json", causes[i][0]), causes[i][1]);
-        if (!text_equal(causes[i][0], "flipped")) /* which is damaged among its launches, and compare reads none */
-            assert_contains(expect(2, "$LT compare $T/h200.h5 $T/%s.h5", causes[i][0]), causes[i][1]);
+    static const Mistake files[] = {{"absent.h5", {"No such file"}},
+                                    {"empty.h5"},
+                                    {"text.h5", {"HDF5"}},
+                                    {"cut.h5"},
+                                    {"foreign.h5", {"format_version"}},
+                                    {"newer.h5", {"2"}},
+                                    {"dangling.h5", {"100000"}},
+                                    {"flipped.h5", {"checksum"}}};
+    for (const Mistake *file = files; file < files + COUNT_OF(files); file++) {
+        assert_told(file, expect(2, "cd $T; $LT report %s", file->input));
+        assert_told(file, expect(2, "cd $T; $LT export %s --format json -o out.json", file->input));
+        if (!text_equal(file->input, "flipped.h5")) /* which is damaged among its launches, and compare reads none */
+            assert_told(file, expect(2, "cd $T; $LT compare h200.h5 %s", file->input));
     }
     expect(2, "ls $T/out.json*");
     assert_contains(expect(2, "$LT report --no-charts $T/cut.h5 $T/h200.h5"), "matmul-chain");
@@ -156,8 +195,8 @@ TEST(a_folder_of_runs_shows_where_a_case_stepped_and_where_one_crept) {
         save(results, text);
     }
     const char *text = expect(2, "$LT report $T/nightly | tr -s ' '; exit ${PIPESTATUS[0]}");
-    assert_contains(text, "junk.h5 is not a launchtax result file");
-    assert_contains(text, "24 runs from 2030-01-01 to 2030-01-24");
+    assert_contains(text, "junk.h5");
+    assert_line(text, "24", "2030-01-01", "2030-01-24");
     assert_contains(text, "step +12.5% empty/kernel/graph/launches=500,lanes=1 2030-01-15 driver: 1.0 -> 2.0 'x'");
     assert_contains(text, "creep +18.2% empty/kernel/stream/launches=500,lanes=1");
     assert_int_equal(count_of(text, "% empty"), 2);

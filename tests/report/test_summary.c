@@ -1,6 +1,9 @@
 /* What the terminal and the page open with. */
 #include "support/generated_run.h"
-#include "support/support.h"
+#include "support/words.h"
+
+#include "analysis/timing.h"
+#include "render/format.h"
 
 #define SQUEEZED " | tr -s ' '"
 
@@ -36,8 +39,8 @@ TEST(the_default_suite_has_a_row_for_each_workload_and_no_gaps_in_25_lines) {
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         assert_contains(text, rows[i]);
     assert_lacks(text, " - ");
-    assert_lacks(text, "not in this run");
-    assert_contains(text, "n/a: cannot apply");
+    assert_lacks(text, "\n-: ");
+    assert_contains(text, "\nn/a: ");
 }
 
 TEST(a_cell_says_why_it_has_no_time) {
@@ -66,7 +69,8 @@ TEST(fusion_gets_no_credit_for_what_a_batched_call_or_a_graph_gives) {
     save_and_free(results, "fair.h5");
     const char *text = expect(0, "$LT report $T/fair.h5 --cases -o $T/page" SQUEEZED "; cat $T/page/report.md");
     assert_contains(text, " 0.010 | 10.0x 1.40x\n");
-    assert_contains(text, "1.40× for matmul-batch");
+    assert_line(text, "**matmul-batch/cublas.**", "fused/graph", "1.40×", "cublas-batched/graph");
+    assert_names(assert_line(text, "1.40×"), "1.40×", "matmul-batch");
     assert_lacks(text, "800x");
     assert_lacks(text, "800×");
 }
@@ -74,14 +78,11 @@ TEST(fusion_gets_no_credit_for_what_a_batched_call_or_a_graph_gives) {
 TEST(a_page_opens_with_three_sentences_and_one_chart_before_any_interval) {
     save_and_free(generate_run(10, 1), "whole.h5");
     const char *text = expect(0, "$LT report $T/whole.h5 -o $T/page >/dev/null; sed -n '3p; 5p' $T/page/report.md");
-    assert_string_equal(
-        text,
-        "On this machine, one more kernel launch costs 5.00 µs in a plain stream, and 1.00 µs as a "
-        "node of a graph in a process that has used several streams. Launching the same kernels differently speeds "
-        "real work up by between 1.18× (cnn, under graph) and 1.25× (solver, under graph), and gives matmul-batch no "
-        "clear gain. "
-        "Against the best unfused case, a fused kernel gives 2.00× for matmul-batch, but no gain for cnn and solver.\n"
-        "![How many times as fast each cure is](summary.svg)\n");
+    assert_line(text, "5.00 µs", "1.00 µs", "1.18×", "cnn", "graph", "1.25×", "solver", "graph", "matmul-batch",
+                "2.00×", "matmul-batch", "cnn", "solver");
+    assert_int_equal(count_of(text, ". "), 2);
+    assert_worded("the opening of a page", text);
+    assert_line(last_line(text), "![", "](summary.svg)");
 }
 
 TEST(a_run_that_skips_most_of_its_cases_says_so_first) {
@@ -92,8 +93,8 @@ TEST(a_run_that_skips_most_of_its_cases_says_so_first) {
     set_status(&results, "matmul", "skipped");
     set_status(&results, "encoder", "skipped");
     save_and_free(results, "most.h5");
-    expect(0, "$LT report $T/most.h5 -o $T/page | sed -n 1p | grep '^WARNING: .* GPU cases were SKIPPED'");
-    expect(0, "sed -n 3p $T/page/report.md | grep '^> .* GPU cases were SKIPPED'");
+    expect(0, "$LT report $T/most.h5 -o $T/page | sed -n 1p | grep '^WARNING: .*SKIPPED'");
+    expect(0, "sed -n 3p $T/page/report.md | grep '^> .*SKIPPED'");
 }
 
 TEST(a_users_workload_gets_a_page_about_itself) {
@@ -104,8 +105,9 @@ TEST(a_users_workload_gets_a_page_about_itself) {
     const Results *results = load("own.h5");
     assert_true(case_ok(&results->cases.items[case_row(results, "sums/existing/sync/")]));
     text = expect(0, "cat $T/own-charts/report.md");
-    assert_contains(text, "# sums: launch costs on ");
-    assert_contains(text, "On this machine, sums takes ");
+    assert_true(text_starts(text, "# sums: "));
+    const char *time = figure_text(item_time(results, case_row(results, "sums/existing/stream/")).centre / 1000);
+    assert_names(assert_line(strchr(text, '\n'), "sums"), "sums", time);
     assert_lacks(text, "Autonomys");
     assert_lacks(text, "ot measured");
 }

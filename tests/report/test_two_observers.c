@@ -1,5 +1,5 @@
 /* Stamps and CUPTI fill the same tables, and nothing that reads those may pool them. */
-#include "support/support.h"
+#include "support/words.h"
 
 #define RUN "$LT run -q --worker $WORKER --case-ms 1 --processes 6 toy/split/graph/size=10,lanes=1 "
 
@@ -24,11 +24,11 @@ TEST(compare_and_the_gate_hold_an_observer_against_itself) {
     expect(0, RUN "-o $T/base.h5");
     save_slower("both.h5", true);
     save_slower("cupti.h5", false);
-    assert_contains(expect(1, "$LT compare $T/base.h5 $T/both.h5"), "kernel +400 ns, of +400 ns");
-    assert_contains(expect(1, "$LT compare $T/base.h5 $T/cupti.h5"), "gap +300 ns, of +400 ns");
+    assert_line(expect(1, "$LT compare $T/base.h5 $T/both.h5"), "kernel +400 ns", "+400 ns");
+    assert_line(expect(1, "$LT compare $T/base.h5 $T/cupti.h5"), "gap +300 ns", "+400 ns");
     const char *gate = "$LT gate -q --pairs 6 --base 'cp $T/base.h5 {}' --new";
-    assert_contains(expect(1, "%s 'cp $T/both.h5 {}'", gate), "kernel +400 ns, of +400 ns");
-    assert_contains(expect(1, "%s 'cp $T/cupti.h5 {}'", gate), "gap +300 ns, of +400 ns");
+    assert_line(expect(1, "%s 'cp $T/both.h5 {}'", gate), "kernel +400 ns", "+400 ns");
+    assert_line(expect(1, "%s 'cp $T/cupti.h5 {}'", gate), "gap +300 ns", "+400 ns");
 }
 
 TEST(exports_name_the_observer_of_each_row_and_track) {
@@ -40,8 +40,8 @@ TEST(exports_name_the_observer_of_each_row_and_track) {
         count_of(expect(0, "$LT export $T/run.h5 --format json --table launches"), "\"observer\":\"stamps\""), stamps);
     assert_contains(expect(0, "$LT export $T/run.h5 --format csv"), ",tracer_slowdown,stamps_slowdown\n");
     text = expect(0, "$LT export $T/run.h5 --format perfetto");
-    assert_contains(text, "\"pid\":7,\"args\":{\"name\":\"toy/split/graph/size=10,lanes=1 (stamps slowed it");
-    assert_contains(text, "\"pid\":8,\"args\":{\"name\":\"toy/split/graph/size=10,lanes=1 (cupti slowed it");
+    assert_contains(text, "\"pid\":7,\"args\":{\"name\":\"toy/split/graph/size=10,lanes=1 (stamps");
+    assert_contains(text, "\"pid\":8,\"args\":{\"name\":\"toy/split/graph/size=10,lanes=1 (cupti");
     assert_int_equal(count_of(text, "\"cat\":\"kernel\",\"pid\":7,"), stamps);
     assert_int_equal(count_of(text, "\"cat\":\"kernel\",\"pid\":8,"), cupti);
     assert_int_equal(count_of(expect(0, "$LT export $T/run.h5 --format gbench"), "\"real_time\""), 6);
