@@ -4,7 +4,7 @@
 $(TESTS)/activity/libcuda.so.1: $(call checked,tests/stand_in/activity.c)
 	$(call link,-shared -Wl$(comma)-soname$(comma)libcuda.so.1 -lpthread)
 
-$(TESTS)/scripted-program: $(call checked,tests/stand_in/scripted_program.c $(COMMON)) $(TESTS)/activity/libcuda.so.1
+$(TESTS)/scripted-program: $(call checked,tests/stand_in/scripted_program.c tests/profile/pacing.c $(COMMON)) $(TESTS)/activity/libcuda.so.1
 	$(call link,$(JANSSON_LIBS) -ldl -Wl$(comma)--disable-new-dtags$(comma)-rpath$(comma)'$$ORIGIN/activity')
 
 $(TESTS)/liblaunchtax-collector.so: $(call checked,$(COLLECTOR))
@@ -15,7 +15,7 @@ $(TESTS)/liblaunchtax-collector.so: $(call checked,$(COLLECTOR))
 $(BUILD)/obj/for-python/%.c.o: %.c $(BUILD)/generated/host.flags
 	$(call compile,-fPIC -Itests)
 
-FOR_PYTHON := tests/stand_in/activity.c tests/stand_in/scripted_program.c $(filter-out %/json.c,$(COMMON))
+FOR_PYTHON := tests/stand_in/activity.c tests/stand_in/scripted_program.c tests/profile/pacing.c $(filter-out %/json.c,$(COMMON))
 $(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,$(FOR_PYTHON)))
 	$(call link,-shared -Wl$(comma)-Bsymbolic -ldl -lpthread)
 

@@ -113,6 +113,6 @@ TEST(the_predictions_for_the_run_that_shaped_the_model_are_as_they_were) {
     }
     fprintf(table, "%zu of %zu within 10%%\n", close, cases);
     fclose(table);
-    assert_snapshot(text, "profile/predictions.txt");
+    assert_snapshot(text, "predictions.txt");
     free(text);
 }

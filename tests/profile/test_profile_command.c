@@ -1,5 +1,7 @@
 /* `profile` as its user meets it: the program's input and ends, several processes, and what reads the file. */
-#include "support/profiling.h"
+#include "support/findings.h"
+
+#include <errno.h>
 
 #define A_RUN "tests/data/format-1/run.h5"
 #define STEPS SCRIPTED "\"20( " STEP " )\""
@@ -9,10 +11,11 @@ TEST(input_output_and_exit_status_pass_through) {
     assert_string_equal(expect(7, "echo in | (" PROFILE "-- sh -c 'cat; " STEPS "; echo \"$1\"; exit 7' - '--help *' "
                                   "2>$T/errors)"),
                         "in\n--help *\n");
-    assert_contains(expect(0, "cat $T/errors"), "note: the program exited with status 7");
+    const char *text = expect(0, "cat $T/errors");
+    profile_note(text, "7");
     assert_lacks(expect(0, "$LT export $T/p.h5 --format json --table notes"), "--help");
-    assert_contains(expect(127, PROFILE "-- no-such-program"), "could not be started");
-    assert_contains(expect(126, PROFILE "-- $T/errors"), "Permission denied");
+    assert_line(expect(127, PROFILE "-- no-such-program"), "no-such-program", strerror(ENOENT));
+    assert_line(expect(126, PROFILE "-- $T/errors"), "/errors", strerror(EACCES));
 }
 
 TEST(a_signal_reaches_the_program_and_its_death_is_ours) {
@@ -21,35 +24,36 @@ TEST(a_signal_reaches_the_program_and_its_death_is_ours) {
               "while :; do sleep 0.05; done' & read <$T/ready; kill $!; wait $!");
     assert_near(figure("launches"), 16, 0);
     const char *text = expect(137, PROFILE "-- " SCRIPTED "'2000( " STEP " ) kill'; exit $?");
-    assert_contains(text, "the end of the trace is lost");
-    assert_contains(text, "was ended by a signal (Killed)");
+    assert_string_equal(load("p.h5")->processes.items[0].outcome, "cut short");
+    assert_worded("a program that is killed", profile_note(text, "process=0"));
+    profile_note(text, "Killed");
     assert_near(figure("step"), 100000, 0);
 }
 
 TEST(a_program_with_nothing_to_show_gets_a_reason_and_no_file) {
     skip_without_collector();
-    assert_contains(expect(0, PROFILE "-- true && ! test -e $T/p.h5"), "true never started CUDA");
-    assert_contains(profile("", "malloc wait"), "started CUDA, but no launch was recorded");
-    assert_contains(expect(0, "export STAND_IN_TRACE=refused; " PROFILE "-- " STEPS), "another tool (Nsight");
+    assert_worded("a program without CUDA", expect(0, PROFILE "-- true && ! test -e $T/p.h5"));
+    assert_worded("a program without launches",
+                  expect(0, "cd $BUILD/tests; $LT profile -o $T/p.h5 -- ./scripted-program malloc wait"));
+    assert_contains(expect(0, "export STAND_IN_TRACE=refused; " PROFILE "-- " STEPS), "Nsight");
     assert_string_equal(expect(0, "ls -A $T | grep -c 'launchtax\\|p.h5' || true"), "0\n");
 }
 
 TEST(a_spool_that_cannot_be_read_gets_its_cause) {
     skip_without_collector();
-    static const char *const spools[][2] = {
-        {"true", "its trace is empty"},
-        {"yes | head -c 400", "from another version of the collector"},
-        {"zcat tests/data/recorded/trace.spool.gz | head -c 40; head -c 40 /dev/zero", "it has a record of kind 0"},
-    };
+    static const Mistake spools[] = {
+        {"true"},
+        {"yes | head -c 400"},
+        {"zcat tests/data/recorded/trace.spool.gz | head -c 40; head -c 40 /dev/zero", {"0"}}};
     for (size_t i = 0; i < COUNT_OF(spools); i++)
-        assert_contains(
-            expect(0, PROFILE "-- sh -c '(%s) >$LAUNCHTAX_SPOOL/1.spool' && ! test -e $T/p.h5", spools[i][0]),
-            spools[i][1]);
+        assert_told(&spools[i], expect(0, PROFILE "-- sh -c '(%s) >$LAUNCHTAX_SPOOL/1.spool' && ! test -e $T/p.h5",
+                                       spools[i].input));
 }
 
 TEST(a_program_that_takes_cupti_for_itself_is_told_so) {
-    assert_contains(profile("", "20( " STEP " ) profiler 100( sleep:10 " STEP " )"), "took CUPTI for a profiler");
-    assert_lacks(profile("", "20( " STEP " ) 100( sleep:10 )"), "took CUPTI");
+    const char *text = profile("", "20( " STEP " ) profiler 5( saves:1 20( " STEP " ) )");
+    const char *note = profile_note(text, "CUPTI", "profiler");
+    assert_lacks(profile("", "20( " STEP " ) saves:5"), note);
 }
 
 TEST(children_and_ranks_are_reported_apart) {
@@ -65,8 +69,8 @@ TEST(children_and_ranks_are_reported_apart) {
 }
 
 TEST(a_server_is_traced_for_a_while_and_then_stopped) {
-    assert_contains(profile("--delay 2 --duration 1s", "20( early=1000 wait ) 100000( sleep:10 " STEP " )"),
-                    "was stopped after --duration");
+    const char *text = profile("--delay 2 --duration 1s", "20( early=1000 wait ) 100000( sleep:10 " STEP " )");
+    profile_note(text, "--duration");
     const Results *results = load("p.h5");
     assert_int_equal(strings_find(&results->names, "early"), -1);
     assert_between(results->summary.items[0].rounds, 1, 100);
@@ -77,7 +81,7 @@ TEST(the_spool_stops_at_its_limit_and_the_program_goes_on) {
     const char *text = expect(0, PROFILE "--spool-limit 1 -- sh -c '" SCRIPTED "\"5000( " STEP " )\" && "
                                          "du -m --apparent-size $LAUNCHTAX_SPOOL/*'");
     assert_between(strtol(text, NULL, 10), 1, 2);
-    assert_contains(text, "reached --spool-limit");
+    profile_note(text, "--spool-limit");
     assert_near(figure("step"), 100000, 0);
 }
 
@@ -89,30 +93,30 @@ TEST(the_command_is_rerun_only_when_asked) {
     assert_near(figure("step_untraced"), 68000, 0);
     profile("--rerun --step s", "20( host:9000 push:s " STEP " pop )");
     assert_near(figure("step_untraced"), 68000, 0);
-    assert_contains(expect(0, PROFILE "--rerun -- sh -c 'echo >>$T/n; " SCRIPTED "\"$(wc -l <$T/n)0( " STEP " )\"'"),
-                    "it had 20 waits where the traced run had 10");
+    const char *text = expect(0, PROFILE "--rerun -- sh -c 'echo >>$T/n; " SCRIPTED "\"$(wc -l <$T/n)0( " STEP " )\"'");
+    profile_note(text, "20", "10", "--untraced-step");
+    assert_true(isnan(figure("step_untraced")));
 }
 
 TEST(a_mistake_is_refused_before_the_program_runs) {
     skip_without_collector();
-    static const char *const mistakes[][2] = {
-        {"", "needs a command after --"},
-        {"touch ran", "`launchtax profile -- touch ran`"},
+    static const Mistake mistakes[] = {
+        {"--rerun", {"--"}},
+        {"touch ran", {"`launchtax profile -- touch ran`"}},
         {"--rerun -o a.h5 python3 -c 'print(1)' \"it's\"",
-         "`launchtax profile --rerun -o a.h5 -- python3 -c 'print(1)' 'it'\\''s'`"},
-        {"--untraced-step 4.2 -- touch ran", "such as 850us"},
-        {"--duration soon -- touch ran", "such as 30"},
-        {"--rerun --delay 1 -- touch ran", "--rerun needs the whole"},
-        {"--costs missing.h5 -- touch ran", "cannot read missing.h5"},
-        {"--costs run.h5 -- touch ran",
-         "holds no launch costs of its own; it takes an earlier profile, or a traced `launchtax run "
-         "empty matmul-chain`"},
-        {"-o taken.h5 -- touch ran", "never overwritten"},
-        {"-o '' -- touch ran", "--output"},
+         {"`launchtax profile --rerun -o a.h5 -- python3 -c 'print(1)' 'it'\\''s'`"}},
+        {"--untraced-step 4.2 -- touch ran", {"--untraced-step"}},
+        {"--duration soon -- touch ran", {"--duration"}},
+        {"--rerun --delay 1 -- touch ran", {"--rerun"}},
+        {"--costs missing.h5 -- touch ran", {"missing.h5"}},
+        {"--costs run.h5 -- touch ran", {"run.h5", "`launchtax run empty matmul-chain`"}},
+        {"-o taken.h5 -- touch ran", {"taken.h5"}},
+        {"-o '' -- touch ran", {"--output"}},
     };
+    assert_names(expect(2, "$LT profile"), "--");
     expect(0, "cp " A_RUN " $T/run.h5");
     for (size_t i = 0; i < COUNT_OF(mistakes); i++)
-        assert_contains(expect(2, "cd $T; touch taken.h5; $LT profile %s", mistakes[i][0]), mistakes[i][1]);
+        assert_told(&mistakes[i], expect(2, "cd $T; touch taken.h5; $LT profile %s", mistakes[i].input));
     expect(0, "! test -e $T/ran");
 }
 
@@ -122,8 +126,9 @@ TEST(without_costs_there_is_no_prediction_and_a_profile_can_lend_its_own) {
     expect(0, "mv $T/p.h5 $T/first.h5; $LT profile -o $T/p.h5 --costs $T/first.h5 -- " STEPS);
     assert_near(figure("predicted_graph"), predicted_ns, 0);
     const char *text = expect(0, "rm $T/p.h5; STAND_IN_GPU=none $LT profile -o $T/p.h5 --worker $WORKER -- " STEPS);
-    assert_contains(text, "there is no prediction without launch costs");
-    assert_contains(text, "shorter than a traced launch of 6.00 us");
+    assert_true(isnan(figure("predicted_graph")));
+    profile_note(text, "--costs");
+    assert_line(text, "6.00 us", "16"); /* kernels are held against a traced launch */
 }
 
 TEST(a_run_can_lend_its_costs) {
@@ -136,12 +141,11 @@ TEST(a_run_can_lend_its_costs) {
 TEST(the_costs_are_measured_after_the_program) {
     skip_without_collector();
     /* The real worker names the cases, and the stand-in times its toy in their place. */
-    const char *text =
-        expect(0, "cat >$T/worker <<'END'\n#!/bin/bash\n[ $1 != list ] || exec $BUILD/launchtax-worker \"$@\"\n"
-                  "exec $WORKER $(printf '%%s\\n' \"$@\" | sed -E "
-                  "'s,^(empty|matmul-chain)/\\w+/(\\w+)/.*,toy/split/\\2/size=20,; s,^cold/.*,odd/once/direct/,')\n"
-                  "END\nchmod +x $T/worker; rm -f $T/p.h5; $LT profile -o $T/p.h5 --worker $T/worker -- " STEPS);
-    assert_lacks(text, "note:");
+    expect(0, "cat >$T/worker <<'END'\n#!/bin/bash\n[ $1 != list ] || exec $BUILD/launchtax-worker \"$@\"\n"
+              "exec $WORKER $(printf '%%s\\n' \"$@\" | sed -E "
+              "'s,^(empty|matmul-chain)/\\w+/(\\w+)/.*,toy/split/\\2/size=20,; s,^cold/.*,odd/once/direct/,')\n"
+              "END\nchmod +x $T/worker; rm -f $T/p.h5; $LT profile -o $T/p.h5 --worker $T/worker -- " STEPS);
+    assert_int_equal(load("p.h5")->notes.count, 0);
     /* A call takes 4 us, a wait 5 and a kernel 1, one after the other. */
     assert_near(figure("cost_launch"), 5250, 1);
     assert_near(figure("cost_round_trip"), 9000, 1);
@@ -155,26 +159,26 @@ TEST(a_full_disk_costs_the_file_and_not_the_findings_or_the_status) {
     skip_without_collector();
     const char *text = expect(0, "(ulimit -S -f 20; " PROFILE "-- sh -c 'ulimit -S -f unlimited; " SCRIPTED
                                  "\"5000( " STEP " )\"') && ! ls -A $T | grep p.h5");
-    assert_contains(text, "has 16 launches");
-    assert_contains(text, "File too large");
+    assert_line(text, "16", "16", "1", "100 us");
+    assert_contains(text, strerror(EFBIG));
 }
 
 TEST(more_launches_or_waits_a_step_fail_a_comparison) {
     profile("", "20( " STEP " )");
     expect(0, "mv $T/p.h5 $T/base.h5");
     profile("", "30( 8( gemm=9000 relu=1000 ) wait )");
-    assert_contains(expect(0, "$LT compare $T/base.h5 $T/p.h5"), "Traced times are not judged");
+    assert_worded("a comparison of profiles", assert_line(expect(0, "$LT compare $T/base.h5 $T/p.h5"), "times"));
     profile("", "20( extra=1000 " STEP " )");
-    assert_contains(expect(1, "$LT compare $T/base.h5 $T/p.h5"), "1 more a step");
+    assert_line(expect(1, "$LT compare $T/base.h5 $T/p.h5"), "launches", "16", "17", "1");
     expect(0, "$LT compare $T/base.h5 $T/p.h5 '*/waits' && $LT compare $T/p.h5 $T/base.h5");
     profile("", "20( 7( gemm=3000 relu=1000 ) malloc gemm=3000 relu=1000 wait )");
     assert_contains(expect(1, "$LT compare $T/base.h5 $T/p.h5 --format json"), "\"new_count\": 2");
     profile("", "once=1000");
-    assert_contains(expect(3, "$LT compare $T/base.h5 $T/p.h5"), "found no step");
+    assert_worded("a comparison with no step", assert_line(expect(3, "$LT compare $T/base.h5 $T/p.h5"), "step"));
     expect(3, "$LT compare $T/base.h5 " PREDICTION_SNAPSHOT);
-    assert_contains(expect(1, "run='$LT profile -o {} --costs " COSTS " -- " SCRIPTED "'; $LT gate -q --pairs 5 "
-                              "--base \"$run '9( a=1 wait )'\" --new \"$run '9( a=1 b=1 wait )'\""),
-                    "1 more a step");
+    assert_line(expect(1, "run='$LT profile -o {} --costs " COSTS " -- " SCRIPTED "'; $LT gate -q --pairs 5 "
+                          "--base \"$run '9( a=1 wait )'\" --new \"$run '9( a=1 b=1 wait )'\""),
+                "launches", "1", "2", "1");
 }
 
 TEST(a_report_prints_what_the_profile_did) {
@@ -189,7 +193,8 @@ TEST(the_report_and_the_exports_take_a_profile) {
     assert_contains(text, "| \\<b\\>\\|\\*x\\* |");
     assert_contains(text, "(step-0.svg)");
     assert_contains(text, "(prediction-0.svg)");
-    assert_contains(expect(0, "$LT report $T/p.h5 $T/p.h5 -o $T/pages"), "No page has profiles side by side");
+    assert_line(expect(0, "$LT report $T/p.h5 $T/p.h5 -o $T/pages && ! test -e $T/pages/report.html"),
+                "`launchtax compare`");
     assert_int_equal(
         count_of(expect(0, "mkdir $T/mixed; cp $T/p.h5 " A_RUN " $T/mixed; $LT report --no-charts $T/mixed"),
                  " run from "),

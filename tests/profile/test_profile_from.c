@@ -1,5 +1,5 @@
 /* `profile --from` on a stored profile: it must give what a new run of the program would. */
-#include "support/profiling.h"
+#include "support/findings.h"
 
 #define FROM "rm -f $T/q.h5; $LT profile --from $T/p.h5 -o $T/q.h5 "
 
@@ -10,6 +10,11 @@ static void assert_same_again(void) {
 
 static double new_figure(const char *metric) {
     return sample_value(load("q.h5"), 0, metric);
+}
+
+static void assert_new_step(const char *label, double launches) {
+    assert_string_equal(load("q.h5")->cases.items[0].label, label);
+    assert_near(new_figure("launches"), launches, 0);
 }
 
 /* As release 1.0.0 would have stored it. */
@@ -52,12 +57,16 @@ TEST(any_stored_range_can_become_the_step) {
     profile("--rerun --step decod", "10( push:decode push:half " STEP " pop " STEP " pop )");
     assert_int_equal(load("p.h5")->ranges.count, 20);
     const char *text = expect(0, FROM "--step 'deco*' 2>/dev/null");
-    assert_contains(text, "the NVTX range 'deco*', has 32 launches");
-    assert_contains(text, "its untraced time was that of another step");
-    assert_lacks(text, "no NVTX range matches");
+    assert_new_step(RANGE_LABEL "deco*'", 32);
+    assert_noted(load("q.h5"), text, "--untraced-step");
+    assert_lacks(text, "'decod'");
     assert_true(isnan(new_figure("step_untraced")));
-    assert_contains(expect(0, FROM "--step decode --untraced-step 136us"), "takes 136 us, as supplied");
-    assert_contains(expect(0, "mv $T/q.h5 $T/p.h5; " FROM "--find-step"), "repeating launches, has 16 launches");
+    expect(0, FROM "--step decode --untraced-step 136us");
+    assert_near(new_figure("step_untraced"), 136000, 0);
+    assert_string_not_equal(facts_get(&load("q.h5")->run, "untraced"), "rerun");
+    expect(0, "mv $T/q.h5 $T/p.h5; " FROM "--find-step");
+    assert_lacks(load("q.h5")->cases.items[0].label, RANGE_LABEL);
+    assert_near(new_figure("launches"), 16, 0);
 }
 
 TEST(a_range_that_was_not_traced_whole_is_not_stored) {
@@ -74,10 +83,12 @@ TEST(a_profile_of_the_first_release_keeps_its_named_step_and_can_have_no_other) 
     profile("--step s", "20( host:9000 other=1000 push:s host:5000 " STEP " " STEP " pop )");
     double step_ns = figure("step");
     forget_ranges();
-    assert_contains(expect(0, FROM), "the NVTX range 's', has 32 launches");
+    expect(0, FROM);
+    assert_new_step(RANGE_LABEL "s'", 32);
     assert_int_equal(load("q.h5")->summary.items[0].rounds, 19);
     assert_near(new_figure("step"), step_ns, 0);
-    assert_contains(expect(0, FROM "--step other"), "release 1.0.0 stored no NVTX ranges");
+    const char *text = expect(0, FROM "--step other");
+    assert_noted(load("q.h5"), text, "1.0.0", "--step");
 }
 
 TEST(the_machine_and_the_costs_are_the_files_unless_others_are_lent) {
@@ -92,22 +103,22 @@ TEST(the_machine_and_the_costs_are_the_files_unless_others_are_lent) {
 }
 
 TEST(a_mistake_gets_its_cause_and_leaves_nothing) {
-    static const char *const mistakes[][2] = {
-        {"--from missing.h5", "cannot read missing.h5"}, {"--from run.h5", "is a run, and not a profile"},
-        {"--from cut.h5", "cut.h5 is truncated"},        {"--from p.h5 -- true", "no command"},
-        {"--from p.h5 run.h5", "takes one file"},        {"--from p.h5 --rerun", "runs no program"},
-        {"--from p.h5 --delay 0", "runs no program"},    {"--from p.h5 --costs run.h5", "holds no launch costs"},
-        {"--from p.h5 -o p.h5", "never overwritten"},    {"--from p.h5 --step a --find-step", "not both"},
+    static const Mistake mistakes[] = {
+        {"--from missing.h5", {"missing.h5"}}, {"--from run.h5", {"run.h5"}},
+        {"--from cut.h5", {"cut.h5"}},         {"--from p.h5 -- true", {"--from"}},
+        {"--from p.h5 run.h5", {"--from"}},    {"--from p.h5 --rerun", {"--from"}},
+        {"--from p.h5 --delay 0", {"--from"}}, {"--from p.h5 --costs run.h5", {"run.h5"}},
+        {"--from p.h5 -o p.h5", {"p.h5"}},     {"--from p.h5 --step a --find-step", {"--find-step"}},
     };
     expect(0, "mkdir $T/in $T/tmp; cp tests/data/format-1/run.h5 $T/in; cp " COSTS " $T/in/p.h5; "
               "head -c 9000 " COSTS " >$T/in/cut.h5");
     for (size_t i = 0; i < COUNT_OF(mistakes); i++)
-        assert_contains(expect(2, "cd $T/in; TMPDIR=$T/tmp $LT profile -o q.h5 %s", mistakes[i][0]), mistakes[i][1]);
+        assert_told(&mistakes[i], expect(2, "cd $T/in; TMPDIR=$T/tmp $LT profile -o q.h5 %s", mistakes[i].input));
     assert_string_equal(expect(0, "ls -A $T/tmp; ls -A $T/in"), "cut.h5\np.h5\nrun.h5\n");
 }
 
 TEST(a_full_disk_is_not_taken_for_a_short_trace) {
     profile("", "2000( " STEP " )");
-    assert_contains(expect(3, "ulimit -S -f 100; " FROM), "set TMPDIR to a folder with room");
+    assert_contains(expect(3, "ulimit -S -f 100; " FROM), "TMPDIR");
     expect(0, "! ls -A $T | grep 'q.h5\\|launchtax-'");
 }

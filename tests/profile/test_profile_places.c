@@ -1,5 +1,6 @@
 /* Where in the program a profile puts launches, waits, idle time and long pauses. */
 #include "profile/range_order.h"
+#include "support/findings.h"
 #include "support/importing.h"
 
 /* For a step of $T/p.h5. */
@@ -39,8 +40,8 @@ TEST(ranges_form_a_tree_in_which_idle_time_goes_to_where_the_host_was) {
     assert_place("step", (Mean){1, 8, 16000, 86000, 1});
     assert_place("", (Mean){0, 8, figure("step_busy"), figure("step") - figure("step_busy"), 1});
     assert_int_equal(mean_in("setup").depth, ABSENT);
-    assert_contains(text, "         8   16.0 us   34.0 us      -        -  · · · layer\n");
-    assert_lacks(text, "pauses of");
+    assert_line(text, "8", "16.0 us", "34.0 us", "layer");
+    assert_int_equal(load("p.h5")->pauses.count, 0);
 }
 
 TEST(a_kernel_belongs_to_its_call_though_the_host_is_far_ahead) {
@@ -68,7 +69,8 @@ TEST(a_thread_without_ranges_works_for_the_only_one_that_has_some) {
 }
 
 TEST(without_a_step_the_tree_is_of_the_whole_trace) {
-    assert_contains(profile("", "push:a upload x=1000 pop push:b y=2000 wait pop"), "(the whole trace)");
+    profile("", "push:a upload x=1000 pop push:b y=2000 wait pop");
+    assert_true(isnan(figure("step")));
     assert_near(mean_in("").launches, 3, 0);
     assert_near(mean_in("").idle_ns, figure("trace_launching") + figure("trace_waiting") + figure("trace_host"), 0);
 }
@@ -102,7 +104,7 @@ TEST(long_pauses_are_grouped_by_what_ran_on_either_side) {
     assert_string_equal(pause->range, "attention > plan");
     assert_true(pause->in_steps && !pause[1].in_steps && !pause->queued);
     assert_string_equal(results->names.items[pause[1].after], "second");
-    assert_contains(text, "     29  20.5 ms  595 ms  after   b\n");
+    assert_line(text, "29", "20.5 ms", "595 ms", " b");
 }
 
 TEST(a_pause_goes_on_from_one_step_to_the_next_but_not_through_what_was_not_traced) {
@@ -119,8 +121,9 @@ TEST(work_that_waits_for_something_unseen_withholds_the_verdict) {
         expect(0, "sed -E '/\"ts\": 74241219302|\"ts\": 74241219303/s/7424121930/7424121940/; "
                   "/triton_relu|DtoH/s/74241219(3|4)0/74241219\\15/; "
                   "/ProfilerStep/s/\"dur\": 200/\"dur\": 10000/' " FOREIGN "new.json >$T/in; " IMPORT "$T/in");
-    assert_contains(text, "No verdict: in most steps, work that was launched waits long");
-    assert_contains(text, "held up");
+    assert_int_equal(verdict(), NO_VERDICT);
+    assert_string_equal(reason_for_no_verdict(), HELD_UP_REASON);
+    assert_names(text, HELD_UP_REASON, "held up");
     assert_true(isnan(figure("predicted_speedup_high")));
     assert_true(load("p.h5")->pauses.items[0].queued);
 }
@@ -146,7 +149,7 @@ TEST(perfetto_gets_each_range_on_a_track_where_it_nests) {
     const char *text = expect(0, "$LT export $T/p.h5 --format perfetto");
     assert_int_equal(count_of(text, "\"cat\":\"range\""), 4);
     assert_int_equal(count_of(text, "\"cat\":\"operator\""), 4);
-    assert_int_equal(count_of(text, "ranges of thread 42"), 2);
+    assert_int_equal(count_of(text, "thread 42"), 2);
     assert_int_equal(count_of(text, "\"name\":\"aten::item\",\"cat\":\"operator\",\"pid\":1,\"tid\":8388609"), 2);
     assert_contains(
         text, "\"name\":\"forward\",\"cat\":\"range\",\"pid\":1,\"tid\":8388608,\"ts\":999995.000,\"dur\":90.000}");

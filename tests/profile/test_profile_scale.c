@@ -15,10 +15,8 @@ static void count_launch(const void *row, void *count) {
 TEST(ten_million_launches_are_all_accounted_for_in_little_memory) {
     skip_without_collector();
     /* The command and the collector that users run. ASan would hold on to the collector's freed buffers. */
-    const char *text = expect(0, "ASAN_OPTIONS=quarantine_size_mb=1 $BUILD/launchtax profile -o $T/p.h5 --worker false "
-                                 "--costs " COSTS " -- " SCRIPTED "'100000( 50( gemm=3000 relu=1000 ) wait )'");
-    assert_contains(text, "10000000 operations were recorded, 0 of them unfinished; 0 launches have no record");
-    assert_contains(text, "99999 steps hold 100%");
+    expect(0, "ASAN_OPTIONS=quarantine_size_mb=1 $BUILD/launchtax profile -o $T/p.h5 --worker false "
+              "--costs " COSTS " -- " SCRIPTED "'100000( 50( gemm=3000 relu=1000 ) wait )'");
     struct rusage usage;
     struct stat file;
     assert_true(getrusage(RUSAGE_CHILDREN, &usage) == 0 && stat(scratch_path("p.h5"), &file) == 0);
@@ -29,6 +27,10 @@ TEST(ten_million_launches_are_all_accounted_for_in_little_memory) {
     long whole = 0;
     assert_true(results_load(scratch_path("p.h5"), &results, &(Error){0}) &&
                 results_scan(scratch_path("p.h5"), &results, TABLE_LAUNCHES, count_launch, &whole, &(Error){0}));
+    const SummaryRow *summary = results.summary.items;
+    assert_true(summary->found == LAUNCHES && summary->planned == LAUNCHES && summary->unfinished == 0);
+    assert_int_equal(summary->rounds, 99999);
+    assert_near(sample_value(&results, 0, "operations_in_steps"), LAUNCHES - 100, 0);
     results_free(&results);
     assert_int_equal(whole, LAUNCHES);
 }

@@ -1,19 +1,21 @@
-/* What is shown of the kept profile. The snapshots began as the output of release 1.0.0. */
-#include "support/support.h"
+/* What is shown of the kept profile. */
+#include "support/pages.h"
 
-#define KEPT "tests/data/format-1/profile.h5"
+#include "profile/diagnosis.h"
 
-TEST(the_printed_findings_are_as_they_were) {
-    assert_snapshot(expect(0, "$LT report " KEPT " --no-charts"), "profile/findings.txt");
-}
-
-/* SVG varies with gnuplot's version. So a chart is held by its data, and by the words that its script begins with. */
-TEST(the_page_is_as_it_was) {
-    expect(0, "$LT report " KEPT " -o $T/page");
-    assert_snapshot(expect(0, "cat $T/page/report.md"), "profile/report.md");
-    assert_snapshot(expect(0, "sed -E '/^<style>/,/^<.style>/d; s/ src=\"data:[^\"]*\"//g' $T/page/report.html"),
-                    "profile/report.html");
-    assert_snapshot(
-        expect(0, "cd $T/page; for f in *.dat; do echo \"==> $f\"; sed '/^#/d; /^$/q' ${f%%dat}gp; cat $f; done"),
-        "profile/charts.txt");
+TEST(the_findings_are_as_they_were_and_the_page_has_them_all) {
+    expect(0, "cp tests/data/format-1/profile.h5 $T/p.h5");
+    assert_snapshot(expect(0, "$LT report $T/p.h5 --no-charts"), "profile.txt");
+    const char *page = expect(0, "$LT report $T/p.h5 -o $T/page >/dev/null; cat $T/page/report.md");
+    const Results *results = load("p.h5");
+    AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(results, 0, readable_name);
+    FOR_EACH (statement, diagnosis) {
+        assert_contains(page, statement->text);
+        FOR_EACH (row, statement->table)
+            FOR_EACH (cell, *row)
+                assert_contains(page, cell->text);
+    }
+    assert_noted(results, page, "NVIDIA H200");
+    assert_twins("page");
+    assert_worded("the charts of the kept profile", chart_index("page"));
 }

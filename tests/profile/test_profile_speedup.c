@@ -1,10 +1,12 @@
 /* The speed-up, and the time without the tracer that it rests on. In a script, the tracer adds 2 us to a launch. */
-#include "support/profiling.h"
+#include "support/findings.h"
 
 #include "analysis/statistics.h"
+#include "profile/tracer_cost.h"
+#include "render/format.h"
 
-/* A collector that is to change its mind needs real time for that. */
-#define SLOWLY(steps) steps "( 20( " STEP " ) idle:50 ) "
+/* Steps that come once the collector has detached CUPTI, and is listening again. */
+#define UNTRACED_STEPS "detached saves:1 200( " STEP " ) "
 
 static Estimate estimate(const char *metric) {
     AUTO_FREE char *low = text_format("%s_low", metric), *high = text_format("%s_high", metric);
@@ -12,8 +14,8 @@ static Estimate estimate(const char *metric) {
 }
 
 TEST(with_no_option_there_is_a_likely_figure_and_a_range_of_at_most_two) {
-    const char *text = profile("--costs " H200_RUN, "20( 100( gemm=3000 relu=1000 ) wait )");
-    assert_contains(text, "by a measured 1.");
+    profile("--costs " H200_RUN, "20( 100( gemm=3000 relu=1000 ) wait )");
+    assert_between(tracer_launch_ns(load("p.h5")), 1000, 2000);
     Estimate speedup = estimate("predicted_speedup"), untraced = estimate("predicted_untraced"),
              replay = estimate("predicted_replay");
     assert_between(804000, untraced.low, untraced.high);
@@ -26,11 +28,12 @@ TEST(with_no_option_there_is_a_likely_figure_and_a_range_of_at_most_two) {
 
 TEST(the_ends_of_the_range_follow_from_what_is_printed) {
     const char *text = profile("", "20( host:300000 50( gemm=3000 relu=1000 ) wait )");
-    char *rest = strstr(text, "So the speed-up is ");
+    char *rest = strstr(text, assert_line(text, " / ", " = "));
     double printed[9]; /* two times and their ratio; then for each end, a factor and the two that make it */
     for (size_t i = 0; i < COUNT_OF(printed); i++)
         printed[i] = strtod(rest + strcspn(rest, "0123456789"), &rest);
-    assert_contains(text, "With the host code that stays, a step would take");
+    assert_names(text, time_phrase(figure("predicted_replay")), time_phrase(figure("predicted_replay_low")),
+                 time_phrase(figure("predicted_replay_high")));
     double likely = printed[0] / printed[1];
     assert_near(likely / exp(hypot(log(printed[4]), log(printed[5]))), figure("predicted_speedup_low"), 0.01);
     assert_near(likely * exp(hypot(log(printed[7]), log(printed[8]))), figure("predicted_speedup_high"), 0.01);
@@ -48,9 +51,12 @@ TEST(a_frameworks_way_to_its_first_launch_is_captured_and_longer_work_stays) {
 }
 
 TEST(a_supplied_time_is_exact_unless_it_cannot_be_the_steps) {
-    assert_contains(profile("--untraced-step '0.068 ms'", "20( " STEP " )"), "takes 68.0 us, as supplied");
+    const char *text = profile("--untraced-step '0.068 ms'", "20( " STEP " )");
+    assert_figure("step_untraced", 68000);
+    assert_worded("an untraced time that is supplied", assert_line(text, "tracer", "68.0 us"));
     assert_near(figure("predicted_speedup"), 68000 / figure("predicted_graph"), 1e-9);
-    assert_contains(profile("--untraced-step 68ms", "20( " STEP " )"), "cannot be that of this step");
+    text = profile("--untraced-step 68ms", "20( " STEP " )");
+    profile_note(text, "68.0 ms", "--step");
     assert_true(isnan(figure("step_untraced")));
 }
 
@@ -64,20 +70,23 @@ TEST(a_trace_of_every_call_keeps_its_wide_range) {
 }
 
 TEST(a_rerun_times_any_loop_that_waits_and_none_is_promised_otherwise) {
-    assert_contains(profile("", "20( 8( gemm=3000 relu=1000 ) wait after=1000 )"), "or --rerun settles that");
+    assert_line(profile("", "20( 8( gemm=3000 relu=1000 ) wait after=1000 )"), "--untraced-step", "--rerun");
     profile("--rerun", "100( upload a b c every:10( read wait ) )");
     assert_near(figure("step"), 22000, 0);
     assert_between(figure("step_untraced"), 16000, 16500);
     profile("--rerun --step s", "20( push:s 8( gemm=3000 relu=1000 ) pop wait )");
     assert_between(figure("step_untraced"), 65000, 68000);
     const char *text = profile("--rerun", "100( a=1000 )");
-    assert_contains(text, "it was not run again");
-    assert_contains(text, "; --untraced-step settles that");
+    assert_true(figure("can_rerun") == 0 && isnan(figure("step_untraced")));
+    assert_worded("a loop that no rerun can time", profile_note(text, "--untraced-step"));
+    assert_lacks(text, "--rerun");
 }
 
 TEST(the_steps_before_a_delay_give_the_untraced_time) {
-    assert_contains(profile("--delay 2 --duration 1", "20( " STEP " ) 1000( sleep:10 9( " STEP " ) )"),
-                    "takes 68.0 us, by its waits in the part of the run that was not traced");
+    const char *text = profile("--delay 9", "20( " STEP " ) 3( host:3000000000 ) older:9 saves:2 20( " STEP " )");
+    assert_figure("step_untraced", 68000);
+    assert_string_equal(source_of_untraced_time(), "same run");
+    assert_worded("an untraced time from the same run", assert_line(text, "tracer", "68.0 us"));
     assert_near(figure("step"), 100000, 0);
 }
 
@@ -85,20 +94,23 @@ TEST(so_do_those_before_an_awaited_start_unless_they_are_another_loops) {
     profile("--await-start", "20( " STEP " ) start 10( " STEP " ) stop");
     assert_near(figure("step_untraced"), 68000, 0);
     assert_int_equal(load("p.h5")->launches.count, 160);
-    expect(0, "$LT profile --from $T/p.h5 -o $T/q.h5 | grep 'part of the run that was not traced'");
+    expect(0, "mv $T/p.h5 $T/first.h5; $LT profile --from $T/first.h5 -o $T/p.h5");
+    assert_figure("step_untraced", 68000);
+    assert_string_equal(source_of_untraced_time(), "same run");
     profile("--await-start --step s", "20( push:s " STEP " pop host:9000 ) start 10( push:s " STEP " pop ) stop");
     assert_near(figure("step_untraced"), 68000, 0);
-    assert_contains(profile("--await-start --untraced-step 70us", "20( " STEP " ) start 10( " STEP " )"),
-                    "70.0 us, as supplied");
+    profile("--await-start --untraced-step 70us", "20( " STEP " ) start 10( " STEP " )");
+    assert_figure("step_untraced", 70000);
+    assert_string_equal(source_of_untraced_time(), "supplied");
     profile("--await-start", "99( upload wait ) start 10( " STEP " )");
     assert_true(isnan(figure("step_untraced")));
-    assert_contains(profile("--await-start", "20( " STEP " )"), "launched nothing after cudaProfilerStart");
+    assert_contains(profile("--await-start", "20( " STEP " )"), "cudaProfilerStart");
 }
 
 TEST(after_a_stop_the_tracer_is_detached_and_a_later_start_is_still_heard) {
-    profile("", "start 10( " STEP " ) stop " SLOWLY("40"));
+    profile("", "start 10( " STEP " ) stop " UNTRACED_STEPS);
     assert_near(figure("step_untraced"), 68000, 0);
-    profile("", "start 10( " STEP " ) stop " SLOWLY("40") "start 10( " STEP " )");
+    profile("", "start 10( " STEP " ) stop " UNTRACED_STEPS "start 10( " STEP " )");
     const Results *results = load("p.h5");
     assert_int_equal(results->launches.count, 320);
     assert_int_equal(results->summary.items[0].planned, 320);
@@ -107,8 +119,11 @@ TEST(after_a_stop_the_tracer_is_detached_and_a_later_start_is_still_heard) {
 }
 
 TEST(graphs_are_never_judged_from_a_second_trace) {
-    assert_lacks(profile("", "10( graph:5 " STEP " ) stop " SLOWLY("20") "start 10( graph:5 " STEP " )"), "No verdict");
+    /* Without graphs, it would have left by the second of these saves. */
+    profile("", "10( graph:5 " STEP " ) stop 5( saves:1 80( " STEP " ) ) start 10( graph:5 " STEP " )");
+    assert_int_not_equal(verdict(), NO_VERDICT);
     assert_true(isnan(figure("step_untraced")));
-    assert_contains(profile("", "stop " SLOWLY("40") "start 10( graph:5 " STEP " )"),
-                    "No verdict: it launched graphs after");
+    profile("", "stop " UNTRACED_STEPS "start 10( graph:5 " STEP " )");
+    assert_int_equal(verdict(), NO_VERDICT);
+    assert_worded("graphs in a second trace", reason_for_no_verdict());
 }

@@ -1,7 +1,9 @@
 /* What `profile` finds in a trace, from the real collector on the stand-in for CUPTI. */
-#include "support/profiling.h"
+#include "support/findings.h"
 
+#include "profile/step_tables.h"
 #include "render/kernel_names.h"
+#include "trace/spool.h"
 
 static void assert_step(double launches, double waits, int32_t steps) {
     const Results *results = load("p.h5");
@@ -10,10 +12,21 @@ static void assert_step(double launches, double waits, int32_t steps) {
     assert_int_equal(results->summary.items[0].rounds, steps);
 }
 
+static Prediction prediction(void) {
+    Prediction made;
+    assert_true(predict(load("p.h5"), 0, &made));
+    return made;
+}
+
+static Obstacles obstacles(void) {
+    const Results *results = load("p.h5");
+    return obstacles_of(results, step_of_case(results, 0));
+}
+
 TEST(the_step_is_found_past_start_up_and_its_time_is_split) {
     const char *text = profile("", "malloc 30( upload ) tune=900000 wait host:9000000 40( host:20000 " STEP " )");
-    assert_contains(text, "Kernels shorter than a launch of 4.24 us (16 a step)");
-    assert_contains(text, "No wait between its kernels would block a capture");
+    assert_line(text, "4.24 us", "16"); /* the kernels that are shorter than a launch */
+    assert_true(obstacles().waits == 0 && obstacles().blockers == 0);
     assert_step(16, 1, 39);
     assert_near(figure("step"), 120000, 0);
     assert_near(figure("step_busy"), 32000, 0);
@@ -45,49 +58,56 @@ TEST(a_step_is_neither_a_layer_nor_an_epoch) {
 }
 
 TEST(a_step_whose_kernels_vary_is_found_by_how_it_ends) {
-    assert_contains(profile("", "100( embed=1000 12( qkv=3000 attn=2000 ) head?=9000 argmax=1000 read )"),
-                    "its launches vary");
+    profile("", "100( embed=1000 12( qkv=3000 attn=2000 ) head?=9000 argmax=1000 read )");
+    assert_worded("a step whose kernels vary", how_the_step_was_found());
     assert_step(28, 1, 99);
 }
 
 TEST(a_program_that_repeats_nothing_gets_no_prediction) {
     const char *text = profile("", "200( k?=1000 2?( wait ) )");
-    assert_contains(text, "No repeating step was found");
-    assert_contains(text, "(200 in all)");
+    assert_true(isnan(figure("step")) && verdict() == NO_VERDICT);
+    assert_line(text, "4.24 us", "200");
     assert_true(isnan(figure("predicted_graph")));
 }
 
 TEST(nvtx_ranges_name_the_step) {
-    assert_contains(profile("--step 'deco*'", "10( push:load host:500000 pop push:decode " STEP " " STEP " pop )"),
-                    "the NVTX range 'deco*'");
+    profile("--step 'deco*'", "10( push:load host:500000 pop push:decode " STEP " " STEP " pop )");
+    assert_string_equal(how_the_step_was_found(), RANGE_LABEL "deco*'");
     assert_step(32, 2, 9);
     assert_near(figure("step"), 200000, 0);
-    assert_contains(profile("--step decod", "10( push:decode " STEP " pop )"),
-                    "no NVTX range matches 'decod', so the step was looked for without; there are 'decode'");
+    const char *text = profile("--step decod", "10( push:decode " STEP " pop )");
+    profile_note(text, "'decod'", "'decode'");
 }
 
 TEST(waits_between_kernels_are_named_as_blocking_a_capture) {
     const char *text = profile("", "20( upload a=1000 read b=1000 malloc c=1000 wait )");
-    assert_contains(text, "blocked by 2 waits");
-    assert_contains(text, "cudaMemcpyAsync  copy to pageable host memory\n");
-    assert_contains(text, "cudaMalloc       b\n");
+    assert_near(obstacles().waits, 2, 0);
+    assert_line(text, "capture", "2 waits");
+    assert_line(text, "cudaMemcpyAsync", SPOOL_PAGEABLE_COPY);
+    assert_line(text, "cudaMalloc", " b");
 }
 
 TEST(each_verdict_has_its_program) {
-    assert_contains(profile("", "20( 100( tiny=700 ) wait )"), "\nLaunch-bound: a graph would");
-    assert_contains(profile("", "20( 4( big=900000 ) wait )"), "nothing to gain: the GPU's work sets the pace");
-    assert_contains(profile("", "20( host:30000000 " STEP " )"), "Not launch-bound: the program's own host code");
-    assert_contains(profile("", "capture:50 20( graph:50 wait )"), "one graph already");
+    assert_worded("launch-bound", assert_line(profile("", "20( 100( tiny=700 ) wait )"), "-bound"));
+    assert_int_equal(verdict(), LAUNCH_BOUND);
+    assert_worded("bound by the GPU", assert_line(profile("", "20( 4( big=900000 ) wait )"), "-bound"));
+    assert_int_equal(verdict(), GPU_BOUND);
+    assert_worded("bound by the host", assert_line(profile("", "20( host:30000000 " STEP " )"), "-bound"));
+    assert_int_equal(verdict(), HOST_BOUND);
+    profile("", "capture:50 20( graph:50 wait )");
+    assert_int_equal(verdict(), IN_GRAPHS);
     assert_step(1, 1, 19);
     assert_near(figure("operations"), 50, 0);
     assert_int_equal(load("p.h5")->summary.items[0].planned, 1000); /* the captured launches are not missing */
-    assert_contains(profile("", "1000( tiny=700 )"), "or more steps in each graph");
+    const char *text = profile("", "1000( tiny=700 )");
+    assert_true(prediction().steps_a_graph > 1);
+    assert_line(text, phrase("%.0f", prediction().steps_a_graph), "steps", "graph");
 }
 
 TEST(fusion_is_bounded_by_the_longest_kernel_of_a_run) {
     /* As graph nodes, with the gap in COSTS, the three take 1.25, 2.25 and 1.25 us. */
     const char *text = profile("", "20( 4( big=50000 add=1000 norm=2000 act=1000 ) wait )");
-    assert_contains(text, "fusing all would save at most 9.97 us a step");
+    assert_names(text, "9.97 us");
     assert_contains(text, "add, norm, act\n");
 }
 
@@ -95,7 +115,8 @@ TEST(streams_that_wait_for_each_other_promise_less) {
     profile("", "20( 20( stream:1 a=1000 stream:2 b=1000 ) wait )");
     double independent_ns = figure("predicted_graph");
     assert_between(independent_ns, 20 * 1250 + 9000, 25 * 1250 + 9000);
-    assert_contains(profile("", "20( 20( stream:1 join a=1000 stream:2 join b=1000 ) wait )"), "Its 2 streams");
+    assert_line(profile("", "20( 20( stream:1 join a=1000 stream:2 join b=1000 ) wait )"), "2 streams");
+    assert_int_equal(prediction().streams, 2);
     assert_true(figure("predicted_graph") > 1.15 * independent_ns && figure("predicted_graph_high") > 40 * 1250 + 9000);
 }
 
@@ -115,8 +136,9 @@ TEST(only_a_program_with_one_busy_stream_is_promised_the_cheaper_nodes) {
 
 TEST(kernels_in_a_graphs_loop_are_counted_as_left_out_and_nothing_is_predicted) {
     const char *text = profile("", "20( 8( gemm=3000 ) loop:50 wait )");
-    assert_contains(text, "1000 operations ran in a graph's conditional nodes");
-    assert_lacks(text, "aunch-bound");
+    profile_note(text, "1000");
+    assert_figure("in_conditionals", 1000);
+    assert_int_equal(verdict(), NO_VERDICT);
     assert_step(9, 1, 19);
     assert_int_equal(load("p.h5")->summary.items[0].planned, 20 * 59);
     assert_true(isnan(figure("predicted_graph")));
@@ -125,8 +147,9 @@ TEST(kernels_in_a_graphs_loop_are_counted_as_left_out_and_nothing_is_predicted) 
 TEST(threads_in_turn_make_one_step_and_else_the_busiest_is_followed) {
     profile("", "20( thread:1 4( forward=1000 ) thread:2 6( backward=1000 ) thread:1 wait )");
     assert_step(10, 1, 19);
-    assert_contains(profile("", "100( 8( thread:1 gemm=3000 relu=1000 thread:2 1?( other?=1000 ) ) thread:1 tail=1 )"),
-                    "several threads launch in no fixed order");
+    const char *text =
+        profile("", "100( 8( thread:1 gemm=3000 relu=1000 thread:2 1?( other?=1000 ) ) thread:1 tail=1 )");
+    assert_worded("threads in no order", profile_note(text, "threads"));
     assert_step(17, 0, 99);
 }
 
@@ -141,18 +164,23 @@ TEST(profiler_start_and_stop_choose_what_counts) {
 
 TEST(lost_and_unfinished_records_are_counted_and_kept_out_of_the_step) {
     const char *text = profile("", "10( " STEP " ) drop " STEP " unfinished " STEP " 10( " STEP " )");
-    assert_contains(text, "351 operations were recorded, 1 of them unfinished; 1 launch has no record");
-    assert_contains(text, "CUPTI dropped 1 record");
+    const Results *results = load("p.h5");
+    const SummaryRow *summary = results->summary.items;
+    assert_true(summary->found == 351 && summary->unfinished == 1 && summary->planned == 352);
+    assert_int_equal(results->processes.items[0].dropped, 1);
+    assert_line(text, "351", "1", "1");
+    profile_note(text, "CUPTI", "1");
     assert_near(figure("step"), 100000, 0);
 }
 
 TEST(a_spool_from_an_h200_has_every_operation_accounted_for) {
     skip_without_collector();
-    const char *text = expect(0, PROFILE "--step 'launchtax round 0 *' -- sh -c "
-                                         "'zcat tests/data/recorded/trace.spool.gz >$LAUNCHTAX_SPOOL/1.spool'");
-    assert_contains(text, "one graph already");
-    assert_contains(text, "has 1 launch, 28 GPU operations and 1 wait");
-    assert_contains(text, "24473 operations were recorded, 0 of them unfinished; 0 launches have no record");
+    expect(0, PROFILE "--step 'launchtax round 0 *' -- sh -c "
+                      "'zcat tests/data/recorded/trace.spool.gz >$LAUNCHTAX_SPOOL/1.spool'");
+    assert_int_equal(verdict(), IN_GRAPHS);
+    assert_counts(1, 28, 1);
+    const SummaryRow *summary = load("p.h5")->summary.items;
+    assert_true(summary->found == 24473 && summary->unfinished == 0 && summary->planned == summary->found);
 }
 
 TEST(names_are_made_readable) {

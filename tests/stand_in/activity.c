@@ -52,7 +52,7 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static atomic_bool enabled[CUPTI_ACTIVITY_KIND_COUNT], chosen_calls[CALL_COUNT];
 static atomic_bool chosen_ping, calls_back[CALL_COUNT], modules_call_back, slows_launches, system_threads;
 static _Atomic CUpti_CallbackFunc callback;
-static _Atomic uint64_t now_ns, dropped, entries;
+static _Atomic uint64_t now_ns, dropped, entries, flushes;
 static atomic_bool calls_back_on_entry, was_finalized;
 static _Atomic uint32_t correlations;
 
@@ -101,6 +101,10 @@ void cupti_deliver(const void *record, size_t bytes) {
 
 void cupti_call_back_on_entry(void) {
     calls_back_on_entry = true;
+}
+
+uint64_t cupti_flushes(void) {
+    return flushes;
 }
 
 uint64_t cupti_callbacks(void) {
@@ -227,6 +231,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag) {
     pthread_mutex_lock(&lock);
     hand_over(&buffers[1]);
     hand_over(&buffers[0]);
+    flushes++;
     pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }

@@ -14,6 +14,7 @@ uint32_t cupti_call(const char *name, uint32_t thread, uint64_t ns); /* takes th
 void cupti_deliver(const void *record, size_t bytes);                /* if its kind is enabled */
 void cupti_call_back_on_entry(void); /* too, from now on. Without that, the collector takes no stacks */
 uint64_t cupti_callbacks(void);      /* on entry, so far */
+uint64_t cupti_flushes(void);
 void cupti_load_module(const char *code);
 void cupti_drop(void); /* counts a record as dropped */
 

@@ -31,6 +31,7 @@
 #include "stand_in/activity.h"
 
 #include "common/text.h"
+#include "profile/pacing.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -220,7 +221,7 @@ static bool act_on_process(const char *word, const char *operand, uint32_t numbe
     } else if (is(word, "kill")) {
         raise(SIGKILL);
     } else {
-        return is(word, "worker");
+        return is(word, "worker") || pace(word, number);
     }
     return true;
 }

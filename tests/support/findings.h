@@ -1,0 +1,52 @@
+/* What the profile in $T/p.h5 finds for its first process, as values. Verdicts and actions are stored nowhere, so
+ * findings.c knows them by their short headings, and no test has to. */
+#pragma once
+
+#include "profile/actions.h"
+#include "profile/stored.h"
+#include "support/profiling.h"
+#include "support/words.h"
+
+typedef enum { LAUNCH_BOUND, PERHAPS_LAUNCH_BOUND, HOST_BOUND, GPU_BOUND, IN_GRAPHS, NO_VERDICT } Verdict;
+
+Verdict verdict(void);
+
+typedef enum {
+    ACTION_CAPTURE,
+    ACTION_OPTIMISER,
+    ACTION_CACHE,
+    ACTION_FUSE,
+    ACTION_COMPILE_MODULE,
+    ACTION_PIN,
+    ACTION_STOP_READING,
+    ACTION_OWN_STREAM,
+    ACTION_FEED,
+    ACTION_HOST_CODE,
+    ACTION_CUDNN_PLANS,
+    ACTION_RECOMPILING,
+} ActionId;
+
+/* These are valid until the next of them is called. */
+const Actions *actions(void);
+const Action *action(ActionId id); /* or NULL */
+bool comes_first(ActionId id);
+
+#define assert_figure(metric, wanted) assert_near(figure(metric), wanted, 0)
+
+#define assert_counts(launches, operations, waits) \
+    (assert_figure("launches", launches), assert_figure("operations", operations), assert_figure("waits", waits))
+
+static inline const char *reason_for_no_verdict(void) {
+    return load("p.h5")->cases.items[0].reason;
+}
+
+static inline const char *how_the_step_was_found(void) {
+    return load("p.h5")->cases.items[0].label;
+}
+
+static inline const char *source_of_untraced_time(void) {
+    return facts_get(&load("p.h5")->run, "untraced");
+}
+
+/* One of its notes names these, and was printed. */
+#define profile_note(printed, ...) assert_noted(load("p.h5"), printed, __VA_ARGS__)
