@@ -1,5 +1,5 @@
 /* The LeNet-5 step: its reference, its check, and the kernels' own code run on the CPU. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "cnn/problem.h"
 #include "cnn/reference.h"
@@ -265,5 +265,5 @@ TEST(the_suites_hold_the_documented_cases) {
     keys = expect(0, "$LT list --full cnn");
     assert_contains(keys, "cnn/split/pdl/batch=1\n");
     assert_contains(keys, "cnn/fused/graph/batch=1024\n");
-    assert_contains(expect(2, "$LT list cnn --set batch=1025"), "from 1 to 1024");
+    assert_names(expect(2, "$LT list cnn --set batch=1025"), "batch", "1", "1024");
 }

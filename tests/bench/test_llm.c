@@ -1,10 +1,10 @@
 /* The language model's reference, its check and its limits. */
 #include "support/generated_run.h"
-#include "support/support.h"
+#include "support/words.h"
 
+#include "bench/plain_decoder.h"
 #include "llm/layout.h"
 #include "llm/models.h"
-#include "bench/plain_decoder.h"
 #include "llm/reference.h"
 #include "worker/job.h"
 
@@ -121,12 +121,12 @@ static void leave_the_tokens_unwritten(const LlmResults *results) {
 
 TEST(one_spoilt_result_is_caught_and_named) {
     const LlmModel model = small(LLM_SMOLLM2, 5);
-    assert_contains(verdict(model, NO_FAULT, leave_a_logit_unwritten, LLM_BF16_TOLERANCE), "logit 5 of token 2 is");
-    assert_contains(verdict(model, NO_FAULT, leave_a_value_unwritten, LLM_BF16_TOLERANCE),
-                    "the new value of token 0 in layer 0, KV head 0");
-    assert_contains(verdict(model, NO_FAULT, move_a_key_by_two_steps, LLM_TOLERANCE), "the new key of token 0");
-    assert_contains(verdict(model, NO_FAULT, choose_another_last_token, LLM_TOLERANCE), "was chosen after token 2");
-    assert_contains(verdict(model, NO_FAULT, leave_the_tokens_unwritten, LLM_TOLERANCE), "the first token is -1");
+    assert_names(verdict(model, NO_FAULT, leave_a_logit_unwritten, LLM_BF16_TOLERANCE), "logit 5", "token 2");
+    assert_names(verdict(model, NO_FAULT, leave_a_value_unwritten, LLM_BF16_TOLERANCE), "value", "token 0", "layer 0",
+                 "head 0");
+    assert_names(verdict(model, NO_FAULT, move_a_key_by_two_steps, LLM_TOLERANCE), "key", "token 0");
+    assert_names(verdict(model, NO_FAULT, choose_another_last_token, LLM_TOLERANCE), "chosen", "token 2");
+    assert_names(verdict(model, NO_FAULT, leave_the_tokens_unwritten, LLM_TOLERANCE), "token", "-1");
 }
 
 TEST(the_models_have_their_published_sizes) {
@@ -151,12 +151,12 @@ static const char *fault_of(int layers, int width, int heads, int head_size, int
 
 TEST(a_shape_past_the_limits_is_refused_with_the_reason) {
     assert_string_equal(fault_of(2, 576, 24, 128, 8), "");
-    assert_contains(fault_of(2, 100, 9, 64, 8), "multiples of 64");
-    assert_contains(fault_of(2, 576, 10, 64, 8), "1 to 8 times kv_heads");
-    assert_contains(fault_of(2, 576, 27, 64, 8), "1 to 8 times kv_heads");
-    assert_contains(fault_of(2, 576, 9, 96, 8), "64 or 128");
-    assert_contains(fault_of(2, 576, 9, 64, 50257), "multiple of 8");
-    assert_contains(fault_of(128, 8192, 9, 64, 8), "set fewer tokens");
+    assert_names(fault_of(2, 100, 9, 64, 8), "width", "64");
+    assert_names(fault_of(2, 576, 10, 64, 8), "1", "8", "kv_heads");
+    assert_names(fault_of(2, 576, 27, 64, 8), "1", "8", "kv_heads");
+    assert_names(fault_of(2, 576, 9, 96, 8), "64", "128");
+    assert_names(fault_of(2, 576, 9, 64, 50257), "vocabulary", "8");
+    assert_names(fault_of(128, 8192, 9, 64, 8), "tokens");
 }
 
 TEST(each_phase_gets_the_time_since_the_one_before) {
@@ -207,9 +207,9 @@ TEST(the_report_gives_the_rate_the_share_of_bandwidth_and_the_phases) {
     assert_contains(table, "\n fused/stream 200 5000 50% - 55.0 - - - - -\n");
     assert_contains(table, "\n split/graph-pdl 400 2500 25% - 55.0 ");
     assert_lacks(table, "\n split/stream 900 1111");
-    assert_contains(table, "the measured 3.00 TB/s");
+    assert_contains(table, " 3.00 TB/s");
     skip_without_program("gnuplot");
     const char *page = expect(0, "$LT report $T/llm.h5 -o $T/page >/dev/null && cat $T/page/report.md");
-    assert_contains(page, "fused/stream makes 5000 tokens a second, and is 2.00");
+    assert_line(page, "fused/stream", "5000", "2.00");
     assert_contains(page, "| fused/stream | 200 | 5000 | 50% |");
 }

@@ -1,12 +1,15 @@
 /* Reports and comparisons of fleets. Their files are generated, and say so. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "store/writer.h"
 #include "support/generated_run.h"
+#include "support/verdicts.h"
 
 #define STREAM "empty/kernel/stream/launches=100,lanes=1"
 #define GRAPH "empty/kernel/graph/launches=100,lanes=1"
-#define SQUEEZED " | tr -s ' '; exit ${PIPESTATUS[0]}"
+#define VERDICTS " -o $T/v.json"
+#define OUTLIER "\n  node" /* starts its row in a report */
+#define assert_remark(key, ...) assert_names(json_field_text(judged(key), "remark"), __VA_ARGS__)
 
 /* Changes one GPU's results, and returns the factor on its times; 0 leaves it out. */
 typedef double (*Plant)(Results *results, int node, int gpu);
@@ -100,22 +103,21 @@ static double slow_nodes(Results *results, int node, int gpu) {
 /* The ordinary build reads these, since the sanitizers would take minutes. */
 TEST(the_planted_nodes_among_512_gpus_are_named_and_no_others) {
     generate("large", (Fleet){64, 8, NULL, slow_nodes});
-    const char *text = expect(0, "$BUILD/launchtax report $T/large -o $T/charts" SQUEEZED);
-    assert_contains(text, "A fleet of 512 GPUs on 64 nodes: " GENERATED_GPU);
-    assert_contains(text, "\n" STREAM " 512 ");
-    assert_contains(text, "\n node17, 8 of 8 GPUs ");
-    assert_contains(text, "governor powersave, not performance\n node");
-    assert_contains(text, "\n node42, 8 of 8 GPUs ");
-    assert_contains(text, "\n node5 GPU-5-3 ");
-    assert_int_equal(count_of(text, "\n node"), 3);
+    const char *text = expect(0, "$BUILD/launchtax report $T/large -o $T/charts");
+    assert_line(text, "512", "64", GENERATED_GPU);
+    assert_line(text, STREAM, "512");
+    assert_line(text, "node17", "8", "8", "governor", "powersave", "performance");
+    assert_line(text, "node42", "8", "8");
+    assert_line(text, "node5", "GPU-5-3");
+    assert_int_equal(count_of(text, OUTLIER), 3);
     assert_contains(expect(0, "cat $T/charts/fleet.svg"), ">node42<");
 
     generate("sound", (Fleet){64, 8, NULL});
-    text = expect(0, "$BUILD/launchtax compare $T/sound $T/large" SQUEEZED);
-    assert_contains(text, "\ninconclusive node17, 8 of 8 GPUs ");
-    assert_contains(text, "\ninconclusive node42, 8 of 8 GPUs ");
-    assert_contains(text, "\ninconclusive node5 GPU-5-3 ");
-    assert_contains(text, "with a warning: 3 inconclusive, ");
+    expect(3, "$BUILD/launchtax compare $T/sound $T/large" VERDICTS);
+    assert_verdict("node17, 8 of 8 GPUs", "inconclusive");
+    assert_verdict("node42, 8 of 8 GPUs", "inconclusive");
+    assert_verdict("node5 GPU-5-3", "inconclusive");
+    assert_int_equal(verdict_count("inconclusive"), 3);
 }
 
 static double a_node_and_a_gpu(Results *results, int node, int gpu) {
@@ -125,11 +127,11 @@ static double a_node_and_a_gpu(Results *results, int node, int gpu) {
 
 TEST(one_slow_case_among_many_is_enough) {
     generate("one-case", (Fleet){24, 4, NULL, a_node_and_a_gpu, .planted_case = GRAPH});
-    const char *text = expect(0, "$BUILD/launchtax report --no-charts $T/one-case" SQUEEZED);
-    assert_contains(text, "\n node3, 4 of 4 GPUs 1 of ");
-    assert_contains(text, "\n node5 GPU-5-1 1 of ");
-    assert_contains(text, "\n node8 GPU-8-2 1 of ");
-    assert_int_equal(count_of(text, "\n node"), 3);
+    const char *text = expect(0, "$BUILD/launchtax report --no-charts $T/one-case");
+    assert_line(text, "node3", "4", "4", "1", GRAPH);
+    assert_line(text, "node5", "GPU-5-1", "1", GRAPH);
+    assert_line(text, "node8", "GPU-8-2", "1", GRAPH);
+    assert_int_equal(count_of(text, OUTLIER), 3);
 }
 
 static double a_slow_and_a_middling_node(Results *results, int node, int gpu) {
@@ -140,8 +142,7 @@ static double a_slow_and_a_middling_node(Results *results, int node, int gpu) {
 TEST(a_slow_node_among_too_few_is_inconclusive_and_not_passed_over) {
     generate("three", (Fleet){3, 4, "empty", a_slow_and_a_middling_node});
     const char *text = expect(0, "$LT report --no-charts $T/three");
-    assert_contains(text, "\ninconclusive: over 5% from the median in some case");
-    assert_contains(text, "(4 GPUs on node2)\n");
+    assert_lacks(assert_line(text, "inconclusive", "5%", "4", "node2"), "node1");
 }
 
 TEST(one_usual_process_clears_a_gpu) {
@@ -155,7 +156,8 @@ TEST(one_usual_process_clears_a_gpu) {
         }
         save(&results, "after/7-0.h5");
         results_free(&results);
-        const char *text = expect(0, "$LT report --no-charts $T/after && $LT compare $T/before $T/after");
+        const char *text =
+            expect(first_slow ? 0 : 3, "$LT report --no-charts $T/after && $LT compare $T/before $T/after");
         assert_int_equal(count_of(text, "node7 GPU-7-0"), first_slow ? 0 : 2);
     }
 }
@@ -168,19 +170,20 @@ static double new_driver(Results *results, int node, int gpu) {
 
 TEST(a_fleet_is_judged_node_by_node) {
     generate_before_and_after(NULL);
-    const char *text = expect(0, "$LT compare $T/before/ $T/after/");
-    assert_contains(text, "\n12 pairs.");
-    assert_contains(text, "\nPassed: ");
+    expect(0, "$LT compare $T/before/ $T/after/" VERDICTS);
+    assert_near(judged_figure_of(STREAM, "new_samples"), 12, 0);
     generate("after", (Fleet){12, 2, "empty", new_driver});
-    text = expect(1, "$LT compare $T/before $T/after " STREAM);
-    assert_contains(text, " -> 999 (24 GPUs on 12 nodes)");
-    assert_contains(text, "REGRESSION: 1 slower\n");
+    assert_line(expect(1, "$LT compare $T/before $T/after " STREAM VERDICTS), "driver", "999", "24", "12");
+    assert_verdict(STREAM, "slower");
+    assert_int_equal(verdict_count("slower"), 1);
 }
 
 TEST(many_gpus_on_few_nodes_are_few_samples) {
     generate("few", (Fleet){2, 8, "empty"});
     generate("few-after", (Fleet){2, 8, "empty", new_driver});
-    assert_contains(expect(3, "$LT compare $T/few $T/few-after"), "too few runs");
+    expect(3, "$LT compare $T/few $T/few-after" VERDICTS);
+    assert_near(judged_figure_of(STREAM, "new_samples"), 2, 0);
+    assert_int_equal(verdict_count("slower"), 0);
 }
 
 static double one_slow_node(Results *results, int node, int gpu) {
@@ -190,9 +193,9 @@ static double one_slow_node(Results *results, int node, int gpu) {
 
 TEST(a_node_that_alone_got_slower_is_named) {
     generate_before_and_after(one_slow_node);
-    const char *text = expect(3, "$LT compare $T/before $T/after" SQUEEZED);
-    assert_contains(text, "inconclusive node7, 2 of 2 GPUs - - - - - LIKELY SLOWER");
-    assert_int_equal(count_of(text, "beyond the fleet"), 1);
+    expect(3, "$LT compare $T/before $T/after" VERDICTS);
+    assert_verdict("node7, 2 of 2 GPUs", "inconclusive");
+    assert_int_equal(verdict_count("inconclusive"), 1);
 }
 
 static double two_models(Results *results, int node, int gpu) {
@@ -208,10 +211,13 @@ static double the_rare_one_slower(Results *results, int node, int gpu) {
 TEST(a_regression_on_one_model_of_a_mixed_fleet_is_not_outvoted) {
     generate("mixed", (Fleet){28, 1, "empty", two_models});
     generate("mixed-after", (Fleet){28, 1, "empty", the_rare_one_slower});
-    const char *text = expect(1, "$LT compare $T/mixed $T/mixed-after " STREAM SQUEEZED);
-    assert_contains(text, "\nslower " STREAM "/GENERATED rare, ");
-    assert_contains(text, "\nsame " STREAM "/GENERATED common, ");
-    assert_int_equal(count_of(expect(0, "$LT report --no-charts $T/mixed-after"), "No GPU stands apart"), 2);
+    const char *text = expect(1, "$LT compare $T/mixed $T/mixed-after " STREAM VERDICTS);
+    assert_line(text, "slower", STREAM "/GENERATED rare");
+    assert_line(text, "same", STREAM "/GENERATED common");
+    text = expect(0, "$LT report --no-charts $T/mixed-after");
+    assert_line(text, "21", "GENERATED common");
+    assert_line(text, "7", "GENERATED rare");
+    assert_lacks(text, OUTLIER);
 }
 
 static double one_missing(Results *results, int node, int gpu) {
@@ -219,23 +225,29 @@ static double one_missing(Results *results, int node, int gpu) {
     return node == 3 && gpu == 1 ? 0 : 1;
 }
 
+static void assert_only_these_are_not_comparable(long count) {
+    assert_int_equal(verdict_count("not comparable"), count);
+    assert_verdict(STREAM, "same");
+}
+
 TEST(a_missing_gpu_and_a_damaged_file_are_named_and_the_rest_is_judged) {
     generate_before_and_after(one_missing);
-    assert_contains(expect(0, "$LT compare $T/after $T/before" SQUEEZED), "node3 GPU-3-1 - - - - - a new GPU");
-    const char *text = expect(3, "$LT compare $T/before $T/after " STREAM " -o $T/junit.xml" SQUEEZED);
-    assert_contains(text, "node3 GPU-3-1 - - - - - this GPU went missing");
-    assert_contains(text, "1 not comparable, 1 same");
+    expect(0, "$LT compare $T/after $T/before" VERDICTS);
+    assert_verdict("node3 GPU-3-1", "not comparable");
+    expect(3, "$LT compare $T/before $T/after " STREAM " -o $T/junit.xml" VERDICTS);
+    assert_verdict("node3 GPU-3-1", "not comparable");
+    assert_only_these_are_not_comparable(1);
     assert_contains(expect(0, "cat $T/junit.xml"), "name=\"node3 GPU-3-1\"><error");
 
     expect(0, "truncate -s 5000 $T/after/9-0.h5");
-    text = expect(3, "$LT compare $T/before $T/after " STREAM);
-    assert_contains(text, "after/9-0.h5 is truncated");
-    assert_contains(text, "3 not comparable, 1 same");
-    text = expect(2, "$LT report --no-charts $T/after");
-    assert_contains(text, "A fleet of 22 GPUs on 12 nodes");
-    assert_contains(text, "No GPU stands apart");
-    assert_contains(text, "SHORT: node3 has files for 1 of the usual 2 GPUs");
-    assert_contains(text, "after/9-0.h5 is truncated");
+    expect(3, "$LT compare $T/before $T/after " STREAM VERDICTS);
+    assert_remark("a file", "after/9-0.h5", "truncated");
+    assert_only_these_are_not_comparable(3);
+    const char *text = expect(2, "$LT report --no-charts $T/after");
+    assert_line(text, "22", "12", GENERATED_GPU);
+    assert_lacks(text, OUTLIER);
+    assert_line(text, "SHORT", "node3", "1", "2");
+    assert_line(text, "after/9-0.h5", "truncated");
 }
 
 static double faults(Results *results, int node, int gpu) {
@@ -254,20 +266,21 @@ static double failing_everywhere(Results *results, int node, int gpu) {
 
 TEST(a_fault_is_put_down_to_its_gpu_unless_all_have_it) {
     generate_before_and_after(faults);
-    const char *text = expect(1, "$LT compare $T/before $T/after " STREAM SQUEEZED);
-    assert_contains(text, "node2 GPU-2-0 - - - - - " STREAM ": wrong result: a bit flipped");
-    assert_contains(text, "node4 GPU-4-1 - - - - - " STREAM ": no memory");
-    assert_contains(text, "WRONG RESULT: 2 not comparable, 1 same");
-    assert_contains(expect(0, "$LT report --no-charts $T/after"), "WRONG: node2 GPU-2-0: " STREAM);
+    expect(1, "$LT compare $T/before $T/after " STREAM VERDICTS);
+    assert_remark("node2 GPU-2-0", STREAM, "a bit flipped");
+    assert_remark("node4 GPU-4-1", STREAM, "no memory");
+    assert_only_these_are_not_comparable(2);
+    assert_line(expect(0, "$LT report --no-charts $T/after"), "WRONG", "node2 GPU-2-0", STREAM);
     generate("after", (Fleet){12, 2, "empty", failing_everywhere});
-    text = expect(3, "$LT compare $T/before $T/after " STREAM);
-    assert_contains(text, "failed: it hangs");
-    assert_contains(text, "NO VERDICT: 1 not comparable\n");
+    expect(3, "$LT compare $T/before $T/after " STREAM VERDICTS);
+    assert_remark(STREAM, "it hangs");
+    assert_int_equal(verdict_count("not comparable"), 1);
 }
 
 TEST(nodes_beyond_the_most_samples_are_pooled_and_not_dropped) {
     generate("wide", (Fleet){202, 1, "empty"});
-    assert_contains(expect(0, "$BUILD/launchtax compare $T/wide $T/wide " STREAM), "\n101 pairs.");
+    expect(0, "$BUILD/launchtax compare $T/wide $T/wide " STREAM VERDICTS);
+    assert_near(judged_figure_of(STREAM, "new_samples"), 101, 0);
 }
 
 static double another_runner_each_night(Results *results, int node, int gpu) {
@@ -285,22 +298,28 @@ static double one_machine_each_night(Results *results, int node, int gpu) {
 
 TEST(runs_over_time_are_a_history_and_a_fleet_keeps_its_latest) {
     generate("nightly", (Fleet){6, 1, "empty", another_runner_each_night});
-    assert_contains(expect(0, "$LT report --no-charts $T/nightly"), "6 runs from 2030-01-01 to 2030-01-06");
+    assert_line(expect(0, "$LT report --no-charts $T/nightly"), "6", "2030-01-01", "2030-01-06");
     generate("nightly", (Fleet){2, 4, "empty", one_machine_each_night});
-    assert_contains(expect(0, "$LT report --no-charts $T/nightly"), "8 runs from 2030-01-01 to 2030-01-02");
+    assert_line(expect(0, "$LT report --no-charts $T/nightly"), "8", "2030-01-01", "2030-01-02");
 
     generate("after", (Fleet){12, 2, "empty", one_slow_node});
     generate("again", (Fleet){8, 2, "empty", another_runner_each_night});
     const char *text = expect(0, "cd $T; cp again/7-0.h5 after/a.h5; cp again/7-1.h5 after/b.h5; $LT report after");
-    assert_contains(text, "No GPU stands apart");
-    assert_contains(text, "left out: 2 of the runs");
+    assert_lacks(text, OUTLIER);
+    assert_line(text, "left out", "2");
 }
 
 TEST(folders_that_cannot_be_compared_say_why) {
+    static const Mistake mistakes[] = {{"compare before before/0-0.h5"},
+                                       {"compare before aftr", {"aftr"}},
+                                       {"compare none before", {"none"}},
+                                       {"report profiles", {"profiles"}}};
     generate("before", (Fleet){2, 1, "empty"});
-    assert_contains(expect(2, "$LT compare $T/before $T/before/0-0.h5"), "two files or two folders");
-    assert_contains(expect(2, "$LT compare $T/before $T/aftr"), "aftr: No such file");
-    assert_contains(expect(2, "mkdir $T/none; $LT compare $T/none $T/before"), "no result files");
-    assert_contains(expect(2, "mkdir $T/p; cp tests/data/format-1/profile.h5 $T/p; $LT report $T/p"), "only profiles");
-    assert_contains(expect(3, "mv $T/before/1-0.h5 $T/none; $LT compare $T/before $T/none"), "No GPU is in both");
+    expect(0, "mkdir $T/{none,profiles}; cp tests/data/format-1/profile.h5 $T/profiles");
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        assert_told(&mistakes[i], expect(2, "cd $T; $LT %s", mistakes[i].input));
+    expect(3, "cd $T; mv before/1-0.h5 none; $LT compare before none" VERDICTS);
+    assert_verdict("node0 GPU-0-0", "not comparable");
+    assert_verdict("node1 GPU-1-0", "not comparable");
+    assert_int_equal(verdict_count("same"), 0);
 }

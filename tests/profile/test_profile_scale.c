@@ -14,9 +14,9 @@ static void count_launch(const void *row, void *count) {
 
 TEST(ten_million_launches_are_all_accounted_for_in_little_memory) {
     skip_without_collector();
-    /* The command and the collector that users run. ASan would hold on to the collector's freed buffers. */
-    expect(0, "ASAN_OPTIONS=quarantine_size_mb=1 $BUILD/launchtax profile -o $T/p.h5 --worker false "
-              "--costs " COSTS " -- " SCRIPTED "'100000( 50( gemm=3000 relu=1000 ) wait )'");
+    /* The command and the collector that users run. */
+    expect(0, "$BUILD/launchtax profile -o $T/p.h5 --worker false "
+              "--costs " COSTS " -- $BUILD/scripted-program '100000( 50( gemm=3000 relu=1000 ) wait )'");
     struct rusage usage;
     struct stat file;
     assert_true(getrusage(RUSAGE_CHILDREN, &usage) == 0 && stat(scratch_path("p.h5"), &file) == 0);

@@ -1,5 +1,5 @@
 /* The architecture list and set-up, with mock programs in place of nvcc, nvidia-smi and the package managers. */
-#include "support/support.h"
+#include "support/words.h"
 
 /* A copy of the scripts, and a PATH that holds only plain tools and mocks. `mock NAME BODY` adds one. */
 #define SANDBOX                                                                                                       \
@@ -37,9 +37,8 @@ TEST(the_default_is_the_gpus_present) {
 }
 
 TEST(a_bad_architecture_is_named) {
-    assert_contains(expect(2, WITH_NVCC "CUDA_ARCH_LIST=Volta scripts/cuda-arch nvcc"), "cannot build for 7.0");
-    assert_contains(expect(2, WITH_NVCC "CUDA_ARCH_LIST='8.0;Amper' scripts/cuda-arch nvcc"),
-                    "'Amper' is no architecture");
+    assert_names(expect(2, WITH_NVCC "CUDA_ARCH_LIST=Volta scripts/cuda-arch nvcc"), "7.0", "Volta", "7.5");
+    assert_names(expect(2, WITH_NVCC "CUDA_ARCH_LIST='8.0;Amper' scripts/cuda-arch nvcc"), "CUDA_ARCH_LIST", "'Amper'");
 }
 
 /* HDF5 is missing until a mock installer has run. */
@@ -48,8 +47,8 @@ TEST(a_bad_architecture_is_named) {
 
 TEST(root_installs_with_apt_and_says_so) {
     const char *text = expect(0, LACKING_HDF5 "mock id 'echo 0'; " INSTALLER("apt-get") "scripts/setup test");
-    assert_contains(text, "setup: installing with apt-get: libhdf5-dev\n");
-    assert_contains(text, "ran install -y");
+    assert_line(text, "setup:", "apt-get", "libhdf5-dev");
+    assert_line(text, "ran install -y", "libhdf5-dev");
 }
 
 TEST(others_install_from_conda_forge_into_the_checkout) {
@@ -61,7 +60,9 @@ TEST(others_install_from_conda_forge_into_the_checkout) {
 TEST(where_installing_is_forbidden_or_impossible_one_command_is_printed) {
     const char *text =
         expect(2, LACKING_HDF5 "mock id 'echo 0'; " INSTALLER("apt-get") "NO_INSTALL=1 scripts/setup test");
-    assert_string_equal(text, "setup: missing HDF5, and NO_INSTALL is set. Run:\n    apt-get install -y libhdf5-dev\n");
+    assert_line(text, "HDF5", "NO_INSTALL");
+    assert_string_equal(last_line(text), "    apt-get install -y libhdf5-dev");
+    assert_lacks(text, "ran ");
     assert_contains(expect(2, LACKING_HDF5 "mock id 'echo 1000'; mock apt-get :; scripts/setup test"),
                     "sudo apt-get install -y libhdf5-dev");
 }
@@ -92,8 +93,7 @@ TEST(a_checkout_whose_path_has_a_space_gets_its_toolchain_elsewhere) {
                  "'my code'; "
     expect(0, SPACED "XDG_CACHE_HOME=$T/cache 'my code/scripts/setup' test");
     assert_contains(expect(0, "realpath -e $T/box/my*/.toolchain"), "/cache/launchtax/toolchain-");
-    assert_contains(expect(2, SPACED "XDG_CACHE_HOME=\"$T/my cache\" 'my code/scripts/setup' test"),
-                    "set XDG_CACHE_HOME");
+    assert_contains(expect(2, SPACED "XDG_CACHE_HOME=\"$T/my cache\" 'my code/scripts/setup' test"), "XDG_CACHE_HOME");
 }
 
 /* The real Makefile, over rules that note what is built in place of building it. */

@@ -1,5 +1,5 @@
 /* The sbatch recipe, on a real Slurm and with mock programs for larger nodes. */
-#include "support/support.h"
+#include "support/words.h"
 
 #define RECIPE "$PWD/scripts/cluster/launchtax.sbatch"
 
@@ -25,8 +25,8 @@ TEST(every_gpu_of_every_node_gets_its_own_file_and_cores_and_a_bad_one_stops_no_
                             "submit \"be fore\"; BROKEN_GPU=GPU-node1-0 LOST_GPU=GPU-node2-1 submit after; " EXIT_CODES
                             "cat launchtax-*.log'");
     assert_contains(text, " ExitCode=0:0\n ExitCode=3:0\n");
-    assert_contains(text, "node1 GPU-node1-0: launchtax: the GPU cannot be used");
-    assert_contains(text, "node2: only 1 of the job's 2 GPUs are seen");
+    assert_line(text, "node1 GPU-node1-0: launchtax:", "GPU");
+    assert_line(text, "node2: ", " 1 ", " 2 ");
     assert_string_equal(expect(0, "ls \"$T/be fore\""), "node1-GPU-node1-0-1.h5\nnode1-GPU-node1-1-1.h5\n"
                                                         "node2-GPU-node2-0-1.h5\nnode2-GPU-node2-1-1.h5\n");
     int32_t core = load("be fore/node1-GPU-node1-0-1.h5")->processes.items[0].core;
@@ -34,7 +34,7 @@ TEST(every_gpu_of_every_node_gets_its_own_file_and_cores_and_a_bad_one_stops_no_
     FOR_EACH (process, neighbour->processes)
         assert_int_not_equal(process->core, core);
 
-    assert_contains(expect(0, "$LT report \"$T/be fore\""), "A fleet of 4 GPUs on 2 nodes: Simulated");
+    assert_line(expect(0, "$LT report \"$T/be fore\""), "4", "2", "Simulated");
     assert_int_equal(count_of(expect(3, "$LT compare \"$T/be fore\" $T/after"), "this GPU went missing"), 2);
 }
 
@@ -71,12 +71,12 @@ TEST(gpus_get_whole_cores_of_their_own_numa_node) {
                         "n GPU-0: 4,12,6,14\nn GPU-1: 5,13,7,15\nn GPU-2: 0,8,2,10\nn GPU-3: 1,9,3,11\n");
     assert_string_equal(expect(0, LARGE_NODE "ALLOWED=0,2-3,10 CUDA_VISIBLE_DEVICES=1,GPU-3 " RECIPE " $T/out | sort"),
                         "n GPU-1: 0,3\nn GPU-3: 2,10\n");
-    assert_contains(expect(3, LARGE_NODE "ALLOWED=0-2,8-10 " RECIPE " $T/out"), "fewer cores than GPUs");
+    assert_worded("fewer cores than GPUs", expect(3, LARGE_NODE "ALLOWED=0-2,8-10 " RECIPE " $T/out"));
 }
 
 TEST(a_folder_that_a_node_does_not_share_is_refused) {
     const char *text = expect(3, LARGE_NODE "mock srun 'while [[ $1 == -* ]]; do shift; done; cd out; \"$@\"'; "
                                             "R=" RECIPE "; cd $T; ALLOWED=0-15 $R out");
-    assert_string_equal(text, "n: out is not shared with this node\n");
+    assert_worded("a folder that a node does not share", text);
     assert_string_equal(expect(0, "ls -A $T/out"), "");
 }

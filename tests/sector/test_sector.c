@@ -1,7 +1,9 @@
 /* `encode` and `decode`. */
-#include "support/support.h"
+#include "support/words.h"
 
 #include "encoder/hash.h"
+
+#include <errno.h>
 
 #define KEY "--public-key 40864f782b1331c50db2a13c754b063e7bd05c2345096c06ca65b9d030a56193 --k 15 "
 #define ENCODE "cd $T; $LT encode " KEY "--sector-index 513 --history-size 70000 --lg-record 6 "
@@ -12,8 +14,8 @@ static void encode_five_pieces(void) {
     expect(0, ENCODE "--generate 5 pieces -o sector --cpu-sector-encoding-concurrency 1");
 }
 
-static void encode_many_pieces(void) {
-    expect(0, "LT=$BUILD/launchtax; " ENCODE "--generate 40 many -o on-cpu --cuda-gpus none");
+static void encode_many_pieces(int count) {
+    expect(0, "LT=$BUILD/launchtax; " ENCODE "--generate %d many -o on-cpu --cuda-gpus none", count);
 }
 
 TEST(the_sector_vectors_match_and_decode_to_their_pieces) {
@@ -54,7 +56,7 @@ TEST(the_bytes_are_the_same_whichever_gpus_and_threads_share_the_work) {
         {"STAND_IN_LANES=1", "--cuda-gpus 0,0", "0 "},
         {"", "--cuda-gpus 'None '", ""},
     };
-    encode_many_pieces();
+    encode_many_pieces(24); /* more than three GPUs have lanes */
     for (size_t i = 0; i < COUNT_OF(crews); i++) {
         assert_string_equal(expect(0,
                                    "export STAND_IN_GPUS=3 %s; rm -f $T/shared*; : >$T/records; " ENCODE
@@ -62,7 +64,7 @@ TEST(the_bytes_are_the_same_whichever_gpus_and_threads_share_the_work) {
                                    crews[i][0], crews[i][1]),
                             crews[i][2]);
         if (strstr(crews[i][1], "concurrency"))
-            expect(0, "test $(wc -l <$T/records) -lt 40");
+            expect(0, "test $(wc -l <$T/records) -lt 24");
     }
 }
 
@@ -89,7 +91,7 @@ static Times times_of(const char *table, const char *stage) {
 }
 
 TEST(the_times_of_the_stages_keep_the_order_that_the_data_forces) {
-    encode_many_pieces();
+    encode_many_pieces(12);
     assert_lacks(expect(0, "export STAND_IN_GPUS=1; " ENCODE "many -o plain"), "assembly");
     const char *table = expect(0, "export STAND_IN_GPUS=1; " ENCODE "many -o timed --times -q && cmp timed on-cpu");
     assert_true(times_of(table, "driver").to <= times_of(table, "context").from);
@@ -106,36 +108,35 @@ TEST(the_times_of_the_stages_keep_the_order_that_the_data_forces) {
 TEST(each_trouble_with_a_gpu_is_named_and_leaves_no_file) {
     static const struct {
         int status;
-        const char *variables, *options, *message;
+        const char *variables, *options, *names[4];
     } troubles[] = {
-        {3, "STAND_IN_GPUS=2 STAND_IN_LANES=1 STAND_IN_GPU=stalls", "--timeout 5",
-         "GPU 1 has stalled: no answer in 5 s"},
-        {3, "STAND_IN_GPUS=1 STAND_IN_LANES=1 STAND_IN_GPU=sticks", "--timeout 5", "GPU 0 has stalled"},
-        {3, "STAND_IN_GPUS=2 STAND_IN_GPU=faults", "", "GPU 1: an illegal memory access"},
-        {3, "STAND_IN_GPUS=1 STAND_IN_LANES=0", "", "GPU 0: needs more GPU memory"},
-        {3, "STAND_IN_GPUS=0", "--cuda-gpus 0", "no GPU can be used: CUDA sees no device"},
-        {3, "STAND_IN_GPUS=-1", "", "no GPU can be used: the driver is too old"},
-        {2, "STAND_IN_GPUS=2", "--cuda-gpus 0,2", "there is no GPU 2"},
-        {2, "STAND_IN_GPUS=0", "--cpu-sector-encoding-concurrency 0", "must be 1 or more"},
+        {3, "STAND_IN_GPUS=2 STAND_IN_LANES=1 STAND_IN_GPU=stalls", "--timeout 5", {"GPU 1", "5 s"}},
+        {3, "STAND_IN_GPUS=1 STAND_IN_LANES=1 STAND_IN_GPU=sticks", "--timeout 5", {"GPU 0", "5 s"}},
+        {3, "STAND_IN_GPUS=2 STAND_IN_GPU=faults", "", {"GPU 1", "an illegal memory access"}},
+        {3, "STAND_IN_GPUS=1 STAND_IN_LANES=0", "", {"GPU 0", "needs more GPU memory"}},
+        {3, "STAND_IN_GPUS=0", "--cuda-gpus 0", {"CUDA sees no device"}},
+        {3, "STAND_IN_GPUS=-1", "", {"the driver is too old"}},
+        {2, "STAND_IN_GPUS=2", "--cuda-gpus 0,2", {"GPU 2"}},
+        {2, "STAND_IN_GPUS=0", "--cpu-sector-encoding-concurrency 0", {"--cpu-sector-encoding-concurrency", "1"}},
     };
     for (size_t i = 0; i < COUNT_OF(troubles); i++) {
-        assert_contains(expect(troubles[i].status, "export %s; " ENCODE "--generate 40 -o out %s",
-                               troubles[i].variables, troubles[i].options),
-                        troubles[i].message);
+        const char *text = expect(troubles[i].status, "export %s; " ENCODE "--generate 24 -o out %s",
+                                  troubles[i].variables, troubles[i].options);
+        check_names(text, troubles[i].names, __FILE__, __LINE__);
         expect(2, "ls $T/out*");
     }
 }
 
 TEST(a_suspended_encode_does_not_blame_the_gpu) {
-    encode_many_pieces();
+    encode_many_pieces(40);
     expect(0, "export STAND_IN_GPUS=1 STAND_IN_LANES=1; rm -f $T/log; " ENCODE
               "many -o resumed --timeout 3 2>log & until grep -qs piece log; do sleep 0.01; done; "
               "kill -STOP $!; sleep 4; kill -CONT $!; wait $! && cmp resumed on-cpu");
 }
 
 TEST(a_name_that_cannot_work_is_refused_before_the_work) {
-    assert_contains(expect(2, ENCODE "--generate 2 -o folder/"), "names a folder");
-    assert_contains(expect(2, ENCODE "--generate 2 ./twice -o twice"), "named for two files");
+    assert_worded("a folder for a file", expect(2, ENCODE "--generate 2 -o folder/"));
+    assert_worded("one name for two files", expect(2, ENCODE "--generate 2 ./twice -o twice"));
     assert_contains(expect(2, ENCODE "--generate 2 -o %0245d", 0), "too long");
     expect(0, "cd $T; ! ls -d folder && ! ls twice*");
 }
@@ -146,39 +147,45 @@ TEST(an_overflow_is_an_error) {
 
 TEST(a_full_disk_shows_before_the_work) {
     const char *text = expect(3, "ulimit -f 20; " ENCODE "--generate 40 -o out");
-    assert_contains(text, "cannot write out");
-    assert_lacks(text, "piece 1 of");
+    assert_names(text, "out", strerror(EFBIG));
+    assert_int_equal(count_of(text, "\n"), 1); /* and no progress */
     expect(2, "ls $T/out*");
 }
 
 #define SPOIL(file, at) "printf '\\xff\\xff' | dd of=" file " bs=1 seek=" #at " conv=notrunc 2>/dev/null; "
 
 TEST(each_bad_input_gets_its_own_error_and_leaves_no_file) {
-    static const char *const faults[][2] = {
-        {"head -c 3000 pieces >bad; " ENCODE "bad", "piece 1 has only 856"},
-        {"cp pieces bad; " SPOIL("bad", 2208) ENCODE "bad", "piece 1, chunk 2 (at byte 2208)"},
-        {"truncate -s 3M bad; " ENCODE "bad", "too long"},
-        {ENCODE "pieces --public-key 0x12", "64 hexadecimal digits"},
-        {SPOIL("bad", 3) DECODE "bad", "contents map fails its checksum"},
-        {SPOIL("bad", 900) DECODE "bad", "fail the sector checksum"},
-        {SPOIL("bad.summary", 9) DECODE "bad", "the summary is damaged"},
-        {"truncate -s 5000 bad; " DECODE "bad", "is truncated"},
-        {"rm bad.summary; " DECODE "bad", "bad.summary: No such file"},
-        {DECODE "bad --k 16", "the public key or --k"},
+    static const struct {
+        const char *command;
+        Mistake mistake;
+    } faults[] = {
+        {"head -c 3000 pieces >bad; " ENCODE "bad", {"a short piece", {"piece 1", "856"}}},
+        {"cp pieces bad; " SPOIL("bad", 2208) ENCODE "bad",
+         {"a chunk outside the field", {"piece 1", "chunk 2", "2208"}}},
+        {"truncate -s 3M bad; " ENCODE "bad", {"too many pieces"}},
+        {ENCODE "pieces --public-key 0x12", {"a short key", {"--public-key", "64"}}},
+        {SPOIL("bad", 3) DECODE "bad", {"a damaged contents map"}},
+        {SPOIL("bad", 900) DECODE "bad", {"a damaged chunk"}},
+        {SPOIL("bad.summary", 9) DECODE "bad", {"a damaged summary"}},
+        {"truncate -s 5000 bad; " DECODE "bad", {"a truncated sector"}},
+        {"rm bad.summary; " DECODE "bad", {"no summary", {"bad.summary"}}},
+        {DECODE "bad --k 16", {"another k", {"--k"}}},
     };
     encode_five_pieces();
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
-        assert_contains(expect(2, "cd $T; cp sector bad; cp sector.summary bad.summary; %s -o out", faults[i][0]),
-                        faults[i][1]);
+        assert_told(
+            &faults[i].mistake,
+            last_line(expect(2, "cd $T; cp sector bad; cp sector.summary bad.summary; %s -o out", faults[i].command)));
         expect(2, "ls $T/out*");
     }
-    assert_contains(expect(2, ENCODE "pieces -o sector"), "never overwritten");
+    assert_names(expect(2, ENCODE "pieces -o sector --history-size 7"), "sector");
+    expect(0, "cd $T; cmp sector bad");
 }
 
 TEST(the_first_bad_piece_is_named_while_gpus_are_at_work) {
-    encode_many_pieces();
+    encode_many_pieces(40);
     expect(0, "cd $T; " SPOIL("many", 66464) SPOIL("many", 68608) SPOIL("many", 83616));
-    assert_contains(expect(2, "export STAND_IN_GPUS=2; " ENCODE "many -o out"), "piece 31, chunk 0 (at byte 66464)");
+    assert_names(expect(2, "export STAND_IN_GPUS=2; " ENCODE "many -o out"), "piece 31", "chunk 0", "66464");
     expect(2, "ls $T/out*");
 }
 

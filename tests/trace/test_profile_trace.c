@@ -1,17 +1,13 @@
 /* What a trace may hide or distort: unseen work, polls and other capture blockers, lost ends, and harm to the program.
  */
-#include "support/profiling.h"
+#include "support/obstacles.h"
 
+#include "support/verdicts.h"
 #include "trace/calls.h"
+#include "trace/spool.h"
 
 #define AROUND(middle) "50( first 9( tiny ) " middle " 10( tiny ) wait )"
 #define PLAIN AROUND("")
-
-static void assert_counts(double operations, double waits) {
-    const Results *results = load("p.h5");
-    assert_near(sample_value(results, 0, "operations"), operations, 0);
-    assert_near(sample_value(results, 0, "waits"), waits, 0);
-}
 
 /* A new analysis of the stored trace must say the same. */
 static void assert_same_again(void) {
@@ -25,110 +21,127 @@ TEST(unseen_work_is_named_and_withholds_the_verdict) {
     skip_without_collector();
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         const char *text = expect(0, PROFILE "-- " SCRIPTED "'" AROUND("call:%s hold:1000000") "'", calls[i]);
-        AUTO_FREE char *verdict = text_format("No verdict: the step calls %s", calls[i]);
-        assert_contains(text, verdict);
-        assert_contains(text, "a graph would make the step 1.00x");
-        assert_lacks(text, "aunch-bound");
-        assert_counts(21, 1);
+        assert_line(text, "graph", "1.00x");
+        assert_no_verdict(calls[i]);
+        assert_step(21, 1);
         assert_true(isnan(figure("predicted_speedup")) && figure("step_launching") < 150000);
     }
     assert_same_again();
 }
 
 TEST(unseen_work_counts_at_the_end_of_a_step_and_in_a_graph_but_not_at_start_up) {
-    assert_contains(profile("", "50( 20( tiny ) call:cudaLaunchHostFunc hold:500000 wait )"),
-                    "502 us  cudaLaunchHostFunc");
-    assert_contains(profile("", "call:cudaStreamBeginCapture call:cudaLaunchHostFunc call:cudaStreamEndCapture "
-                                "50( 20( tiny ) graph:2 hold:500000 wait )"),
-                    "No verdict: one of its graphs holds a host function");
-    assert_contains(profile("", "call:cudaMemPrefetchAsync hold:500000 wait 20( 100( tiny=700 ) wait )"),
-                    "\nLaunch-bound");
+    assert_line(profile("", "50( 20( tiny ) call:cudaLaunchHostFunc hold:500000 wait )"), "502 us",
+                "cudaLaunchHostFunc");
+    profile("", "call:cudaStreamBeginCapture call:cudaLaunchHostFunc call:cudaStreamEndCapture "
+                "50( 20( tiny ) graph:2 hold:500000 wait )");
+    assert_no_verdict("host function");
+    profile("", "call:cudaMemPrefetchAsync hold:500000 wait 20( 100( tiny=700 ) wait )");
+    assert_int_equal(verdict(), LAUNCH_BOUND);
 }
 
 TEST(a_step_whose_records_are_lost_gets_no_verdict_unless_it_is_a_rare_one) {
-    const char *text = profile("", AROUND("drop slow=1000000"));
-    assert_contains(text, "No verdict: the step has launches whose work is missing");
+    profile("", AROUND("drop slow=1000000"));
+    assert_no_verdict("missing");
     assert_true(isnan(figure("predicted_speedup")));
     assert_same_again();
-    assert_contains(profile("", AROUND("every:20( drop ) slow=1000000")), "Not launch-bound");
+    profile("", AROUND("every:20( drop ) slow=1000000"));
+    assert_int_equal(verdict(), GPU_BOUND);
+}
+
+static void assert_one_more(const char *metric, double base) {
+    expect(1, "$LT compare $T/base.h5 $T/p.h5 '*/%s' -o $T/v.json", metric);
+    const json_t *counted = json_array_get(json_object_get(verdicts(), "cases"), 0);
+    assert_near(json_number_value(json_object_get(counted, "base_count")), base, 0);
+    assert_near(json_number_value(json_object_get(counted, "new_count")), base + 1, 0);
 }
 
 TEST(a_new_host_function_or_poll_fails_a_comparison_and_a_poll_for_a_wait_does_not) {
     profile("", PLAIN);
     expect(0, "mv $T/p.h5 $T/base.h5");
     profile("", AROUND("call:cudaLaunchHostFunc hold:1000000"));
-    assert_contains(expect(1, "$LT compare $T/base.h5 $T/p.h5"), "1 more a step");
+    assert_one_more("launches", 20);
     profile("", AROUND("poll:cudaStreamQuery"));
-    assert_contains(expect(1, "$LT compare $T/base.h5 $T/p.h5 '*/waits'"), "1 more a step");
+    assert_one_more("waits", 1);
     profile("", "50( first 19( tiny ) poll:cudaStreamQuery )");
-    assert_contains(expect(0, "$LT compare $T/base.h5 $T/p.h5"), "5 same");
+    expect(0, "$LT compare $T/base.h5 $T/p.h5 -o $T/v.json");
+    assert_int_equal(verdict_count("same"), 5);
 }
 
 TEST(a_copy_to_another_gpu_is_recorded) {
-    assert_contains(profile("", AROUND("peer:2000000")), "Not launch-bound");
-    assert_counts(21, 1);
+    profile("", AROUND("peer:2000000"));
+    assert_int_equal(verdict(), GPU_BOUND);
+    assert_step(21, 1);
     assert_near(figure("step_busy"), 2040000, 0);
 }
 
 TEST(kernels_that_launch_kernels_withhold_the_verdict) {
-    assert_contains(profile("", "module:.text.__cudaCDP2LaunchDeviceV2 " PLAIN),
-                    "No verdict: its kernels can launch kernels");
+    profile("", "module:.text.__cudaCDP2LaunchDeviceV2 " PLAIN);
+    assert_no_verdict("launch kernels");
     assert_same_again();
-    assert_lacks(profile("", "module:.text.tiny " PLAIN), "No verdict");
+    profile("", "module:.text.tiny " PLAIN);
+    assert_int_not_equal(verdict(), NO_VERDICT);
 }
 
 TEST(a_poll_for_what_was_launched_is_one_wait) {
     const char *text = profile("", AROUND("slow=300000 poll:cudaStreamQuery"));
-    assert_contains(text, "blocked by 1 wait");
-    assert_contains(text, "302 us  cudaStreamQuery  slow");
-    assert_counts(21, 2);
+    assert_obstacles(1, 0);
+    assert_line(text, "302 us", "cudaStreamQuery", "slow");
+    assert_step(21, 2);
     assert_true(load("p.h5")->calls.count <= 50UL * (22 + KEPT_POLLS));
     assert_same_again();
     profile("", AROUND("call:cudaEventRecord call:cudaEventQuery"));
-    assert_counts(20, 2);
+    assert_step(20, 2);
     profile("", AROUND("call:cudaEventRecord slow=300000 poll:cudaEventQuery"));
-    assert_counts(21, 2);
-    profile("", "5( 20( tiny ) slow=600000000 poll:cudaStreamQuery )");
-    assert_counts(21, 1);
+    assert_step(21, 2);
+    /* Three million polls, which the sanitizers would slow. */
+    expect(0, REAL_PROFILE "--costs " COSTS
+                           " -- $BUILD/scripted-program '5( 20( tiny ) slow=600000000 poll:cudaStreamQuery )'");
+    assert_step(21, 1);
     assert_between(figure("step"), 600120000, 600130000);
 }
 
 TEST(an_allocator_or_a_watchdog_that_polls_does_not_wait) {
     profile("",
             AROUND("call:cudaEventRecord tiny 2( call:cudaEventQuery ) thread:2 20( call:cudaStreamQuery ) thread:1"));
-    assert_counts(21, 1);
+    assert_step(21, 1);
 }
 
 TEST(the_legacy_stream_blocks_a_capture_without_a_wait) {
     const char *text = profile("", AROUND("memset"));
-    assert_contains(text, "blocked by 1 copy or fill in the legacy default stream");
-    assert_contains(text, "cudaMemset  fill\n");
-    assert_lacks(text, "would block a capture");
-    assert_counts(21, 1);
-    assert_contains(profile("", AROUND("memcpy")), "blocked by 1 copy or fill");
-    assert_counts(21, 1);
-    assert_contains(profile("", AROUND("fill")), "No wait between its kernels would block a capture");
-    assert_contains(profile("", AROUND("call:cudaHostRegister")), "blocked by 1 wait");
+    assert_obstacles(0, 1);
+    assert_line(text, "cudaMemset", "fill");
+    assert_worded("a fill in the legacy stream", assert_line(text, "1", "legacy"));
+    assert_step(21, 1);
+    profile("", AROUND("memcpy"));
+    assert_obstacles(0, 1);
+    assert_step(21, 1);
+    profile("", AROUND("fill"));
+    assert_obstacles(0, 0);
+    profile("", AROUND("call:cudaHostRegister"));
+    assert_obstacles(1, 0);
 }
 
 TEST(waits_for_pageable_memory_belong_to_their_copies) {
-    const char *text = profile("", "200( pageable wait pageable wait 6( gemm relu ) adam every:10( read ) )");
-    assert_contains(text, "2 waits a step belong to copies from or to pageable memory");
-    assert_counts(15, 2);
-    assert_contains(profile("", AROUND("pageable wait")), "cudaStreamSynchronize  copy from pageable host memory");
+    profile("", "200( pageable wait pageable wait 6( gemm relu ) adam every:10( read ) )");
+    assert_near(step_obstacles().pageable_waits, 2, 0.2);
+    assert_step(15, 2);
+    assert_line(profile("", AROUND("pageable wait")), "cudaStreamSynchronize", SPOOL_PAGEABLE_UPLOAD);
 }
 
 TEST(a_process_that_skips_its_exit_handlers_loses_nothing) {
     static const char *const scripts[] = {PLAIN " _exit", PLAIN " quick_exit", "worker " PLAIN " _exit"};
-    skip_without_collector();
+    profile("", PLAIN);
+    size_t usual_notes = load("p.h5")->notes.count;
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
-        assert_lacks(expect(0, PROFILE "-- " SCRIPTED "'%s'", scripts[i]), "is lost");
+        expect(0, PROFILE "-- " SCRIPTED "'%s'", scripts[i]);
+        assert_int_equal(load("p.h5")->notes.count, usual_notes);
         assert_int_equal(load("p.h5")->launches.count, 1000);
     }
 }
 
 TEST(a_profiler_that_we_blind_is_named) {
-    assert_contains(profile("", PLAIN " subscribe " PLAIN), "its own profiler, such as torch.profiler, was blinded");
+    const char *text = profile("", PLAIN " subscribe " PLAIN);
+    assert_worded("a profiler that is blinded", profile_note(text, "torch.profiler"));
     assert_int_equal(load("p.h5")->launches.count, 2000);
 }
 
@@ -136,7 +149,7 @@ TEST(under_compute_sanitizer_the_program_runs_untraced) {
     skip_without_collector();
     assert_contains(
         expect(0, PROFILE "-- env NV_SANITIZER_INJECTION_PORT_BASE=1 " SCRIPTED "'" PLAIN "' && ! test -e $T/p.h5"),
-        "it runs under compute-sanitizer");
+        "compute-sanitizer");
 }
 
 /* With the real CUPTI, which loads without a GPU. The later library needs a function that ours lacks. */
@@ -159,8 +172,8 @@ TEST(a_program_that_loads_its_own_cupti_later_gets_that_one) {
 TEST(a_kernel_of_another_thread_that_starts_late_keeps_the_gpu_busy_only_while_it_runs) {
     const char *text = profile("", "thread:2 stream:2 hold:5000000 late thread:1 stream:1 "
                                    "100( 8( thread:1 gemm relu thread:2 1?( other? ) ) thread:1 tail )");
-    assert_contains(text, "several threads launch in no fixed order");
-    assert_contains(text, "Their durations add up to 4.2");
+    profile_note(text, "threads");
+    assert_between(figure("trace_operations"), 4.2e6, 4.3e6);
     assert_true(figure("trace_busy") <= figure("trace_operations"));
 }
 
@@ -181,8 +194,8 @@ TEST(long_names_keep_what_tells_them_apart) {
     skip_without_collector();
     AUTO_FREE char *one = wordy(1), *two = wordy(2);
     const char *text = expect(0, PROFILE "-- " SCRIPTED "'50( 12( %s ) 8( %s ) wait )'", one, two);
-    assert_contains(text, "12  2.00 us  wordy<..., 1>\n");
-    assert_contains(text, " 8  2.00 us  wordy<..., 2>\n");
+    assert_line(text, "12", "2.00 us", "wordy<..., 1>");
+    assert_line(text, "8", "2.00 us", "wordy<..., 2>");
     assert_contains(expect(0, PROFILE "-- " SCRIPTED "'50( k%0100d k%0100d wait )'", 1, 2), "00... (2)\n");
 }
 

@@ -1,8 +1,8 @@
 /* The real CUPTI on what test_profile_trace.c scripts: unseen work, polls, blockers, lost ends and harm to the program.
  */
+#include "support/obstacles.h"
 #include "support/on_gpu.h"
 #include "support/outside.h"
-#include "support/profiling.h"
 
 #define AWKWARD "$BUILD/awkward-steps "
 
@@ -12,45 +12,48 @@ static const char *profile_mode(const char *options, const char *mode) {
     return expect(0, REAL_PROFILE "--costs " COSTS " %s -- " AWKWARD "%s", options, mode);
 }
 
-static void assert_counts(double operations, double waits) {
-    assert_near(figure("operations"), operations, 0);
-    assert_near(figure("waits"), waits, 0);
-}
-
 TEST(a_plain_step_has_every_launch_and_no_blocker) {
-    assert_contains(profile_mode("", "plain"), "No wait between its kernels would block a capture");
-    assert_counts(20, 1);
+    profile_mode("", "plain");
+    assert_obstacles(0, 0);
+    assert_step(20, 1);
     assert_int_equal(load("p.h5")->launches.count, 1000);
     assert_true(figure("predicted_speedup") > 0);
 }
 
 TEST(host_work_in_a_stream_withholds_the_verdict) {
-    assert_contains(profile_mode("", "host-function"), "No verdict: the step calls cudaLaunchHostFunc");
-    assert_contains(profile_mode("", "callback"), "No verdict: the step calls cudaStreamAddCallback");
+    profile_mode("", "host-function");
+    assert_no_verdict("cudaLaunchHostFunc");
+    profile_mode("", "callback");
+    assert_no_verdict("cudaStreamAddCallback");
 }
 
 TEST(a_kernel_that_launches_another_withholds_the_verdict) {
     skip_without_collector();
     skip_without_gpu();
     expect(0, WITH_NVCC "nvcc $arch -rdc=true tests/outside/awkward_steps.cu -lcudadevrt -o $T/nested");
-    assert_contains(expect(0, REAL_PROFILE "--costs " COSTS " -- $T/nested nested"),
-                    "No verdict: its kernels can launch kernels");
+    expect(0, REAL_PROFILE "--costs " COSTS " -- $T/nested nested");
+    assert_no_verdict("launch kernels");
 }
 
 TEST(a_poll_is_a_wait) {
-    assert_contains(profile_mode("", "poll-stream"), "blocked by 1 wait");
-    assert_counts(20, 2);
-    assert_contains(profile_mode("", "poll-event"), "blocked by 1 wait");
-    assert_counts(20, 2);
-    assert_contains(profile_mode("", "poll-at-end"), "No wait between its kernels");
-    assert_counts(20, 1);
+    profile_mode("", "poll-stream");
+    assert_near(step_obstacles().waits, 1, 0);
+    assert_step(20, 2);
+    profile_mode("", "poll-event");
+    assert_near(step_obstacles().waits, 1, 0);
+    assert_step(20, 2);
+    profile_mode("", "poll-at-end");
+    assert_obstacles(0, 0);
+    assert_step(20, 1);
 }
 
 TEST(the_legacy_stream_blocks_a_capture_without_a_wait) {
-    assert_contains(profile_mode("", "legacy-fill"), "blocked by 1 copy or fill");
-    assert_counts(21, 1);
-    assert_contains(profile_mode("", "legacy-copy"), "blocked by 1 copy or fill");
-    assert_counts(21, 1);
+    profile_mode("", "legacy-fill");
+    assert_near(step_obstacles().blockers, 1, 0);
+    assert_step(21, 1);
+    profile_mode("", "legacy-copy");
+    assert_near(step_obstacles().blockers, 1, 0);
+    assert_step(21, 1);
 }
 
 TEST(a_process_that_skips_its_exit_handlers_loses_nothing) {
@@ -68,7 +71,7 @@ TEST(several_threads_keep_the_gpu_busy_only_while_their_kernels_run) {
 
 static void assert_both_stretches(const char *options, const char *mode) {
     profile_mode(options, mode);
-    assert_counts(20, 1);
+    assert_step(20, 1);
     const SummaryRow *summary = load("p.h5")->summary.items;
     assert_int_equal(summary->found, 1000);
     assert_int_equal(summary->planned, 1000);
