@@ -16,7 +16,8 @@ $(BUILD)/obj/for-python/%.c.o: %.c $(BUILD)/generated/host.flags
 	$(call compile,-fPIC -Itests)
 
 FOR_PYTHON := tests/stand_in/activity.c tests/stand_in/scripted_program.c tests/profile/pacing.c $(filter-out %/json.c,$(COMMON))
-$(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,$(FOR_PYTHON)))
+$(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,$(FOR_PYTHON) tests/stand_in/old_process.c \
+		harness/trace/collector/loaded_objects.c))
 	$(call link,-shared -Wl$(comma)-Bsymbolic -ldl -lpthread)
 
 # And as a program, for scripts that would take too long under the sanitizers.

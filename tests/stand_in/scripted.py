@@ -5,8 +5,9 @@ import os
 
 PATH = os.environ["BUILD"] + "/for-python/scripted.so"
 library = ctypes.CDLL(PATH, ctypes.RTLD_GLOBAL)
-# Stacks get a share of the run's time, so a busy machine needs a longer run.
-assert library.main(2, (ctypes.c_char_p * 2)(b"", b"stacks idle:2000")) == 0
+ctypes.CDLL(os.environ["CUDA_INJECTION64_PATH"], os.RTLD_LAZY)
+library.seem_an_hour_old()
+assert library.main(2, (ctypes.c_char_p * 2)(b"", b"stacks")) == 0
 
 # These add no frame to a stack. The first lets go of the GIL meanwhile, as PyTorch's operators do.
 act = library.act_out
