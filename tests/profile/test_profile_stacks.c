@@ -1,5 +1,5 @@
-/* The lines, functions and modules that a profile names. The Python programs are in tests/stacks/; PYTHON chooses
- * their interpreter. */
+/* The lines, functions and modules that a profile names. The Python programs are in tests/profile/stacks/; PYTHON
+ * chooses their interpreter. */
 #include "analysis/sites.h"
 #include "profile/line_tables.h"
 #include "support/findings.h"
@@ -15,7 +15,7 @@ static const char *profile_python(const char *options, const char *program) {
     if (shell("${PYTHON:-python3} -c 'import sys; assert sys.version_info >= (3, 10)'").status != 0)
         skip_because("no Python 3.10");
     const char *text =
-        expect(0, REAL_PROFILE "--costs " COSTS " %s -- sh -c '" PYTHON "tests/stacks/%s'", options, program);
+        expect(0, REAL_PROFILE "--costs " COSTS " %s -- sh -c '" PYTHON "tests/profile/stacks/%s'", options, program);
     assert_lacks(text, "Traceback");
     return text;
 }
@@ -26,28 +26,29 @@ static void assert_kept_by_report_and_from(void) {
     assert_contains(expect(0, "cat $T/first"), "plain.py:17 (step)");
     expect(0, "$LT report $T/p.h5 -o $T/page");
     assert_contains(expect(0, "cat $T/page/step-0.svg"), "plain.py:12 (load)");
-    assert_contains(expect(0, "$LT export $T/p.h5 --format csv --table frames"), ",tests/stacks/plain.py,17,step\n");
+    assert_contains(expect(0, "$LT export $T/p.h5 --format csv --table frames"),
+                    ",tests/profile/stacks/plain.py,17,step\n");
 }
 
 static void assert_compared_by_line(void) {
     expect(0, "mv $T/p.h5 $T/base.h5");
     profile_python("", "plain.py more");
     const char *text = expect(1, "$LT compare $T/base.h5 $T/p.h5");
-    assert_line(text, "launches", "3", "+3", "tests/stacks/plain.py:21 (step)");
-    assert_line(text, "waits", "1", "+1", "tests/stacks/plain.py:21 (step)");
+    assert_line(text, "launches", "3", "+3", "tests/profile/stacks/plain.py:21 (step)");
+    assert_line(text, "waits", "1", "+1", "tests/profile/stacks/plain.py:21 (step)");
 }
 
 TEST(a_python_programs_lines_are_named_by_profile_report_from_and_compare) {
     const char *text = profile_python("", "plain.py");
-    assert_string_equal(script_of(load("p.h5")), "tests/stacks/plain.py");
-    assert_line(text, "cudaMemcpyAsync", "blocked", "tests/stacks/plain.py:17 (step)");
-    assert_line(text, "12", "24.0 us", "tests/stacks/plain.py:16 (step)");
-    assert_line(text, "cudaStreamSynchronize", "tests/stacks/plain.py:30");
-    assert_line(text, "tests/stacks/plain.py:18 (step)", "contextlib.py:");
-    assert_string_equal(actions()->list.items[0].place, "tests/stacks/plain.py:12 (load)");
+    assert_string_equal(script_of(load("p.h5")), "tests/profile/stacks/plain.py");
+    assert_line(text, "cudaMemcpyAsync", "blocked", "tests/profile/stacks/plain.py:17 (step)");
+    assert_line(text, "12", "24.0 us", "tests/profile/stacks/plain.py:16 (step)");
+    assert_line(text, "cudaStreamSynchronize", "tests/profile/stacks/plain.py:30");
+    assert_line(text, "tests/profile/stacks/plain.py:18 (step)", "contextlib.py:");
+    assert_string_equal(actions()->list.items[0].place, "tests/profile/stacks/plain.py:12 (load)");
     const Results *results = load("p.h5");
     AUTO_FREE char *paused_at = stack_text(results, find_site(results, 0, SITE_RESUMED, 0).pause);
-    assert_string_equal(paused_at, "tests/stacks/plain.py:12 (load)");
+    assert_string_equal(paused_at, "tests/profile/stacks/plain.py:12 (load)");
     assert_kept_by_report_and_from();
     assert_compared_by_line();
 }

@@ -15,8 +15,8 @@ static void save_generated(const char *name, int processes, double slowness) {
 }
 
 /* Which way a comparison goes can only be read from these words. */
-#define FASTER(times) times "× as fast"
-#define SLOWER(times) times "× as long"
+#define FASTER(times) (times "× as fast")
+#define SLOWER(times) (times "× as long")
 #define UNCLEAR "not clearly"
 #define OVERTAKES " overtakes "
 

@@ -9,7 +9,7 @@ from scripted import act, act_with_gil
 
 def load():
     act(b"host:3000000")
-    time.sleep(0.003)
+    time.sleep(0.02)  # outlasts a busy machine's time slices, since pauses are sampled
 
 
 def step():
