@@ -11,7 +11,7 @@ permissions:
 jobs:
   gate:
     runs-on: [self-hosted, linux] # add your GPU runner's label
-    timeout-minutes: 20
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v6
         with:

@@ -3,7 +3,7 @@ launch-overhead-gate:
   image: nvidia/cuda:13.0.1-devel-ubuntu24.04
   tags: [gpu]
   resource_group: gpu # one job at a time on the card
-  timeout: 20 minutes
+  timeout: 30 minutes
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
