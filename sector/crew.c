@@ -1,9 +1,9 @@
 #include "crew.h"
 
-#include "common/batch.h"
 #include "common/clock.h"
 #include "common/interrupt.h"
 #include "common/progress.h"
+#include "common/sweeper.h"
 #include "common/text.h"
 
 #include <pthread.h>
@@ -151,7 +151,7 @@ static _Noreturn void abandon(Crew *crew, const Seat *seat) {
     carry_on(crew, &stall);
     progress_finish(&crew->progress);
     print_line(stderr, "launchtax: %s", crew->error->message);
-    batch_abandon();
+    sweeper_finish();
     _exit((int)crew->error->status);
 }
 

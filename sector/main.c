@@ -133,7 +133,7 @@ static void encode_generated(Request *request, SectorId *id, const char *summary
     AUTO(pieces_close) Pieces pieces = {0};
     id->piece_count = (uint16_t)request->generate;
     pieces_generate(&pieces, id);
-    AUTO(draft_close) Draft saved = {.descriptor = -1};
+    AUTO(draft_close) Draft saved = {0};
     if (request->input && draft_open(&saved, request->input, pieces.count * pieces.layout.piece_bytes, error)) {
         memcpy(saved.bytes, pieces.bytes, saved.size);
         draft_flush(&saved, error);

@@ -1,8 +1,6 @@
 /* Reads the input files, and makes the new ones. */
 #include "paths.h"
 
-#include "common/batch.h"
-#include "common/files.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -43,12 +41,8 @@ bool is_free(const char *path, Error *error) {
         return failure(error, STATUS_USAGE, "%s names a folder; add a name for the file", path);
     if (lstat(path, &(struct stat){0}) == 0)
         return failure(error, STATUS_USAGE, "%s exists, and is never overwritten; choose another name", path);
-    AUTO_FREE char *folder = path_parent(path), *partial = path_of_partial(path);
-    if (folder_create(folder, error) && access(folder, W_OK) != 0)
-        error_set(error, STATUS_USAGE, "cannot write in %s: %s", folder, strerror(errno));
-    if (lstat(partial, &(struct stat){0}) != 0 && errno == ENAMETOOLONG)
-        error_set(error, STATUS_USAGE, "the name %s is too long", path);
-    return error->status == STATUS_OK;
+    AUTO_FREE char *folder = path_parent(path);
+    return folder_create(folder, error) && file_can_be_made(path, error);
 }
 
 static struct stat folder_of(const char *path) {
@@ -64,32 +58,23 @@ bool same_path(const char *a, const char *b) {
 }
 
 static bool cannot_write(const Draft *draft, int cause, Error *error) {
-    return failure(error, STATUS_UNMEASURED, "cannot write %s: %s", draft->path, strerror(cause));
+    return failure(error, STATUS_UNMEASURED, "cannot write %s: %s", draft->file.path, strerror(cause));
 }
 
 bool draft_open(Draft *draft, const char *path, size_t size, Error *error) {
-    AUTO_FREE char *folder = path_parent(path);
-    *draft = (Draft){.path = path, .descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666), .size = size};
-    if (draft->descriptor < 0) {
-        draft->partial = path_of_partial(path);
-        draft->descriptor = open(draft->partial, O_CREAT | O_TRUNC | O_RDWR | O_CLOEXEC, 0666);
-    }
-    int cause = draft->descriptor < 0 ? errno : posix_fallocate(draft->descriptor, 0, (off_t)size);
+    *draft = (Draft){.size = size};
+    int cause = new_file_open(&draft->file, path) ? posix_fallocate(draft->file.descriptor, 0, (off_t)size) : errno;
     if (cause)
         return cannot_write(draft, cause, error);
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, draft->descriptor, 0);
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, draft->file.descriptor, 0);
     draft->bytes = bytes == MAP_FAILED ? NULL : bytes;
     return draft->bytes || cannot_write(draft, errno, error);
 }
 
 bool draft_send(const Draft *draft, size_t at, const uint8_t *bytes, size_t count, Error *error) {
-    for (size_t done = 0; done < count;) {
-        ssize_t written = pwrite(draft->descriptor, bytes + done, count - done, (off_t)(at + done));
-        if (written < 0)
-            return cannot_write(draft, errno, error);
-        done += (size_t)written;
-    }
-    sync_file_range(draft->descriptor, (off_t)at, (off_t)count, SYNC_FILE_RANGE_WRITE);
+    if (!file_write_at(draft->file.descriptor, at, bytes, count))
+        return cannot_write(draft, errno, error);
+    sync_file_range(draft->file.descriptor, (off_t)at, (off_t)count, SYNC_FILE_RANGE_WRITE);
     return true;
 }
 
@@ -97,23 +82,12 @@ bool draft_flush(const Draft *draft, Error *error) {
     return msync(draft->bytes, draft->size, MS_SYNC) == 0 || cannot_write(draft, errno, error);
 }
 
-static bool give_name(const char *nameless, const char *path) {
-    return linkat(AT_FDCWD, nameless, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
-}
-
 bool draft_publish(const Draft *draft, Error *error) {
-    AUTO_FREE char *nameless = text_format("/proc/self/fd/%d", draft->descriptor);
-    return (draft->partial ? batch_make(rename_if_absent, draft->partial, draft->path)
-                           : batch_make(give_name, nameless, draft->path)) ||
-           cannot_write(draft, errno, error);
+    return new_file_publish(&draft->file, FILE_NEW) || cannot_write(draft, errno, error);
 }
 
 void draft_close(Draft *draft) {
     if (draft->bytes)
         munmap(draft->bytes, draft->size);
-    if (draft->descriptor >= 0)
-        close(draft->descriptor);
-    if (draft->partial)
-        unlink(draft->partial);
-    free(draft->partial);
+    new_file_close(&draft->file);
 }

@@ -1,7 +1,7 @@
 /* The files that a user names: those to read, and new ones. */
 #pragma once
 
-#include "common/error.h"
+#include "common/files.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -18,11 +18,9 @@ bool is_free(const char *path, Error *error);
 
 bool same_path(const char *a, const char *b); /* in folders that exist */
 
-/* A new file that gets its name only once it is whole and on disk. */
+/* A new file of a known size, mapped into memory. */
 typedef struct {
-    const char *path;
-    char *partial; /* its name meanwhile, on a file system that cannot do without one */
-    int descriptor;
+    NewFile file;
     uint8_t *bytes; /* zeroed */
     size_t size;
 } Draft;

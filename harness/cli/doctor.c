@@ -2,7 +2,6 @@
 #include "analysis/timing.h"
 #include "cli/choice.h"
 #include "cli/commands.h"
-#include "common/interrupt.h"
 #include "render/gnuplot.h"
 #include "run/run.h"
 #include "trace/foreign.h"
@@ -66,7 +65,6 @@ static void try_gpu(const Worker *worker, const json_t *catalog, const Machine *
     json_auto_t *one = first_gpu_case(catalog);
     Results results;
     Error error = {0};
-    interrupt_install(); /* so that the run removes its spools */
     Status outcome = run_cases(&settings, one, machine, gpu, &results, &error);
     const CaseRow *tried = results.cases.count ? results.cases.items : NULL;
     if (error.status != STATUS_OK)
@@ -98,7 +96,7 @@ static void examine_gpus(const Worker *worker, const json_t *catalog, const Mach
     if (machine->state != GPUS_READY)
         report(status, machine->state == GPUS_ABSENT ? WARNING : PROBLEM, "GPU", "%s%s", machine->reason,
                machine->state == GPUS_ABSENT ? ", so only the CPU cases can run" : "");
-    for (size_t i = 0; i < machine->gpus.count && !interrupted(); i++) {
+    for (size_t i = 0; i < machine->gpus.count; i++) {
         const MachineGpu *gpu = &machine->gpus.items[i];
         AUTO_FREE char *topic = text_format("GPU %zu", i);
         const char *driver = facts_get(&gpu->facts, "driver");
@@ -138,8 +136,6 @@ static void examine(Choice *choice, Status *status, Error *error) {
         report(status, version ? FINE : WARNING, "charts", "%s", version ? version : problem.message);
         examine_importers(status);
     }
-    if (interrupted())
-        error_set(error, STATUS_UNMEASURED, "interrupted");
     machine_free(&machine);
 }
 

@@ -58,7 +58,7 @@ static void export_file(const Strings *operands, long format, const char *table,
     batch_begin();
     if (patterns_all_match(&patterns, &keys, error) && output_allowed(path, operands, error) &&
         output_open(&output, path, error)) {
-        if (!output.partial) /* with its reader gone, an export has nothing left to do */
+        if (!output.whole.path) /* with its reader gone, an export has nothing left to do */
             signal(SIGPIPE, SIG_DFL);
         formats[format].write(&(Export){operands->items[0], &results, table, selected.items, output.file, error});
         output_close(&output, error);

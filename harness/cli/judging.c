@@ -2,6 +2,7 @@
 #include "cli/judging.h"
 
 #include "cli/output.h"
+#include "common/batch.h"
 #include "common/files.h"
 #include "common/pattern.h"
 #include "compare/loading.h"
@@ -53,7 +54,9 @@ static bool check_output(const Judging *judging, const char *path, const Strings
 /* The verdict stands without its chart. */
 static char *chart_beside(const Comparison *comparison, const char *path) {
     Error problem = {0};
+    batch_begin();
     char *chart = draw_changes(comparison, path, &problem);
+    batch_end(true);
     if (problem.status != STATUS_OK)
         print_line(stderr, "launchtax: no chart: %s", problem.message);
     return chart;
@@ -63,7 +66,7 @@ static void write_form(const Comparison *comparison, long form, const char *path
     Output output;
     if (error->status != STATUS_OK || !output_open(&output, path, error))
         return;
-    AUTO_FREE char *chart = form == FORM_MARKDOWN && output.partial ? chart_beside(comparison, path) : NULL;
+    AUTO_FREE char *chart = form == FORM_MARKDOWN && output.whole.path ? chart_beside(comparison, path) : NULL;
     if (form == FORM_MARKDOWN)
         write_markdown_verdicts(comparison, chart, output.file);
     else if (form == FORM_JUNIT)

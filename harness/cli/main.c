@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "common/interrupt.h"
 #include "common/json.h"
+#include "common/sweeper.h"
 #include "store/writer.h"
 
 #include <errno.h>
@@ -14,6 +15,7 @@ static Status command_sector(int argc, char **argv, Error *error) {
                    **arguments = allocate((size_t)argc + 2, sizeof *argv);
     arguments[0] = program;
     memcpy(arguments + 1, argv, (size_t)argc * sizeof *argv);
+    sweeper_finish();
     execv(program, arguments);
     error_set(error, STATUS_UNMEASURED, "cannot start %s: %s", program, strerror(errno));
     return error->status;

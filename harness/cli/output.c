@@ -1,11 +1,10 @@
 #include "cli/output.h"
 
-#include "common/files.h"
 #include "store/reader.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 bool output_allowed(const char *path, const Strings *inputs, Error *error) {
     struct stat target, input;
@@ -38,14 +37,15 @@ bool output_open(Output *output, const char *path, Error *error) {
     *output = (Output){stdout, path};
     if (!path || text_equal(path, "-"))
         return true;
-    output->target = file_to_replace(path);
-    output->partial = output->target ? path_of_partial(output->target) : NULL;
-    output->file = fopen(output->partial ? output->partial : path, "we");
+    AUTO_FREE char *target = file_to_replace(path);
+    output->file = !target ? fopen(path, "we")
+                   : new_file_open(&output->whole, target)
+                       ? fdopen(fcntl(output->whole.descriptor, F_DUPFD_CLOEXEC, 0), "w")
+                       : NULL;
     if (output->file)
         return true;
     error_set(error, STATUS_USAGE, "cannot write %s: %s", path, strerror(errno));
-    free(output->partial);
-    free(output->target);
+    new_file_close(&output->whole);
     return false;
 }
 
@@ -54,13 +54,10 @@ bool output_close(Output *output, Error *error) {
         return error->status == STATUS_OK;
     int cause = file_flush(output->file);
     cause = fclose(output->file) != 0 && !cause ? errno : cause;
-    if (!cause && output->partial && error->status == STATUS_OK && rename(output->partial, output->target) != 0)
+    if (!cause && output->whole.path && error->status == STATUS_OK && !new_file_publish(&output->whole, FILE_SCRATCH))
         cause = errno;
     if (cause)
         error_set(error, STATUS_UNMEASURED, "cannot write %s: %s", output->path, strerror(cause));
-    if (output->partial)
-        unlink(output->partial);
-    free(output->partial);
-    free(output->target);
+    new_file_close(&output->whole);
     return error->status == STATUS_OK;
 }

@@ -1,12 +1,13 @@
 /* A report or export on its way to a file, which appears whole or not at all, or to standard output. */
 #pragma once
 
+#include "common/files.h"
 #include "common/text.h"
 
 typedef struct {
     FILE *file;
     const char *path;
-    char *partial, *target; /* the one replaces the other, past any link; NULL where it is written in place */
+    NewFile whole; /* to replace what the path leads to; its own path is NULL where `file` is written in place */
 } Output;
 
 /* Refuses a path that holds measurements: one of `inputs`, or any HDF5 file. Creates its folder. */

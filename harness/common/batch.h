@@ -9,16 +9,11 @@
 void batch_begin(void);
 void batch_end(bool keep); /* one in which a write failed is never kept */
 
-/* For a process that is about to exit, and safe in a signal handler. It removes the partial files too. */
-void batch_abandon(void);
-
 /* The rest is for code that makes files. */
-
-void batch_note_partial(const char *path); /* in a batch or not */
 
 /* A write has failed, so the batch takes no more files. An interrupt spoils it too. Outside one, nothing is spoilt. */
 void batch_spoil(void);
 bool batch_is_spoilt(void);
 
-/* Calls make(from, path), and notes how to undo that if it succeeds. It keeps make's errno. */
-bool batch_make(bool (*make)(const char *from, const char *path), const char *from, const char *path);
+/* Calls make(from, path), which is like rename(), so that the batch can undo it. It keeps make's errno. */
+bool batch_make(int (*make)(const char *from, const char *path), const char *from, const char *path);

@@ -16,8 +16,8 @@ enum { POLL_MS = 100, READ_BYTES = 1 << 16, REAP_LIMIT_S = 10 };
 
 /* In the new process. A failure's errno goes down `report`, which a successful exec closes. */
 static _Noreturn void become(const Child *child, pid_t parent, int output, int report) {
-    if (child->kept_scratch)
-        parent = keeper_start(parent, child->kept_scratch, report);
+    if (child->has_keeper)
+        parent = keeper_start(parent, report);
     /* Its own group, so that Ctrl-C reaches only the parent, and one kill reaches all that it starts. */
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -82,7 +82,7 @@ static ChildEnd watch(const Child *child, pid_t pid, int input) {
 
 /* A process stuck in the driver does not die even when killed, so this wait has a limit too. */
 static int kill_and_reap(const Child *child, pid_t pid) {
-    kill(-pid, child->kept_scratch ? SIGTERM : SIGKILL); /* on which a keeper does the killing */
+    kill(-pid, child->has_keeper ? SIGTERM : SIGKILL); /* on which a keeper does the killing */
     int status = 0;
     int64_t deadline_ns = clock_now_ns() + (int64_t)REAP_LIMIT_S * NS_PER_S;
     while (waitpid(pid, &status, WNOHANG) == 0 && clock_now_ns() < deadline_ns)

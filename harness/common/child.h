@@ -4,13 +4,13 @@
 #include "common/text.h"
 
 typedef struct {
-    const Strings *arguments;   /* the program first; without a slash it is looked for on PATH */
-    const Strings *environment; /* NAME=VALUE to add, or NULL */
-    const char *folder;         /* to run in, or NULL */
-    const char *kept_scratch;   /* if set, a keeper ends even its descendants with this program, and removes this */
-    bool merge_errors;          /* its standard error is read with its output */
-    bool limit_is_total;        /* printing does not restart the time limit */
-    long limit_s;               /* it is killed after printing nothing for this long */
+    const Strings *arguments;                   /* the program first; without a slash it is looked for on PATH */
+    const Strings *environment;                 /* NAME=VALUE to add, or NULL */
+    const char *folder;                         /* to run in, or NULL */
+    bool has_keeper;                            /* which ends even its descendants with this program */
+    bool merge_errors;                          /* its standard error is read with its output */
+    bool limit_is_total;                        /* printing does not restart the time limit */
+    long limit_s;                               /* it is killed after printing nothing for this long */
     void (*on_line)(char *line, void *context); /* may be NULL */
     void *context;
 } Child;

@@ -3,6 +3,7 @@
 
 #include "common/batch.h"
 #include "common/interrupt.h"
+#include "common/sweeper.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -26,45 +27,62 @@ char *file_first_line(const char *path) {
     return line;
 }
 
-static bool write_whole(const char *path, const void *bytes, size_t size, bool durable) {
-    FILE *file = fopen(path, "we");
-    if (!file)
+/* A file system such as NFS has no files without a name. */
+bool new_file_open(NewFile *file, const char *path) {
+    AUTO_FREE char *folder = path_parent(path);
+    *file = (NewFile){text_copy(path), text_format("%s.%d.partial", path, (int)getpid()), .descriptor = -1};
+    if (unlink(file->partial) != 0 && errno != ENOENT) /* which also refuses a name that is too long */
         return false;
-    bool written = fwrite(bytes, 1, size, file) == size && fflush(file) == 0 && (!durable || fsync(fileno(file)) == 0);
-    int cause = errno;
-    if (fclose(file) != 0)
-        return false;
-    errno = cause;
-    return written;
+    sweeper_order(SWEEP_TEMPORARY, file->partial);
+    file->descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    if (file->descriptor < 0)
+        file->descriptor = open(file->partial, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+    snprintf(file->alias, sizeof file->alias, "/proc/self/fd/%d", file->descriptor);
+    return file->descriptor >= 0;
 }
 
-char *path_of_partial(const char *path) {
-    char *partial = text_format("%s.%d.partial", path, (int)getpid());
-    batch_note_partial(partial);
-    return partial;
+/* NFS has hard links but no RENAME_NOREPLACE; FAT has the reverse. */
+static int rename_if_absent(const char *from, const char *to) {
+    return link(from, to) == 0 ? 0 : errno == EEXIST ? -1 : renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
 }
 
-bool rename_if_absent(const char *from, const char *to) {
-    /* NFS has hard links but no RENAME_NOREPLACE; FAT has the reverse. */
-    return link(from, to) == 0 || (errno != EEXIST && renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0);
+/* NFS reports a failed write only when the file is synced or closed. Only a file with a name can replace another. */
+bool new_file_publish(const NewFile *file, FileMode mode) {
+    errno = ECANCELED;
+    return !batch_is_spoilt() && (mode == FILE_SCRATCH ? close(dup(file->descriptor)) : fsync(file->descriptor)) == 0 &&
+           (access(file->partial, F_OK) == 0 ||
+            linkat(AT_FDCWD, file->alias, AT_FDCWD, file->partial, AT_SYMLINK_FOLLOW) == 0) &&
+           batch_make(mode == FILE_NEW ? rename_if_absent : rename, file->partial, file->path);
 }
 
-static bool rename_over(const char *from, const char *to) {
-    return rename(from, to) == 0;
+void new_file_close(NewFile *file) {
+    if (file->path && file->descriptor >= 0) {
+        close(file->descriptor);
+        unlink(file->partial);
+    }
+    free(file->path);
+    free(file->partial);
+}
+
+bool file_can_be_made(const char *path, Error *error) {
+    AUTO(new_file_close) NewFile trial;
+    return new_file_open(&trial, path) || failure(error, STATUS_USAGE, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool file_write_at(int descriptor, size_t at, const void *bytes, size_t size) {
+    ssize_t written = 0;
+    for (size_t done = 0; done < size && written >= 0; done += (size_t)written)
+        written = pwrite(descriptor, (const char *)bytes + done, size - done, (off_t)(at + done));
+    return written >= 0;
 }
 
 bool file_publish(const char *path, const void *bytes, size_t size, FileMode mode, Error *error) {
-    AUTO_FREE char *partial = path_of_partial(path);
-    errno = ECANCELED;
-    bool ok = !batch_is_spoilt() && write_whole(partial, bytes, size, mode != FILE_SCRATCH) &&
-              batch_make(mode == FILE_NEW ? rename_if_absent : rename_over, partial, path);
-    if (!ok) {
-        error_set(error, STATUS_UNMEASURED, "cannot write %s: %s", path,
-                  errno == ECANCELED && interrupted() ? "interrupted" : strerror(errno));
-        batch_spoil();
-    }
-    unlink(partial);
-    return ok;
+    AUTO(new_file_close) NewFile file;
+    if (new_file_open(&file, path) && file_write_at(file.descriptor, 0, bytes, size) && new_file_publish(&file, mode))
+        return true;
+    batch_spoil();
+    return failure(error, STATUS_UNMEASURED, "cannot write %s: %s", path,
+                   errno == ECANCELED && interrupted() ? "interrupted" : strerror(errno));
 }
 
 /* The errno of an earlier failure is long gone, so one more byte is sent after it to learn the cause. */
@@ -81,9 +99,9 @@ bool path_is_folder(const char *path) {
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
-static bool make_folder(const char *unused, const char *path) {
+static int make_folder(const char *unused, const char *path) {
     (void)unused;
-    return mkdir(path, 0777) == 0;
+    return mkdir(path, 0777);
 }
 
 bool folder_create(const char *path, Error *error) {
@@ -108,8 +126,10 @@ const char *temporary_folder(void) {
 
 char *folder_create_private(Error *error) {
     char *path = text_format("%s/launchtax-XXXXXX", temporary_folder());
-    if (mkdtemp(path))
+    if (mkdtemp(path)) {
+        sweeper_order(SWEEP_TEMPORARY, path);
         return path;
+    }
     error_set(error, STATUS_UNMEASURED, "cannot create a folder in %s: %s; set TMPDIR to a writable one",
               temporary_folder(), strerror(errno));
     free(path);

@@ -1,8 +1,8 @@
 /* The handlers for the signals that ask a command to stop. */
 #include "common/interrupt.h"
 
-#include "common/batch.h"
 #include "common/error.h"
+#include "common/sweeper.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -14,7 +14,7 @@ static volatile sig_atomic_t requested;
 static void end_process(int number) {
     (void)number;
     static const char message[] = "launchtax: interrupted\n";
-    batch_abandon();
+    sweeper_finish();
     bool has_room = poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) > 0; /* a pager may have stopped reading */
     ssize_t written = has_room ? write(STDERR_FILENO, message, sizeof message - 1) : 0;
     (void)written;
@@ -34,7 +34,7 @@ static void handle_unless_ignored(int number, void (*handler)(int)) {
 }
 
 void interrupt_ends_process(void) {
-    at_quick_exit(batch_abandon);
+    sweeper_start();
     handle_unless_ignored(SIGINT, end_process);
     handle_unless_ignored(SIGTERM, end_process);
     handle_unless_ignored(SIGHUP, end_process);

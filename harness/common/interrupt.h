@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* They end the process at once with status 3, after taking back its unfinished files, as a lack of memory then does
- * too. The programs that it starts inherit nothing of this. */
+/* They end the process at once with status 3, after the sweeper, which this starts, has taken back its unfinished
+ * files. The programs that it starts inherit nothing of this. */
 void interrupt_ends_process(void);
 
 /* From here on they only ask to stop, so that a run can keep what it has. */

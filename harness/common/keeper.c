@@ -2,7 +2,7 @@
 #include "common/keeper.h"
 
 #include "common/files.h"
-#include "common/text.h"
+#include "common/sweeper.h"
 
 #include <dirent.h>
 #include <signal.h>
@@ -12,20 +12,25 @@
 
 static bool is_own_child(const char *process) {
     AUTO_FREE char *path = text_format("/proc/%s/stat", process), *line = file_first_line(path);
-    const char *name_end = line ? strrchr(line, ')') : NULL; /* then come the state and the parent */
+    const char *name_end = line && !strstr(line, "(" SWEEPER_NAME ")") ? strrchr(line, ')') : NULL;
+    /* The state and the parent follow the name. */
     return name_end && strlen(name_end) > strlen(") S") && strtol(name_end + strlen(") S"), NULL, 10) == getpid();
 }
 
-static size_t kill_children(void) {
+bool signal_children(int number, Strings *told) {
     DIR *processes = opendir("/proc");
     if (!processes)
-        return 0;
-    size_t killed = 0;
+        return false;
+    bool any = false;
     long pid = 0;
-    for (const struct dirent *entry; (entry = readdir(processes));)
-        killed += text_to_long(entry->d_name, &pid) && is_own_child(entry->d_name) && kill((pid_t)pid, SIGKILL) == 0;
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        if (!text_to_long(entry->d_name, &pid) || !is_own_child(entry->d_name))
+            continue;
+        any |= kill((pid_t)pid, number == SIGKILL || strings_find(told, entry->d_name) < 0 ? number : 0) == 0;
+        strings_intern(told, entry->d_name);
+    }
     closedir(processes);
-    return killed;
+    return any;
 }
 
 static _Noreturn void end_as(int status) {
@@ -40,7 +45,7 @@ static _Noreturn void end_as(int status) {
     _exit(WEXITSTATUS(status));
 }
 
-static _Noreturn void keep(pid_t child, pid_t parent, const char *scratch, const sigset_t *awaited) {
+static _Noreturn void keep(pid_t child, pid_t parent, const sigset_t *awaited) {
     while (getppid() == parent && sigwaitinfo(awaited, NULL) != SIGTERM) {
         int status = 0;
         for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
@@ -51,14 +56,12 @@ static _Noreturn void keep(pid_t child, pid_t parent, const char *scratch, const
         }
     }
     kill(-child, SIGKILL);
-    while (kill_children()) /* whose own children then become the keeper's */
+    for (Strings told = {0}; signal_children(SIGKILL, &told);) /* whose own children then become the keeper's */
         wait(NULL);
-    if (getppid() != parent)
-        folder_remove(scratch);
     _exit(STATUS_UNMEASURED);
 }
 
-pid_t keeper_start(pid_t parent, const char *scratch, int descriptor_to_close) {
+pid_t keeper_start(pid_t parent, int descriptor_to_close) {
     sigset_t awaited, before;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGTERM);
@@ -72,7 +75,7 @@ pid_t keeper_start(pid_t parent, const char *scratch, int descriptor_to_close) {
     pid_t keeper = getpid(), child = fork();
     if (child > 0) {
         close(descriptor_to_close);
-        keep(child, parent, scratch, &awaited);
+        keep(child, parent, &awaited);
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
     return child == 0 ? keeper : -1;

@@ -45,7 +45,6 @@ static char *with_output(const char *command) {
 }
 
 static ChildResult run_command(const PairedRuns *runs, int side, long pair, const char *output, Strings *lines) {
-    AUTO_FREE char *scratch = path_parent(output);
     AUTO_STRINGS Strings arguments = strings_split("/bin/sh -c", " "), environment = {0};
     PUSH(arguments, with_output(runs->commands[side]));
     PUSH(environment, text_format("LAUNCHTAX_OUTPUT=%s", output));
@@ -53,7 +52,7 @@ static ChildResult run_command(const PairedRuns *runs, int side, long pair, cons
     PUSH(environment, text_format("LAUNCHTAX_PAIR=%ld", pair));
     return child_run(&(Child){.arguments = &arguments,
                               .environment = &environment,
-                              .kept_scratch = scratch,
+                              .has_keeper = true,
                               .merge_errors = true,
                               .limit_is_total = true,
                               .limit_s = runs->timeout_s,

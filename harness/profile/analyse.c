@@ -3,19 +3,7 @@
 
 #include "profile/prediction.h"
 
-#include <errno.h>
 #include <search.h>
-#include <unistd.h>
-
-bool analysis_can_write(const char *path, Error *error) {
-    AUTO_FREE char *partial = path_of_partial(path);
-    FILE *trial = fopen(partial, "we");
-    if (!trial)
-        return failure(error, STATUS_USAGE, "cannot write %s: %s", path, strerror(errno));
-    fclose(trial);
-    unlink(partial);
-    return true;
-}
 
 Analysis analysis_open(const char *path, const char *program, const char *step_name) {
     Analysis analysis = {.stream = path ? stream_open(path) : NULL, .step_name = step_name};

@@ -39,8 +39,6 @@ typedef struct {
     ARRAY(StepMarks) marks; /* for each case */
 } Analysis;
 
-bool analysis_can_write(const char *path, Error *error);
-
 /* With no path, the results are only in memory, and lack the large tables. */
 Analysis analysis_open(const char *path, const char *program, const char *step_name);
 

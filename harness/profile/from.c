@@ -180,7 +180,7 @@ bool analyse_file(const FromSettings *settings, Analysis *analysis, Error *error
     *analysis = (Analysis){0};
     Source source = {settings};
     bool ok = (!settings->costs_path || costs_load(settings->costs_path, &source.costs, &source.costs_gpu, error)) &&
-              (!settings->path || analysis_can_write(settings->path, error));
+              (!settings->path || file_can_be_made(settings->path, error));
     AUTO_FREE char *folder = ok ? folder_create_private(error) : NULL;
     source.import = (Import){settings->source, folder, error};
     ok = folder && import_file(&source) && analyse(&source, analysis, error);

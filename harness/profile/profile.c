@@ -22,7 +22,7 @@ typedef struct {
 static bool prepare(Profile *profile, Error *error) {
     const ProfileSettings *settings = profile->settings;
     if ((!settings->costs_path || costs_load(settings->costs_path, &profile->costs, &profile->costs_gpu, error)) &&
-        record_is_possible(error) && analysis_can_write(settings->path, error))
+        record_is_possible(error) && file_can_be_made(settings->path, error))
         profile->folder = folder_create_private(error);
     if (profile->folder) /* the program may change its own */
         text_replace(&profile->folder, allocated(realpath(profile->folder, NULL)));

@@ -1,7 +1,7 @@
 #include "profile/program.h"
 
 #include "common/clock.h"
-#include "common/files.h"
+#include "common/keeper.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,20 +37,7 @@ static _Noreturn void become(const Program *program, const Strings *environment,
     _exit(write(report, &cause, sizeof cause) < 0 ? 126 : 127);
 }
 
-/* Our children are the program, and whatever it has left behind: a server under a shell script, say. Each is told
- * once. False if there are none. */
-static bool signal_children(int number, Strings *told) {
-    AUTO_FREE char *path = text_format("/proc/self/task/%d/children", (int)getpid()), *line = file_first_line(path);
-    AUTO_STRINGS Strings children = strings_split(line ? line : "", " ");
-    FOR_EACH (child, children) {
-        long pid = 0;
-        if ((number == SIGKILL || strings_find(told, *child) < 0) && text_to_long(*child, &pid) && pid > 0)
-            kill((pid_t)pid, number);
-        strings_intern(told, *child);
-    }
-    return children.count > 0;
-}
-
+/* Our children are the program, and whatever it has left behind: a server under a shell script, say. */
 static int await(pid_t pid, const sigset_t *awaited, int64_t stop_ns, bool *stopped) {
     AUTO_STRINGS Strings told = {0};
     int status = 0;

@@ -6,8 +6,6 @@
 #include "store/layout.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 /* Streams are long, and a profile's user is waiting. */
 enum { DEFLATE_LEVEL = 6, STREAM_DEFLATE_LEVEL = 1 };
@@ -127,7 +125,7 @@ typedef struct {
 } GrowingTable;
 
 struct ResultStream {
-    char *path, *partial;
+    NewFile output;
     hid_t file;
     int failure; /* the errno of the first one */
     GrowingTable tables[TABLE_COUNT];
@@ -145,12 +143,12 @@ static void check(ResultStream *stream, bool succeeded) {
 ResultStream *stream_open(const char *path) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     ResultStream *stream = allocate(1, sizeof *stream);
-    stream->path = text_copy(path);
-    stream->partial = path_of_partial(path);
+    check(stream, new_file_open(&stream->output, path));
     AUTO_CLOSE hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_stdio(access); /* the usual driver insists on finding the name behind the alias */
     H5Pset_file_locking(access, false, true);
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
-    stream->file = H5Fcreate(stream->partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    stream->file = H5Fcreate(stream->output.alias, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     check(stream, stream->file >= 0);
     for (TableId id = TABLE_ROUNDS; id < TABLE_COUNT; id++) {
         GrowingTable *table = &stream->tables[id];
@@ -178,14 +176,6 @@ void stream_add(ResultStream *stream, TableId id, const void *row) {
         write_waiting(stream, table);
 }
 
-static bool publish(const ResultStream *stream) {
-    int file = open(stream->partial, O_WRONLY | O_CLOEXEC);
-    bool durable = file >= 0 && fsync(file) == 0;
-    if (file >= 0)
-        close(file);
-    return durable && rename_if_absent(stream->partial, stream->path);
-}
-
 bool stream_close(ResultStream *stream, const Results *results, Error *error) {
     for (GrowingTable *table = stream->tables + TABLE_ROUNDS; table < stream->tables + TABLE_COUNT; table++) {
         write_waiting(stream, table);
@@ -194,12 +184,10 @@ bool stream_close(ResultStream *stream, const Results *results, Error *error) {
         free(table->packed);
     }
     check(stream, !stream->failure && (!results || write_contents(stream->file, results, TABLE_ROUNDS)) &&
-                      H5Fclose(stream->file) >= 0 && (!results || publish(stream)));
+                      H5Fclose(stream->file) >= 0 && (!results || new_file_publish(&stream->output, FILE_NEW)));
     bool ok = !results || !stream->failure ||
-              failure(error, STATUS_UNMEASURED, "cannot write %s: %s", stream->path, strerror(stream->failure));
-    unlink(stream->partial);
-    free(stream->partial);
-    free(stream->path);
+              failure(error, STATUS_UNMEASURED, "cannot write %s: %s", stream->output.path, strerror(stream->failure));
+    new_file_close(&stream->output);
     free(stream);
     return ok;
 }

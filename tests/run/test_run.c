@@ -152,7 +152,7 @@ TEST(a_killed_run_takes_its_worker_along_and_leaves_a_file_marked_unfinished) {
     skip_without_stand_in();
     expect(
         0, STALLED
-        "worker=$(cat /proc/$run/task/$run/children); kill -KILL $run; "
+        "worker=$(awk '{print $NF}' /proc/$run/task/$run/children); kill -KILL $run; "
         "while grep -qs 'State:.[RS]' /proc/${worker// /}/status; do sleep 0.05; ((++polls < 1000)) || exit 1; done");
     const Results *results = load("stop.h5");
     assert_string_equal(facts_get(&results->run, "outcome"), "unfinished");
