@@ -1,5 +1,6 @@
 #include "cli/present.h"
 
+#include "cli/unnamed_machine.h"
 #include "profile/show.h"
 #include "report/report.h"
 #include "report/tables.h"
@@ -26,7 +27,7 @@ static void announce(const char *what, char *page) {
 bool present_file(const char *path, const Presentation *how, Error *error) {
     RunFile file = {.path = path, .borrowed = how->borrowed};
     const Results *results = &file.results;
-    bool loaded = results_load(path, &file.results, error);
+    bool loaded = load_to_show(path, &file.results, error);
     if (loaded && is_profile(results)) {
         print_profile(results, stdout);
         Canvas canvas = canvas_for(how, error);
@@ -57,7 +58,7 @@ bool present_file(const char *path, const Presentation *how, Error *error) {
 
 void present_page_only(const char *path, const Presentation *how, Error *error) {
     RunFile file = {.path = path, .borrowed = how->borrowed};
-    if (results_load(path, &file.results, error))
+    if (load_to_show(path, &file.results, error))
         free(write_report(&file, canvas_for(how, error)));
     results_free(&file.results);
 }
@@ -67,7 +68,7 @@ bool present_side_by_side(const Strings *paths, const Presentation *how, Error *
     bool ok = true, profiles = false;
     for (size_t i = 0; ok && i < paths->count; i++) {
         files[i].path = paths->items[i];
-        ok = results_load(files[i].path, &files[i].results, error);
+        ok = load_to_show(files[i].path, &files[i].results, error);
         profiles = profiles || (ok && is_profile(&files[i].results));
     }
     if (profiles)

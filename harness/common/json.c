@@ -1,18 +1,17 @@
 #include "common/json.h"
 
+#include "common/homes.h"
 #include "common/text.h"
 
 #include <math.h>
 
 json_t *json_text(const char *text) {
-    json_t *string = json_string(text);
+    AUTO_FREE char *shared = without_homes(text);
+    json_t *string = json_string(shared);
     if (string)
         return string;
-    AUTO_FREE char *ascii = text_copy(text);
-    for (char *c = ascii; *c; c++)
-        if (*c & 0x80)
-            *c = '?';
-    return json_string(ascii);
+    text_replace(&shared, printable(shared));
+    return json_string(shared);
 }
 
 json_t *json_figure(double value) {
@@ -36,7 +35,12 @@ void json_exit_without_memory(void) {
     json_set_alloc_funcs(allocate_for_json, free);
 }
 
+/* Jansson escapes only C0. The escapes of printable() are JSON's own, so they lose nothing. */
 void json_write(FILE *out, json_t *value, size_t flags) {
-    json_dumpf(value, out, flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+    AUTO_FREE char *text = json_dumps(value, flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
     json_decref(value);
+    for (char *rest = text; rest;) {
+        AUTO_FREE char *line = printable(strsep(&rest, "\n"));
+        fprintf(out, "%s%s", line, rest ? "\n" : "");
+    }
 }

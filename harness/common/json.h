@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-/* A JSON string of text from outside, which may be cut mid-character or not be UTF-8 at all. */
+/* A JSON string of text from outside, without home folders. It may be cut mid-character, or not be UTF-8 at all. */
 json_t *json_text(const char *text);
 
 json_t *json_figure(double value); /* null for what JSON cannot hold */

@@ -30,6 +30,7 @@ static void draw(Progress *progress, double fraction_of_step, const char *detail
     AUTO_FREE char *line = text_format("[%3.0f%%] %s %ld of %ld%s  %s",
                                        100 * ((double)progress->step - 1 + fraction_of_step) / (double)progress->steps,
                                        progress->noun, progress->step, progress->steps, left, detail);
+    text_replace(&line, printable(line));
     struct winsize window = {0};
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0)
         fprintf(stderr, "\r%.*s\033[K", window.ws_col ? window.ws_col - 1 : 79, line);

@@ -63,12 +63,42 @@ const char *phrase(const char *format, ...) {
     return phrase_of(text);
 }
 
+/* How many bytes the first character has, or 0 if they are not UTF-8. */
+static size_t decode(const unsigned char *text, unsigned *code) {
+    static const unsigned least[] = {0, 0, 0x80, 0x800, 0x10000};
+    size_t length = *text < 0x80 ? 1 : *text < 0xc0 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    *code = length == 1 ? *text : *text & 0xffU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (text[i] & 0x3f);
+    }
+    return *code < least[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff) ? 0 : length;
+}
+
+/* C0; DEL and C1; the marks and overrides of direction, with the separators of lines; and two that XML forbids. */
+static bool is_control(unsigned code) {
+    static const unsigned ranges[][2] = {{0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},  {0x200e, 0x200f},
+                                         {0x2028, 0x202e}, {0x2066, 0x2069}, {0xfffe, 0xffff}};
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        if (code >= ranges[i][0] && code <= ranges[i][1])
+            return true;
+    return false;
+}
+
 char *printable(const char *text) {
-    char *copy = text_copy(text);
-    for (char *c = copy; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f)
-            *c = ' ';
-    return copy;
+    char *copy = allocate(strlen(text) + 1, strlen("\\u0000")), *end = copy;
+    for (size_t length; *text; text += MAX(length, 1)) {
+        unsigned code = 0;
+        length = decode((const unsigned char *)text, &code);
+        if (!length)
+            end += sprintf(end, "\\x%02x", (unsigned char)*text);
+        else if (is_control(code))
+            end += sprintf(end, code == '\n' ? "\\n" : code == '\t' ? "\\t" : "\\u%04x", code);
+        else
+            end = mempcpy(end, text, length);
+    }
+    return allocated(realloc(copy, (size_t)(end - copy) + 1));
 }
 
 void print_line(FILE *out, const char *format, ...) {

@@ -21,7 +21,8 @@ bool text_to_long(const char *text, long *value); /* a whole decimal number, wit
 __attribute__((returns_nonnull)) const char *phrase_of(char *text);
 __attribute__((returns_nonnull, format(printf, 1, 2))) const char *phrase(const char *format, ...);
 
-/* With control characters, which could steer a terminal or end a line of a script, turned into spaces. */
+/* Valid UTF-8 on one line. A character that could steer a terminal or reorder a page is spelled as in JSON, such as
+ * \u001b, and a byte that is no character as \xff. */
 char *printable(const char *text);
 
 /* printf, then a newline, with the whole line made printable. */

@@ -104,9 +104,9 @@ void write_text_verdicts(const Comparison *comparison, FILE *out) {
     grid_print(&grid, out, 0);
     fputc('\n', out);
     FOR_EACH (difference, comparison->differences)
-        print_line(out, "differs: %s", *difference);
+        print_line(out, "differs: %s", phrase_of(displayable(*difference)));
     FOR_EACH (warning, comparison->warnings)
-        print_line(out, "warning: %s", *warning);
+        print_line(out, "warning: %s", phrase_of(displayable(*warning)));
     AUTO_FREE char *method = verdict_method(comparison), *headline = verdict_headline(comparison);
     fprintf(out, "%s\n%s\n", method, headline);
 }

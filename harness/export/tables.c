@@ -4,10 +4,11 @@
 #include "export/export.h"
 
 #include <math.h>
+#include <unistd.h>
 
 typedef struct {
     const Export *export;
-    bool json;
+    bool json, to_terminal;
     Strings keys, names, observers; /* already quoted */
     Table table;                    /* as stored */
     size_t written;
@@ -15,7 +16,8 @@ typedef struct {
 
 static char *json_literal(const char *text) {
     json_auto_t *string = json_text(text);
-    return allocated(json_dumps(string, JSON_ENCODE_ANY));
+    AUTO_FREE char *literal = allocated(json_dumps(string, JSON_ENCODE_ANY));
+    return printable(literal); /* as in json_write */
 }
 
 Strings json_literals(const Strings *texts) {
@@ -40,7 +42,10 @@ static char *csv_literal(const char *text) {
 }
 
 static char *literal(const Writer *writer, const char *text) {
-    return writer->json ? json_literal(text) : csv_literal(text);
+    char *quoted = writer->json ? json_literal(text) : csv_literal(text);
+    if (writer->to_terminal) /* CSV has no escapes, so only a reader of the screen gets any */
+        text_replace(&quoted, printable(quoted));
+    return quoted;
 }
 
 static bool is_process(const Column *column) {
@@ -100,7 +105,7 @@ static bool write_table(Writer *writer, const Table *table) {
 }
 
 static Writer writer_create(const Export *export, bool json) {
-    Writer writer = {export, json};
+    Writer writer = {export, json, isatty(fileno(export->out))};
     FOR_EACH (row, export->results->cases)
         PUSH(writer.keys, literal(&writer, row->key));
     FOR_EACH (name, export->results->names)

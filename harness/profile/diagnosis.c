@@ -30,7 +30,7 @@ __attribute__((format(printf, 3, 4))) static void add_statement(Writer *writer, 
                                                                 ...) {
     va_list arguments;
     va_start(arguments, format);
-    PUSH(writer->diagnosis, (Statement){kind, printable(phrase_of(text_formatv(format, arguments)))});
+    PUSH(writer->diagnosis, (Statement){kind, displayable(phrase_of(text_formatv(format, arguments)))});
     va_end(arguments);
 }
 

@@ -1,6 +1,6 @@
 #include "render/format.h"
 
-#include "common/json.h"
+#include "common/homes.h"
 
 #include <math.h>
 
@@ -53,10 +53,6 @@ const char *count_phrase(double count, const char *one, const char *many) {
 }
 
 char *displayable(const char *text) {
-    json_auto_t *valid = json_text(text);
-    char *copy = printable(json_string_value(valid));
-    for (char *c = copy; (c = strstr(c, "\xef\xbf")); c++)
-        if (c[2] == '\xbe' || c[2] == '\xbf')
-            c[2] = '\xbd'; /* U+FFFE and U+FFFF become the replacement character */
-    return copy;
+    AUTO_FREE char *shared = without_homes(text);
+    return printable(shared);
 }

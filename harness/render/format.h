@@ -15,5 +15,5 @@ const char *figure_text(double value);
 const char *time_phrase(double ns);
 const char *count_phrase(double count, const char *one, const char *many);
 
-/* Printable, and valid UTF-8 that XML allows: a browser shows nothing of a picture that holds one bad byte. */
+/* Printable, and without home folders: as all text goes into a table, a page or a chart. */
 char *displayable(const char *text);

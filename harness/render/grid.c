@@ -1,5 +1,6 @@
 #include "render/grid.h"
 
+#include "render/format.h"
 #include "render/kernel_names.h"
 
 void grid_row(Grid *grid) {
@@ -8,18 +9,18 @@ void grid_row(Grid *grid) {
 
 void grid_text(Grid *grid, const char *text) {
     GridRow *row = LAST(*grid);
-    PUSH(*row, (Cell){printable(text), false});
+    PUSH(*row, (Cell){displayable(text), false});
 }
 
 void grid_name(Grid *grid, const char *name) {
     AUTO_FREE char *text = readable_name(name), *whole = whole_name(name);
     grid_text(grid, text);
-    LAST(*LAST(*grid))->whole = printable(whole);
+    LAST(*LAST(*grid))->whole = displayable(whole);
 }
 
 void grid_number(Grid *grid, char *text) {
     GridRow *row = LAST(*grid);
-    PUSH(*row, (Cell){printable(text), true});
+    PUSH(*row, (Cell){displayable(text), true});
     free(text);
 }
 
@@ -42,7 +43,7 @@ void grid_title_row(Grid *grid, const char *titles) {
     AUTO_STRINGS Strings list = strings_split(titles, "|");
     grid_row(grid);
     FOR_EACH (title, list)
-        PUSH(*LAST(*grid), (Cell){printable(*title + (**title == '>')), **title == '>'});
+        PUSH(*LAST(*grid), (Cell){displayable(*title + (**title == '>')), **title == '>'});
 }
 
 static int width_of(const char *text) {

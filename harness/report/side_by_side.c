@@ -88,7 +88,8 @@ static void write_run(const RunSet *set, size_t index, const Strings *keys) {
     Page *page = set->page;
     const Report *run = &set->runs.items[index];
     page_subsection(page, set->names.items[index]);
-    page_paragraph(page, phrase("From %s: %s.", basename(run->path), phrase_of(format_origin(run->results))));
+    page_paragraph(
+        page, phrase("From %s: %s.", facts_get(&run->results->run, "file"), phrase_of(format_origin(run->results))));
     write_run_warning(run);
     size_t shared = 0, faster = 0, slower = 0, apart = 0;
     for (size_t i = 0; index && i < keys->count; i++) {

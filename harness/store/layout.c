@@ -1,6 +1,8 @@
 /* Builds HDF5's types for rows and text, and moves rows into them. */
 #include "store/layout.h"
 
+#include "common/homes.h"
+
 hid_t text_type_create(size_t width) {
     hid_t type = H5Tcopy(H5T_C_S1);
     H5Tset_size(type, width ? width : 1);
@@ -17,13 +19,13 @@ hid_t text_type_for_reading(hid_t stored) {
 }
 
 char *text_take(const void *cell, size_t width, bool variable) {
-    if (!variable)
-        return allocated(strndup(cell, width));
     char *theirs = NULL;
-    memcpy(&theirs, cell, sizeof theirs);
-    char *text = text_copy(theirs ? theirs : "");
-    H5free_memory(theirs);
-    return text;
+    if (variable)
+        memcpy(&theirs, cell, sizeof theirs);
+    AUTO_FREE char *text = variable ? text_copy(theirs ? theirs : "") : allocated(strndup(cell, width));
+    if (theirs)
+        H5free_memory(theirs);
+    return without_homes(text); /* older releases stored them */
 }
 
 static herr_t keep_description(unsigned depth, const H5E_error2_t *entry, void *cause) {
@@ -84,8 +86,9 @@ void layout_pack(const Layout *layout, const char *rows, size_t count, char *pac
     for (; count-- > 0; rows += layout->table->row_bytes, packed += layout->row_bytes) {
         for (size_t i = 0; layout->table->columns[i].name; i++) {
             const Column *column = &layout->table->columns[i];
-            if (column->type == COLUMN_TEXT)
-                strncpy(packed + layout->offsets[i], row_text(rows, column), layout->widths[i]);
+            AUTO_FREE char *text = column->type == COLUMN_TEXT ? without_homes(row_text(rows, column)) : NULL;
+            if (text)
+                strncpy(packed + layout->offsets[i], text, layout->widths[i]);
             else
                 memcpy(packed + layout->offsets[i], rows + column->offset, layout->widths[i]);
         }

@@ -2,6 +2,7 @@
  * it cannot close a file. A stream has to take that risk, and abandons its file at the first failure. */
 #include "store/writer.h"
 
+#include "common/homes.h"
 #include "store/attributes.h"
 #include "store/layout.h"
 
@@ -19,8 +20,9 @@ static bool write_attribute(hid_t owner, const char *name, hid_t type, const voi
 static bool write_facts(hid_t owner, const Facts *facts) {
     bool ok = true;
     FOR_EACH (fact, *facts) {
-        AUTO_CLOSE hid_t type = text_type_create(strlen(fact->value));
-        ok = ok && write_attribute(owner, fact->name, type, fact->value);
+        AUTO_FREE char *value = without_homes(fact->value);
+        AUTO_CLOSE hid_t type = text_type_create(strlen(value));
+        ok = ok && write_attribute(owner, fact->name, type, value);
     }
     return ok;
 }
@@ -29,8 +31,8 @@ static Layout fit_layout(const Table *table, Rows rows) {
     size_t widths[MAX_COLUMNS] = {0};
     for (size_t i = 0; table->columns[i].name; i++) {
         for (size_t row = 0; table->columns[i].type == COLUMN_TEXT && row < rows.count; row++) {
-            size_t length = strlen(row_text(rows.items + row * table->row_bytes, &table->columns[i]));
-            widths[i] = length > widths[i] ? length : widths[i];
+            AUTO_FREE char *text = without_homes(row_text(rows.items + row * table->row_bytes, &table->columns[i]));
+            widths[i] = strlen(text) > widths[i] ? strlen(text) : widths[i];
         }
     }
     return layout_create(table, widths);

@@ -1,4 +1,4 @@
-/* Writes result files. */
+/* Writes result files. No text in them has a home folder. */
 #pragma once
 
 #include "common/files.h"

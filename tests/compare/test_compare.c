@@ -339,5 +339,5 @@ TEST(characters_that_xml_forbids_never_reach_it) {
         expect_python("xml",
                       "-c 'import sys, xml.etree.ElementTree as t; t.parse(sys.argv[2]); "
                       "print(ascii(t.parse(sys.argv[1]).getroot()[0][0].get(\"name\")))' $T/j.xml $T/s-changes.svg"),
-        "'a\\ufffd\\ufffd b'\n");
+        "'a\\\\ufffe\\\\uffff\\\\u0001b'\n");
 }

@@ -103,7 +103,7 @@ TEST(awkward_python_programs_end_as_they_would_untraced) {
                                            {"forked", "(forked)\n"},
                                            {"daemon", "done\n"},
                                            {"deep", "(deep)\n"},
-                                           {"named", "<b> [2J 'é.py:1\n"}};
+                                           {"named", "<b>\\u001b[2J\\n'é.py:1\n"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_FREE char *program = text_format("awkward.py %s", cases[i][0]);
         const char *text = profile_python("", program);

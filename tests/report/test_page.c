@@ -401,5 +401,5 @@ TEST(hostile_names_stay_text_in_markdown_and_in_chromium) {
 
     const char *text = browse("hostile");
     SAYS(text, "&lt;/td&gt;&lt;script&gt;document.write('&lt;hr&gt;')",
-         "k&lt;a::b&lt;3&gt;&gt;&amp;amp;&amp;#x0;]]&gt;|", "bad ?? bytes", "核函数");
+         "k&lt;a::b&lt;3&gt;&gt;&amp;amp;&amp;#x0;]]&gt;|", "bad \\xff\\xc3 bytes", "核函数");
 }

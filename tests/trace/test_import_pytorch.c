@@ -283,6 +283,6 @@ TEST(the_page_names_the_tracer_and_keeps_names_as_text) {
     skip_without_program("gnuplot");
     import_changed("s/triton_relu|forward|aten::mm|NVIDIA L4/<b>\\\\u001b\\xff/", "");
     const char *page = expect(0, "$LT report $T/p.h5 -o $T/page >/dev/null && cat $T/page/report.html");
-    assert_contains(page, "s profiler: &#60;b&#62; ?");
+    assert_contains(page, "s profiler: &#60;b&#62;\\u001b\\xff");
     assert_lacks(page, "<b>");
 }
