@@ -3,8 +3,7 @@
 #include "common/files.h"
 
 Choice choice_create(void) {
-    char *own_worker = path_beside_program("launchtax-worker");
-    return (Choice){.worker = {own_worker, DEFAULT_TIMEOUT_S}, .own_worker = own_worker};
+    return (Choice){.worker = {phrase_of(path_beside_program("launchtax-worker")), DEFAULT_TIMEOUT_S}};
 }
 
 json_t *choice_resolve(Choice *choice, Error *error) {
@@ -19,5 +18,4 @@ json_t *choice_resolve(Choice *choice, Error *error) {
 void choice_free(Choice *choice) {
     strings_free(&choice->selection.patterns);
     strings_free(&choice->selection.overrides);
-    free(choice->own_worker);
 }

@@ -8,7 +8,6 @@ typedef struct {
     Worker worker;
     Selection selection;
     bool quick, full;
-    char *own_worker;
 } Choice;
 
 #define WORKER_OPTION(choice) \

@@ -27,7 +27,9 @@ static void announce(const char *what, char *page) {
 bool present_file(const char *path, const Presentation *how, Error *error) {
     RunFile file = {.path = path, .borrowed = how->borrowed};
     const Results *results = &file.results;
-    bool loaded = load_to_show(path, &file.results, error);
+    bool loaded = results_load(path, &file.results, error);
+    if (loaded)
+        forget_which_machine(&file.results);
     if (loaded && is_profile(results)) {
         print_profile(results, stdout);
         Canvas canvas = canvas_for(how, error);
@@ -35,6 +37,8 @@ bool present_file(const char *path, const Presentation *how, Error *error) {
         canvas.origin = origin;
         if (how->chart_folder)
             announce("Report", write_profile_page(path, results, canvas));
+    } else if (loaded && how->page_only) {
+        free(write_report(&file, canvas_for(how, error)));
     } else if (loaded) {
         if (how->borrowed)
             print_line(stdout, "RECORDED ON ANOTHER MACHINE, and not measured here: %s", path);
@@ -56,19 +60,15 @@ bool present_file(const char *path, const Presentation *how, Error *error) {
     return error->status == STATUS_OK;
 }
 
-void present_page_only(const char *path, const Presentation *how, Error *error) {
-    RunFile file = {.path = path, .borrowed = how->borrowed};
-    if (load_to_show(path, &file.results, error))
-        free(write_report(&file, canvas_for(how, error)));
-    results_free(&file.results);
-}
-
 bool present_side_by_side(const Strings *paths, const Presentation *how, Error *error) {
     RunFile *files = allocate(paths->count, sizeof *files);
     bool ok = true, profiles = false;
     for (size_t i = 0; ok && i < paths->count; i++) {
         files[i].path = paths->items[i];
-        ok = load_to_show(files[i].path, &files[i].results, error);
+        ok = results_load(files[i].path, &files[i].results, error);
+        facts_set(&files[i].results.run, "file", basename(files[i].path));
+        if (ok)
+            forget_which_machine(&files[i].results);
         profiles = profiles || (ok && is_profile(&files[i].results));
     }
     if (profiles)

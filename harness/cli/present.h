@@ -6,14 +6,13 @@
 typedef struct {
     bool all_tables; /* by size and by topic, however many cases there are */
     bool all_cases;
+    bool page_only;           /* of a run: nothing is printed */
     const char *chart_folder; /* for the page and its charts; NULL makes none */
     Strings other_formats;    /* of the charts, beside SVG */
     bool borrowed;            /* it stands in for a run that this machine cannot make, and is labelled so */
 } Presentation;
 
 bool present_file(const char *path, const Presentation *how, Error *error);
-
-void present_page_only(const char *path, const Presentation *how, Error *error); /* of a run; it prints nothing */
 
 /* Writes one page of them all. */
 bool present_side_by_side(const Strings *paths, const Presentation *how, Error *error);

@@ -39,18 +39,16 @@ static char *command_line(int argc, char **argv) {
     return line;
 }
 
-static void present(const Request *request, const char *path, const Presentation *how, Error *error) {
+static void present(const char *path, const Presentation *how, Error *error) {
     batch_begin();
-    if (!request->settings.quiet)
-        present_file(path, how, error);
-    else if (how->chart_folder)
-        present_page_only(path, how, error);
+    present_file(path, how, error);
     batch_end(true);
 }
 
 static void show(const Request *request, const Target *target, Error *error) {
     AUTO_FREE char *folder = request->charts && !interrupted() ? chart_folder_for(target->path) : NULL;
-    present(request, target->path, &(Presentation){.chart_folder = folder}, error);
+    if (folder || !request->settings.quiet)
+        present(target->path, &(Presentation){.page_only = request->settings.quiet, .chart_folder = folder}, error);
     if (request->settings.quiet)
         return;
     print_line(stdout, "Results: %s", target->path);
@@ -59,7 +57,7 @@ static void show(const Request *request, const Target *target, Error *error) {
         if (folder)
             text_replace(&folder, text_format("%s-reference-charts", stem));
         putchar('\n');
-        present(request, request->reference, &(Presentation){.chart_folder = folder, .borrowed = true}, error);
+        present(request->reference, &(Presentation){.chart_folder = folder, .borrowed = true}, error);
     }
 }
 

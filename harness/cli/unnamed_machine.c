@@ -1,8 +1,6 @@
 /* Names of cases, kernels and hardware are left alone, since a host may be called anything. */
 #include "cli/unnamed_machine.h"
 
-#include "store/reader.h"
-
 #include <ctype.h>
 
 /* CUDA_VISIBLE_DEVICES may hold other UUIDs, or only their starts. */
@@ -30,10 +28,7 @@ static void blank_out(char **slot, const char *host) {
     text_replace(slot, copy);
 }
 
-bool load_to_show(const char *path, Results *results, Error *error) {
-    if (!results_load(path, results, error))
-        return false;
-    facts_set(&results->run, "file", basename(path));
+void forget_which_machine(Results *results) {
     AUTO_FREE char *host = text_copy(facts_get(&results->machine, "host"));
     Facts others = {0};
     FOR_EACH (fact, results->machine) {
@@ -51,5 +46,4 @@ bool load_to_show(const char *path, Results *results, Error *error) {
         blank_out(note, host);
     FOR_EACH (row, results->cases)
         blank_out(&row->reason, host);
-    return true;
 }

@@ -3,6 +3,5 @@
 
 #include "store/results.h"
 
-/* As results_load, but without the host's name and the GPU's UUID, which become HOST and UUID wherever else a run may
- * have put them. It adds the file's name, so treated, as the fact "file". */
-bool load_to_show(const char *path, Results *results, Error *error);
+/* Takes out the host's name and the GPU's UUID, and makes them HOST and UUID wherever else a run may have put them. */
+void forget_which_machine(Results *results);

@@ -124,6 +124,15 @@ const char *temporary_folder(void) {
     return folder && *folder ? folder : "/tmp";
 }
 
+/* NFS has no files without a name, but lets an open one lose it. */
+int temporary_file(void) {
+    AUTO_FREE char *path = text_format("%s/launchtax-XXXXXX", temporary_folder());
+    int descriptor = open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (descriptor < 0 && (descriptor = mkostemp(path, O_CLOEXEC)) >= 0)
+        unlink(path);
+    return descriptor;
+}
+
 char *folder_create_private(Error *error) {
     char *path = text_format("%s/launchtax-XXXXXX", temporary_folder());
     if (mkdtemp(path)) {

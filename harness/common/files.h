@@ -38,6 +38,7 @@ bool folder_create(const char *path, Error *error); /* with its parents; it may 
 char *folder_create_private(Error *error); /* a fresh one under TMPDIR, which the sweeper removes at the latest */
 void folder_remove(const char *path);
 const char *temporary_folder(void);
+int temporary_file(void); /* one there with no name, or -1 */
 
 bool path_is_folder(const char *path);
 char *path_parent(const char *path);

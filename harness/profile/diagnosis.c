@@ -30,13 +30,13 @@ __attribute__((format(printf, 3, 4))) static void add_statement(Writer *writer, 
                                                                 ...) {
     va_list arguments;
     va_start(arguments, format);
-    PUSH(writer->diagnosis, (Statement){kind, displayable(phrase_of(text_formatv(format, arguments)))});
+    PUSH(writer->diagnosis, (Statement){kind, phrase_of(displayable(phrase_of(text_formatv(format, arguments))))});
     va_end(arguments);
 }
 
 static void add_table(Writer *writer, Grid table, const char *caption) {
     if (table.count)
-        PUSH(writer->diagnosis, (Statement){STATEMENT_TABLE, text_copy(caption), table});
+        PUSH(writer->diagnosis, (Statement){STATEMENT_TABLE, caption, table});
 }
 
 static double trace_ns(const Writer *writer) {
@@ -386,9 +386,7 @@ Diagnosis diagnose(const Results *results, long case_row, NameForm *name_form) {
 }
 
 void diagnosis_free(Diagnosis *diagnosis) {
-    FOR_EACH (statement, *diagnosis) {
-        free(statement->text);
+    FOR_EACH (statement, *diagnosis)
         grid_free(&statement->table);
-    }
     free(diagnosis->items);
 }

@@ -16,9 +16,9 @@ typedef enum {
 
 typedef struct {
     StatementKind kind;
-    char *text; /* of a table, its caption */
-    Grid table; /* its first row holds the titles */
-    bool opens; /* it is among the first few: the verdict, and what to do */
+    const char *text; /* of a table, its caption */
+    Grid table;       /* its first row holds the titles */
+    bool opens;       /* it is among the first few: the verdict, and what to do */
 } Statement;
 
 typedef ARRAY(Statement) Diagnosis;

@@ -4,7 +4,6 @@
 #include "common/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -19,19 +18,12 @@ static int compare_ranges(const void *a, const void *b) {
                                               : ORDER(x->id, y->id);
 }
 
-static FILE *open_nameless(void) {
-    AUTO_FREE char *path = text_format("%s/launchtax-XXXXXX", temporary_folder());
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0)
-        return NULL;
-    unlink(path);
-    return fdopen(descriptor, "w+");
-}
-
 static void write_run(RangeOrder *order) {
     Ranges *ranges = &order->unsorted;
     SORT(*ranges, compare_ranges);
-    order->file = order->file ? order->file : open_nameless();
+    int descriptor = order->file ? -1 : temporary_file();
+    if (descriptor >= 0)
+        order->file = fdopen(descriptor, "w+");
     if (!order->file || fwrite(ranges->items, sizeof(Range), ranges->count, order->file) != ranges->count ||
         fflush(order->file) != 0)
         order->error = errno;

@@ -72,7 +72,7 @@ static void add_distinct_name(Grid *grid, const Results *results, const Items *i
     add_name(grid, results, item->first);
     Cell *cell = LAST(*LAST(*grid));
     if (alike > 1)
-        text_replace(&cell->text, text_format("%s (%d)", cell->text, alike));
+        cell->text = phrase("%s (%d)", cell->text, alike);
 }
 
 static bool is_short(const TypicalRow *row, double launch_ns) {

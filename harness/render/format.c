@@ -17,19 +17,12 @@ char *format_duration(double ns) {
     size_t unit = 0;
     for (; fabs(ns) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         ns /= 1000;
-    char *text = format_figure(ns);
-    if (!isnan(ns))
-        text_replace(&text, text_format("%s %s", text, units[unit]));
-    return text;
+    return isnan(ns) ? format_figure(ns) : text_format("%s %s", figure_text(ns), units[unit]);
 }
 
 char *format_ratio(Estimate ratio) {
-    char *text = format_figure(ratio.centre), *low = format_figure(ratio.low), *high = format_figure(ratio.high);
-    if (!isnan(ratio.centre))
-        text_replace(&text, isnan(ratio.low) ? text_format("%sx", text) : text_format("%sx [%s, %s]", text, low, high));
-    free(low);
-    free(high);
-    return text;
+    const char *interval = isnan(ratio.low) ? "" : phrase(" [%s, %s]", figure_text(ratio.low), figure_text(ratio.high));
+    return isnan(ratio.centre) ? format_figure(NAN) : text_format("%sx%s", figure_text(ratio.centre), interval);
 }
 
 char *format_error(double relative) {

@@ -9,18 +9,17 @@ void grid_row(Grid *grid) {
 
 void grid_text(Grid *grid, const char *text) {
     GridRow *row = LAST(*grid);
-    PUSH(*row, (Cell){displayable(text), false});
+    PUSH(*row, (Cell){phrase_of(displayable(text)), false});
 }
 
 void grid_name(Grid *grid, const char *name) {
-    AUTO_FREE char *text = readable_name(name), *whole = whole_name(name);
-    grid_text(grid, text);
-    LAST(*LAST(*grid))->whole = displayable(whole);
+    grid_text(grid, phrase_of(readable_name(name)));
+    LAST(*LAST(*grid))->whole = phrase_of(whole_name(name));
 }
 
 void grid_number(Grid *grid, char *text) {
     GridRow *row = LAST(*grid);
-    PUSH(*row, (Cell){displayable(text), true});
+    PUSH(*row, (Cell){phrase_of(displayable(text)), true});
     free(text);
 }
 
@@ -31,11 +30,8 @@ void grid_drop_empty_columns(Grid *grid) {
             empty = empty && !*grid->items[row].items[i].text;
         if (!empty)
             continue;
-        FOR_EACH (row, *grid) {
-            free(row->items[i].text);
-            free(row->items[i].whole);
+        FOR_EACH (row, *grid)
             memmove(row->items + i, row->items + i + 1, (--row->count - i) * sizeof *row->items);
-        }
     }
 }
 
@@ -43,7 +39,7 @@ void grid_title_row(Grid *grid, const char *titles) {
     AUTO_STRINGS Strings list = strings_split(titles, "|");
     grid_row(grid);
     FOR_EACH (title, list)
-        PUSH(*LAST(*grid), (Cell){displayable(*title + (**title == '>')), **title == '>'});
+        PUSH(*LAST(*grid), (Cell){phrase_of(displayable(*title + (**title == '>'))), **title == '>'});
 }
 
 static int width_of(const char *text) {
@@ -82,13 +78,8 @@ void grid_print(Grid *grid, FILE *out, int indent) {
 }
 
 void grid_free(Grid *grid) {
-    FOR_EACH (row, *grid) {
-        FOR_EACH (cell, *row) {
-            free(cell->text);
-            free(cell->whole);
-        }
+    FOR_EACH (row, *grid)
         free(row->items);
-    }
     free(grid->items);
     *grid = (Grid){0};
 }

@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 typedef struct {
-    char *text;
-    bool right;  /* aligned to the right, as numbers are */
-    char *whole; /* what a page shows in its place, or NULL */
+    const char *text;
+    bool right;        /* aligned to the right, as numbers are */
+    const char *whole; /* what a page shows in its place, or NULL */
 } Cell;
 
 typedef ARRAY(Cell) GridRow;

@@ -120,32 +120,27 @@ void page_subsection(Page *page, const char *heading) {
     page->headings[1] = heading;
 }
 
-void page_lead(Page *page, const char *text) {
+static void write_paragraph(Page *page, const char *style, const char *opening, const char *text) {
     begin_block(page);
-    markup(page, "<p class=\"lead\">", "");
+    markup(page, phrase("<p%s>", style), opening);
     write_text(page, text);
-    markup(page, "</p>\n", "\n\n");
+    markup(page, "</p>\n", *opening ? "**\n\n" : "\n\n");
+}
+
+void page_lead(Page *page, const char *text) {
+    write_paragraph(page, " class=\"lead\"", "", text);
 }
 
 void page_paragraph(Page *page, const char *text) {
-    begin_block(page);
-    markup(page, "<p>", "");
-    write_text(page, text);
-    markup(page, "</p>\n", "\n\n");
+    write_paragraph(page, "", "", text);
 }
 
 void page_strong(Page *page, const char *text) {
-    begin_block(page);
-    markup(page, "<p class=\"strong\">", "**");
-    write_text(page, text);
-    markup(page, "</p>\n", "**\n\n");
+    write_paragraph(page, " class=\"strong\"", "**", text);
 }
 
 void page_warning(Page *page, const char *text) {
-    begin_block(page);
-    markup(page, "<p class=\"warning\">", "> **");
-    write_text(page, text);
-    markup(page, "</p>\n", "**\n\n");
+    write_paragraph(page, " class=\"warning\"", "> **", text);
 }
 
 void page_bullet(Page *page, const char *lead, const char *text) {
@@ -214,10 +209,7 @@ void page_picture(Page *page, const char *file, const char *description, const c
 
 Grid page_grid(const char *titles) {
     Grid grid = {0};
-    grid_row(&grid);
-    AUTO_STRINGS Strings parts = strings_split(titles, "|");
-    FOR_EACH (title, parts)
-        grid_text(&grid, *title);
+    grid_title_row(&grid, titles);
     return grid;
 }
 

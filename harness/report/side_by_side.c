@@ -58,7 +58,7 @@ static void add_cell(Grid *grid, size_t row, const char *title, const char *text
         grid_row(grid);
         grid_text(grid, title);
     }
-    PUSH(grid->items[row + 1], (Cell){text_copy(text), number});
+    PUSH(grid->items[row + 1], (Cell){phrase_of(displayable(text)), number});
 }
 
 /* Whether one run measured this graph before its process had used several streams, and the first run after, or the

@@ -41,15 +41,6 @@ static bool goes_on(const Input *input) {
     return input->error->status == STATUS_OK;
 }
 
-/* NFS has no files without a name, but lets an open one lose it. */
-static int open_unnamed(void) {
-    AUTO_FREE char *path = text_format("%s/launchtax-XXXXXX", temporary_folder());
-    int descriptor = open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (descriptor < 0 && (descriptor = mkostemp(path, O_CLOEXEC)) >= 0)
-        unlink(path);
-    return descriptor;
-}
-
 static bool append(const Input *input, int copy, const char *bytes, size_t count) {
     for (ssize_t written; count; bytes += written, count -= (size_t)written)
         if ((written = write(copy, bytes, count)) < 0)
@@ -112,7 +103,7 @@ static bool find_copy_of_pipe(Input *input) {
             text_equal(input->name, "-") ? dup(STDIN_FILENO) : open(input->name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         if (source < 0)
             return cannot_read(input);
-        int copy = open_unnamed();
+        int copy = temporary_file();
         bool copied = copy < 0 ? cannot_copy(input) : copy_pipe(input, source, copy);
         close(source);
         if (!copied) {
@@ -227,7 +218,7 @@ size_t input_read(const Input *input, void *block, size_t room) {
 bool input_unpack(Input *input) {
     if (gzdirect(input->stream))
         return true;
-    input->unpacked = open_unnamed();
+    input->unpacked = temporary_file();
     if (input->unpacked < 0)
         return cannot_copy(input);
     text_replace(&input->path, text_format(DESCRIPTOR_PATH, input->unpacked));
