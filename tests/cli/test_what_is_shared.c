@@ -82,8 +82,10 @@ TEST(a_profile_stores_no_home_from_its_program_or_stacks) {
     assert_nowhere("zelda");
     if (shell("python3 -c 'import sys; assert sys.version_info >= (3, 10)'").status != 0)
         skip_because("no Python 3.10");
-    expect(0, "cp tests/stacks/plain.py $T/zelda; export PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$PWD/tests/stand_in; "
-              "HOME=$T/zelda $BUILD/launchtax profile -o $T/out/py.h5 --costs " COSTS " -- python3 $T/zelda/plain.py");
+    expect(
+        0,
+        "cp tests/profile/stacks/plain.py $T/zelda; export PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$PWD/tests/stand_in; "
+        "HOME=$T/zelda $BUILD/launchtax profile -o $T/out/py.h5 --costs " COSTS " -- python3 $T/zelda/plain.py");
     assert_contains(expect(0, "$LT export $T/out/py.h5 --format csv --table frames"), ",~/plain.py,");
     assert_nowhere("zelda");
 }
