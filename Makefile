@@ -50,7 +50,7 @@ bench bench-full:
 # With no GPU, `make test` compiles the kernels for one target, unless a whole build is there already. A file marks that
 # build as partial until `all` is next made in the ordinary way.
 IS_WHOLE = test -e $(BUILD)/install/liblaunchtax.a -a ! -e $(BUILD)/one-target
-ONE_TARGET = $(if $(call without_gpu_for,test),$(shell $(IS_WHOLE) || echo CUDA_ARCH_LIST=9.0 KEEP_MARK=1))
+ONE_TARGET = $(if $(call without_gpu_for,test),$(shell $(IS_WHOLE) || echo CUDA_ARCH_LIST=9.0 PARTIAL=1))
 test:
 	$(Q)scripts/setup test
 	$(if $(ONE_TARGET),$(Q)mkdir -p $(BUILD) && touch $(BUILD)/one-target)

@@ -33,7 +33,7 @@ $(BUILD)/prediction-programs: $(call objects,tools/prediction/programs.cu)
 $(BUILD)/awkward-steps: $(call objects,tests/outside/awkward_steps.cu)
 	$(call link,$(CUDA_LIBS))
 
-test-programs: $(BUILD)/generate-trace $(if $(HAS_CUPTI),$(BUILD)/prediction-programs $(BUILD)/awkward-steps)
+test-programs: $(BUILD)/generate-trace $(if $(HAS_CUPTI),$(call for_gpu,$(BUILD)/prediction-programs $(BUILD)/awkward-steps))
 
 .PHONY: prediction fuzz
 prediction: all $(if $(HAS_CUPTI),$(BUILD)/prediction-programs)

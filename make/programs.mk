@@ -21,7 +21,7 @@ PROGRAMS := launchtax launchtax-sector launchtax-worker $(if $(HAS_CUPTI),liblau
 	$(if $(NVCC),launchtax-cold-native launchtax-cold-ptx)
 
 all: $(addprefix $(BUILD)/,$(PROGRAMS))
-	@$(if $(KEEP_MARK),:,rm -f $(BUILD)/one-target)
+	@$(if $(PARTIAL),:,rm -f $(BUILD)/one-target)
 
 define link
 	$(call say,LINK,$@)

@@ -3,6 +3,8 @@
 TESTS := $(BUILD)/tests
 SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 checked = $(patsubst %,$(TESTS)/obj/%.o,$(1))
+# What only a GPU could run, a partial build leaves to .ci/run.
+for_gpu = $(if $(PARTIAL),,$(1))
 CMOCKA_LIBS = $(call libs_of,cmocka)
 TEST_INCLUDES = -I$(TESTS)/generated $(HARNESS_INCLUDES) $(BENCH_INCLUDES) -Itests $(call cflags_of,cmocka)
 
@@ -44,7 +46,7 @@ $(BUILD)/obj/cramped/%.c.o: %.c $(BUILD)/generated/host.flags
 	$(call compile,-DROOM=280)
 $(BUILD)/obj/cramped/%.cu.o: %.cu $(BUILD)/generated/device.flags
 	$(call compile_kernel,-DROOM=280)
-CRAMPED := $(filter %/cpu_tables.c %/split.cu,$(SECTOR) $(SECTOR_PLAN))
+CRAMPED := $(filter %/cpu_tables.c $(call for_gpu,%/split.cu),$(SECTOR) $(SECTOR_PLAN))
 $(BUILD)/cramped-sector: $(call objects,$(addprefix cramped/,$(CRAMPED)) $(filter-out $(CRAMPED),$(SECTOR) $(SECTOR_PLAN))) \
 		$(BUILD)/liblaunchtax.a
 	$(call link,$(JANSSON_LIBS) $(CUDA_LIBS) -lpthread)

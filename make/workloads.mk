@@ -22,4 +22,4 @@ test-programs: $(if $(NVCC),$(TESTS)/example-worker $(TESTS)/release-example-wor
 $(BUILD)/any-kernel-worker: $(call objects,tests/outside/any_kernel.cu) $(BUILD)/liblaunchtax.a
 	$(call link,$(JANSSON_LIBS) $(CUDA_LIBS))
 
-test-programs: $(if $(NVCC),$(BUILD)/any-kernel-worker)
+test-programs: $(if $(NVCC),$(call for_gpu,$(BUILD)/any-kernel-worker))
