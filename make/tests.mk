@@ -20,7 +20,7 @@ $(TESTS)/%: private CFLAGS += $(SANITIZE)
 $(TESTS)/obj/%: private INCLUDES = $(TEST_INCLUDES)
 # Under the sanitizers -O1 takes twice as long to compile as -Og, which only the code that does arithmetic wins back.
 ARITHMETIC := bench/% sector/% harness/analysis/% harness/store/stored_rows.c tests/stand_in/% \
-	$(addprefix tests/bench/,test_checks.c test_cnn.c plain_decoder.c)
+	harness/compare/judge.c tests/compare/test_gate_rates.c $(addprefix tests/bench/,test_checks.c test_cnn.c plain_decoder.c)
 $(TESTS)/obj/%.c.o: %.c $(BUILD)/generated/host.flags
 	$(call compile,$(SANITIZE) $(if $(filter $(ARITHMETIC),$<),-O1,-Og) -fPIC -DLT_WITHOUT_CUDA)
 $(call checked,$(EMBEDDING)): $(PLOTS)
