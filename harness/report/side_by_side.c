@@ -1,4 +1,5 @@
 /* Several runs on one page. Each goes by its position, since two may have the same GPU. */
+#include "analysis/method.h"
 #include "report/report.h"
 #include "report/tables.h"
 #include "report/topics/topics.h"
@@ -61,27 +62,24 @@ static void add_cell(Grid *grid, size_t row, const char *title, const char *text
     PUSH(grid->items[row + 1], (Cell){phrase_of(displayable(text)), number});
 }
 
-/* Whether one run measured this graph before its process had used several streams, and the first run after, or the
- * other way round. Their times then differ by the method alone. */
+/* Their times then differ by the method alone. */
 static bool method_differs(const RunSet *set, const Report *run, const char *key) {
     const Results *first = set->runs.items[0].results;
     long own = case_keyed(run->results, key), firsts = case_keyed(first, key);
-    return case_has(run->results, own, TRAIT_GRAPH) && firsts >= 0 &&
-           case_has(run->results, own, TRAIT_ONE_STREAM_SO_FAR) != case_has(first, firsts, TRAIT_ONE_STREAM_SO_FAR);
+    return own >= 0 && firsts >= 0 &&
+           is_one_stream_graph(&run->results->cases.items[own]) != is_one_stream_graph(&first->cases.items[firsts]);
 }
 
-static void write_method_warning(const RunSet *set) {
-    Strings early = {0}, late = {0};
+static void write_method_warning(const RunSet *set, const Strings *keys) {
+    bool any = false;
     FOR_EACH (run, set->runs)
-        strings_add(*facts_get(&run->results->machine, "method") ? &early : &late,
-                    phrase("run %td", run - set->runs.items + 1));
-    const char *before = listed_text(&early), *after = listed_text(&late);
-    if (*before && *after)
-        page_warning(set->page,
-                     phrase("These runs differ in method. In %s, cases of one lane were measured while the process "
-                            "had used only one stream. In %s it had used several, which slows each node of a graph. "
-                            "So the times of those graphs say nothing about which machine is faster.",
-                            before, after));
+        FOR_EACH (key, *keys)
+            any = any || method_differs(set, run, *key);
+    if (any)
+        page_warning(
+            set->page,
+            "These runs differ in method. Some timed graphs after the process had used several streams, which slows "
+            "each node, and some before. So the times of those graphs say nothing about which machine is faster.");
 }
 
 static void write_run(const RunSet *set, size_t index, const Strings *keys) {
@@ -255,7 +253,7 @@ char *write_side_by_side(const RunFile *files, size_t count, Canvas canvas) {
         PUSH(set.names, phrase("run %zu: %s", i + 1, facts_get(&files[i].results.machine, "gpu")));
     }
     AUTO_STRINGS Strings keys = shared_keys(&set), drawn = {0};
-    write_method_warning(&set);
+    write_method_warning(&set, &keys);
     page_paragraph(&page,
                    "Ranges in brackets are 95% intervals. They cover the spread within each run, and one machine "
                    "can differ from day to day by more. To judge a change in code, use launchtax compare or gate.");

@@ -5,13 +5,6 @@
 
 enum { MOST_BARS = 30 };
 
-static bool any_measured_early(const Results *results) {
-    for (long i = 0; i < (long)results->cases.count; i++)
-        if (case_has(results, i, TRAIT_ONE_STREAM_SO_FAR))
-            return true;
-    return false;
-}
-
 void write_several_streams_finding(const Report *report, const WorkloadRow *workload) {
     const Results *results = report->results;
     Page *page = report->page;
@@ -24,12 +17,9 @@ void write_several_streams_finding(const Report *report, const WorkloadRow *work
                                                    : "that is no clear difference";
     page_bullet(page, "The price of several streams",
                 phrase("An empty graph node takes %s in a process that has only ever used one stream, and %s once it "
-                       "has used several; %s. %s",
+                       "has used several; %s. Cases of several lanes are measured in the second state.",
                        time_range_text(sample_of(results, native, "node_one_stream")),
-                       time_range_text(sample_of(results, native, "node_several_streams")), verdict,
-                       any_measured_early(results)
-                           ? "This run measured its cases of one lane in the first state, and the rest in the second."
-                           : "This run measured all its other cases in the second state."));
+                       time_range_text(sample_of(results, native, "node_several_streams")), verdict));
 }
 
 void write_cold_start_finding(const Report *report, const WorkloadRow *workload) {
