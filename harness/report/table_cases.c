@@ -9,8 +9,11 @@ static char *format_break_even(const Results *results, long case_row) {
     long stream = with_strategy(results, case_row, STRATEGY_STREAM);
     if (stream < 0 || isnan(graph_setup_ns(results, case_row)))
         return text_copy("-");
+    Gain gain = {case_row, stream, speedup(results, stream, case_row)};
     double replays = break_even_replays(results, case_row, stream);
-    return isinf(replays) ? text_copy("never") : text_format("%.0f", replays);
+    return !clearly_differs(gain.ratio) ? format_gain(gain)
+           : isinf(replays)             ? text_copy("never")
+                                        : text_format("%.0f", replays);
 }
 
 static void add_case(Grid *grid, const Results *results, const Group *group, long case_row) {
