@@ -4,21 +4,6 @@
 #include "report/tables.h"
 #include "report/topics/topics.h"
 
-static void write_claims(const Report *report) {
-    AUTO_FREE Claims claims = claims_of(report);
-    Grid grid = page_grid("Claim|Verdict|In this run|Whose claim");
-    FOR_EACH (claim, claims) {
-        if (!claim->verdict)
-            continue;
-        grid_row(&grid);
-        grid_text(&grid, claim->claim);
-        grid_text(&grid, claim->verdict);
-        grid_text(&grid, claim->measured);
-        grid_text(&grid, claim->source);
-    }
-    page_records(report->page, &grid);
-}
-
 static void write_method(const Report *report) {
     Page *page = report->page;
     page_bullet(page, "Strategies",

@@ -53,15 +53,6 @@ static Grid grid_of_runs(const RunSet *set, const char *first_title) {
     return grid;
 }
 
-/* Fills a table run by run. The first run's cell opens the row, under the titles. */
-static void add_cell(Grid *grid, size_t row, const char *title, const char *text, bool number) {
-    if (row + 1 == grid->count) {
-        grid_row(grid);
-        grid_text(grid, title);
-    }
-    PUSH(grid->items[row + 1], (Cell){phrase_of(displayable(text)), number});
-}
-
 /* Their times then differ by the method alone. */
 static bool method_differs(const RunSet *set, const Report *run, const char *key) {
     const Results *first = set->runs.items[0].results;
@@ -115,44 +106,21 @@ static void write_run(const RunSet *set, size_t index, const Strings *keys) {
     write_run_quality(run);
 }
 
-/* Shows the rows in which some run has a cell. */
-static void write_filled_rows(Page *page, Grid *grid) {
-    Grid filled = {0}, empty = {0};
-    FOR_EACH (row, *grid) {
-        bool any = false;
-        for (size_t i = 1; i < row->count; i++)
-            any = any || *row->items[i].text;
-        Grid *home = any ? &filled : &empty;
-        PUSH(*home, *row);
-    }
-    free(grid->items);
-    grid_free(&empty);
-    page_table(page, &filled);
-}
-
 static void write_costs(const RunSet *set) {
     Grid grid = grid_of_runs(set, "Cost");
-    FOR_EACH (run, set->runs) {
-        AUTO_FREE LaunchCosts costs = launch_costs_of(run->results);
-        for (size_t i = 0; i < costs.count; i++) {
-            Estimate time = item_time(run->results, costs.items[i].case_row);
-            add_cell(&grid, i, costs.items[i].name, isnan(time.centre) ? "" : time_range_text(time), true);
+    for (size_t i = 0; i < LAUNCH_COSTS; i++) {
+        grid_row(&grid);
+        grid_text(&grid, launch_cost(set->runs.items->results, i).name);
+        bool any = false;
+        FOR_EACH (run, set->runs) {
+            Estimate time = item_time(run->results, launch_cost(run->results, i).case_row);
+            grid_number(&grid, text_copy(isnan(time.centre) ? "" : time_range_text(time)));
+            any = any || !isnan(time.centre);
         }
+        if (!any)
+            free(grid.items[--grid.count].items);
     }
-    write_filled_rows(set->page, &grid);
-}
-
-static void write_claims(const RunSet *set) {
-    Grid grid = grid_of_runs(set, "Claim, and whose it is");
-    FOR_EACH (run, set->runs) {
-        AUTO_FREE Claims claims = claims_of(run);
-        for (size_t i = 0; i < claims.count; i++) {
-            const Claim *claim = &claims.items[i];
-            add_cell(&grid, i, phrase("%s. %s", claim->claim, claim->source), claim->verdict ? claim->verdict : "",
-                     false);
-        }
-    }
-    write_filled_rows(set->page, &grid);
+    page_table(set->page, &grid);
 }
 
 static void add_bars(Bars *bars, const RunSet *set, const Report *model, long case_row, const Strings *keys) {
@@ -262,8 +230,6 @@ char *write_side_by_side(const RunFile *files, size_t count, Canvas canvas) {
     write_costs(&set);
     for (size_t i = 0; i < count; i++)
         write_run(&set, i, &keys);
-    page_section(&page, "Common claims");
-    write_claims(&set);
     page_section(&page, "Workloads");
     FOR_EACH (run, set.runs)
         FOR_EACH (workload, run->results->workloads)

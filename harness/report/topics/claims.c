@@ -5,6 +5,11 @@
 
 #define AUTONOMYS "Autonomys, in the guide GPU Plotter at docs.autonomys.xyz."
 
+typedef struct {
+    const char *claim, *source;
+    const char *measured, *verdict; /* the verdict is NULL if the run did not measure it */
+} Claim;
+
 /* A claim fails only if the whole interval lies outside it. With no figure there is no verdict. */
 static const char *judge(Estimate value, double least, double most) {
     return isnan(value.centre)  ? NULL
@@ -57,10 +62,17 @@ static Claim cpu_sector_claim(const Report *report) {
                                                     : judge(sector, 0, limit_ns)};
 }
 
-Claims claims_of(const Report *report) {
-    static Claim (*const makers[])(const Report *) = {launch_claim, gpu_sector_claim, cpu_sector_claim};
-    Claims claims = {0};
-    for (size_t i = 0; i < COUNT_OF(makers); i++)
-        PUSH(claims, makers[i](report));
-    return claims;
+void write_claims(const Report *report) {
+    const Claim claims[] = {launch_claim(report), gpu_sector_claim(report), cpu_sector_claim(report)};
+    Grid grid = page_grid("Claim|Verdict|In this run|Whose claim");
+    for (const Claim *claim = claims; claim < claims + COUNT_OF(claims); claim++) {
+        if (!claim->verdict)
+            continue;
+        grid_row(&grid);
+        grid_text(&grid, claim->claim);
+        grid_text(&grid, claim->verdict);
+        grid_text(&grid, claim->measured);
+        grid_text(&grid, claim->source);
+    }
+    page_records(report->page, &grid);
 }

@@ -61,14 +61,13 @@ bool topic_needs_cupti(const WorkloadRow *workload) {
     return workload && text_equal(workload->topic, "transfer");
 }
 
-LaunchCosts launch_costs_of(const Results *results) {
+LaunchCost launch_cost(const Results *results, size_t index) {
     long cold = first_case(results, workload_about(results, "cold"), "native");
-    LaunchCosts costs = {0};
-    PUSH(costs, (LaunchCost){"One more launch in a stream", empty_line(results, STRATEGY_STREAM, false)});
-    PUSH(costs, (LaunchCost){"One more node of a graph", empty_line(results, STRATEGY_GRAPH, false)});
-    PUSH(costs, (LaunchCost){"A launch and a wait", empty_line(results, STRATEGY_SYNC, false)});
-    PUSH(costs,
-         (LaunchCost){"A lone launch, until seen", first_case(results, workload_about(results, "lone"), "spin")});
-    PUSH(costs, (LaunchCost){"A cold start", with_setting(results, cold, "loading=lazy")});
-    return costs;
+    const LaunchCost costs[LAUNCH_COSTS] = {
+        {"One more launch in a stream", empty_line(results, STRATEGY_STREAM, false)},
+        {"One more node of a graph", empty_line(results, STRATEGY_GRAPH, false)},
+        {"A launch and a wait", empty_line(results, STRATEGY_SYNC, false)},
+        {"A lone launch, until seen", first_case(results, workload_about(results, "lone"), "spin")},
+        {"A cold start", with_setting(results, cold, "loading=lazy")}};
+    return costs[index];
 }

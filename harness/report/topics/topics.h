@@ -23,26 +23,19 @@ bool topics_write_charts(const Report *report, const Survey *survey);
 void topics_write_details(const Report *report, const WorkloadRow *workload); /* after its table of cases */
 void topics_print(const Results *results, FILE *out);                         /* after the terminal's table */
 
+void write_claims(const Report *report);
+
 /* Whether it is about copies, which stamps cannot see. */
 bool topic_needs_cupti(const WorkloadRow *workload);
 
 /* The line of empty kernels nearest to the usual length, in one lane or in several; or -1. */
 long empty_line(const Results *results, StrategyTraits strategy, bool several_lanes);
 
-/* These two lists are the same for any file, so that runs can stand side by side. The caller frees `items`. */
-
+/* Their names are the same for any file, so that runs can stand side by side. */
+enum { LAUNCH_COSTS = 5 };
 typedef struct {
     const char *name;
     long case_row; /* or -1 */
 } LaunchCost;
 
-typedef ARRAY(LaunchCost) LaunchCosts;
-LaunchCosts launch_costs_of(const Results *results);
-
-typedef struct {
-    const char *claim, *source;
-    const char *measured, *verdict; /* the verdict is NULL if the run did not measure it */
-} Claim;
-
-typedef ARRAY(Claim) Claims;
-Claims claims_of(const Report *report);
+LaunchCost launch_cost(const Results *results, size_t index);
