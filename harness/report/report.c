@@ -58,9 +58,8 @@ static void write_sections(const Report *report) {
     write_timeline(report, best_timeline(report->results, NULL));
     topics_write(report, PLACE_LATENCIES);
     page_section(page, "When a cure pays");
-    topics_write(report, PLACE_CURES);
     write_break_even(report);
-    topics_write(report, PLACE_GRAPH_SETUP);
+    topics_write(report, PLACE_CURES);
     page_section(page, "Workloads");
     FOR_EACH (workload, report->results->workloads)
         write_workload(report, workload);

@@ -148,7 +148,6 @@ static void assert_charts_follow(const char *page) {
     /* And two curves are dashed, as are their strokes in the key. */
     assert_int_equal(count_of(expect(0, "cat $T/whole/latency-lone.svg"), "stroke-dasharray='"), 4);
     SAYS(expect(0, "cat $T/whole/break-even.gp"), "'4, for 1.50 ms'", "'9, for 3.50 ms'", "'never'");
-    SAYS(expect(0, "cat $T/whole/break-even-totals.dat"), "\n100 50 ", "\n100 11.5 ", "\n3.75 1.875 ");
     SAYS(expect(0, "cat $T/whole/graph-nodes-shapeline.dat"), "\n5 30 ", "\n500 3000 ", "\n500 900 ");
     SAYS(expect(0, "cat $T/whole/busy.dat"), "\n3 60 ", "\n10 83.33");
     SAYS(expect(0, "cat $T/whole/empty-timeline.dat"), "\n0 1.3 0 0\n", "\n2.6 5.2 1 2\n");

@@ -14,7 +14,7 @@ Section write_llm_finding;
 Section write_lone_launch_finding;
 Section write_queue_finding;
 Section write_transfer_finding;
-Section write_launch_cost_finding, write_strategy_findings, write_break_even_totals;
+Section write_launch_cost_finding, write_strategy_findings;
 Section write_launch_parts, write_launch_latencies;
 Charts write_empty_charts, write_llm_tables, write_transfer_charts;
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { USUAL_LAUNCHES = 500, CURVE_POINTS = 40 };
+enum { USUAL_LAUNCHES = 500 };
 
 long empty_line_nearest(const Results *results, bool several_lanes) {
     const WorkloadRow *workload = workload_about(results, "empty");
@@ -55,38 +55,6 @@ void write_strategy_findings(const Report *report, const WorkloadRow *workload) 
                    empty_line(results, STRATEGY_STREAM, true));
     add_comparison(&parts, report, "PDL", empty_line(results, STRATEGY_PDL, false), "a plain stream", stream);
     write_finding(report->page, "Without a graph", "For empty kernels, ", &parts);
-}
-
-void write_break_even_totals(const Report *report, const WorkloadRow *workload) {
-    (void)workload;
-    const Results *results = report->results;
-    Page *page = report->page;
-    long graph = empty_line(results, STRATEGY_GRAPH, false), stream = empty_line(results, STRATEGY_STREAM, false);
-    double setup_ms = stream < 0 || graph < 0 ? NAN : graph_setup_ns(results, graph) / 1e6;
-    if (isnan(setup_ms))
-        return;
-    double graph_ms = round_time(results, graph).centre / 1e6, stream_ms = round_time(results, stream).centre / 1e6;
-    double crossing = speedup(results, stream, graph).low > 1 ? setup_ms / (stream_ms - graph_ms) : NAN;
-    Lines lines = {.curves = true};
-    PUSH(lines.lines, (Line){"stream", "stream", ""});
-    PUSH(lines.lines, (Line){"graph, with set-up", "graph", ""});
-    for (int i = 0; i <= CURVE_POINTS; i++) {
-        double replays = pow(fmax(100, 10 * crossing), (double)i / CURVE_POINTS);
-        PUSH(lines.lines.items[0].points, (Point){replays, {replays * stream_ms, NAN, NAN}});
-        PUSH(lines.lines.items[1].points, (Point){replays, {setup_ms + replays * graph_ms, NAN, NAN}});
-    }
-    if (crossing >= 1)
-        PUSH(lines.rings, (Point){crossing, {crossing * stream_ms, NAN, NAN}});
-    draw_lines(
-        page,
-        &(Chart){.name = "break-even totals",
-                 .heading = "A graph's set-up against what it saves",
-                 .detail = phrase("empty, %s", settings_text(report, graph)),
-                 .x_axis = "times that the line of kernels is run",
-                 .y_axis = "milliseconds in all",
-                 .caption =
-                     "Worked out from the set-up and the time of one round. A ring marks where the graph draws level."},
-        &lines);
 }
 
 static void write_empty_line(const Report *report, const Survey *survey, bool several_lanes) {

@@ -7,12 +7,11 @@
 
 /* The places on a run's page where such sections can stand, from the top. */
 typedef enum {
-    PLACE_COSTS,       /* findings: what a launch costs */
-    PLACE_ADVICE,      /* findings: what to use when */
-    PLACE_PARTS,       /* where the time goes, before the timeline */
-    PLACE_LATENCIES,   /* and after it */
-    PLACE_CURES,       /* when a cure pays, before the break-even chart */
-    PLACE_GRAPH_SETUP, /* and after it */
+    PLACE_COSTS,     /* findings: what a launch costs */
+    PLACE_ADVICE,    /* findings: what to use when */
+    PLACE_PARTS,     /* where the time goes, before the timeline */
+    PLACE_LATENCIES, /* and after it */
+    PLACE_CURES,     /* when a cure pays, after the break-even chart */
     PLACE_PROBES,
 } Place;
 
