@@ -4,6 +4,20 @@
 #include "report/tables.h"
 #include "report/topics/topics.h"
 
+static void print_all_direct_cases(const Results *results, FILE *out) {
+    FOR_EACH (workload, results->workloads)
+        print_direct_cases(results, workload, out);
+}
+
+static void write_direct_cases(const Report *report) {
+    const char *tables = printed_text(report, print_all_direct_cases);
+    if (!*tables)
+        return;
+    page_fold(report->page, "Every probe and CPU case");
+    page_preformatted(report->page, tables);
+    page_fold_end(report->page);
+}
+
 static void write_method(const Report *report) {
     Page *page = report->page;
     page_bullet(page, "Strategies",

@@ -13,7 +13,6 @@ void write_run_quality(const Report *report);
 void write_winners(const Report *report, const WorkloadRow *workload);
 void write_timeline(const Report *report, long case_row); /* under each strategy that has its variant and size */
 void write_break_even(const Report *report);
-void write_direct_cases(const Report *report);
 void write_observers(const Report *report);
 
 /* A workload's part of the page, and its charts. */
