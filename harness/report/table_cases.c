@@ -41,16 +41,15 @@ static void add_case(Grid *grid, const Results *results, const Group *group, lon
 
 static void add_direct_case(Grid *grid, const Results *results, long case_row) {
     Estimate time = item_time(results, case_row);
-    AUTO_FREE char *low = format_duration(time.low), *high = format_duration(time.high);
     grid_row(grid);
     grid_text(grid, results->cases.items[case_row].key);
     grid_number(grid, format_duration(time.centre));
-    grid_number(grid, isnan(time.low) ? text_copy("") : text_format("[%s, %s]", low, high));
+    grid_number(grid, isnan(time.low) ? text_copy("")
+                                      : text_format("[%s, %s]", time_phrase(time.low), time_phrase(time.high)));
     AUTO_FREE ProbeSamples samples = probe_samples(results, case_row);
     FOR_EACH (sample, samples) {
-        AUTO_FREE char *name = text_format("    %s", sample->metric);
         grid_row(grid);
-        grid_text(grid, name);
+        grid_text(grid, phrase("    %s", sample->metric));
         grid_number(grid, text_equal(sample->unit, "ns") ? format_duration(sample->value)
                                                          : text_format("%.4g %s", sample->value, sample->unit));
         grid_text(grid, "");
@@ -59,8 +58,7 @@ static void add_direct_case(Grid *grid, const Results *results, long case_row) {
 
 void print_direct_cases(const Results *results, const WorkloadRow *workload, FILE *out) {
     Grid grid = {0};
-    grid_row(&grid);
-    grid_text(&grid, "case");
+    grid_title_row(&grid, "case");
     grid_number(&grid, text_format("per %s", workload->item));
     grid_number(&grid, text_copy("95% interval"));
     FOR_EACH_CASE (i, results, workload)
@@ -76,17 +74,14 @@ void print_direct_cases(const Results *results, const WorkloadRow *workload, FIL
 }
 
 void print_cases(const Results *results, FILE *out) {
-    AUTO_STRINGS Strings titles =
-        strings_split("us/item,low,high,speed-up [95%],against,graph set-up,break-even,traced,recorded,error", ",");
     FOR_EACH (workload, results->workloads) {
         AUTO_GROUPS Groups groups = groups_of(results, workload);
         Grid grid = {0};
         if (groups.count) {
             fputc('\n', out);
-            grid_row(&grid);
-            grid_text(&grid, "case");
-            FOR_EACH (title, titles)
-                grid_number(&grid, text_copy(*title));
+            grid_title_row(
+                &grid,
+                "case|>us/item|>low|>high|>speed-up [95%]|>against|>graph set-up|>break-even|>traced|>recorded|>error");
         }
         FOR_EACH (group, groups)
             FOR_EACH (case_row, group->cases)

@@ -23,8 +23,7 @@ static void print_origin(const Results *results, FILE *out) {
 
 static Grid times_grid(const Results *results, const Headlines *headlines) {
     Grid grid = {0};
-    grid_row(&grid);
-    grid_text(&grid, "us per item");
+    grid_title_row(&grid, "us per item");
     for (size_t i = 0; i < STRATEGY_COLUMNS; i++)
         grid_number(&grid, text_copy(strategy_columns[i].title));
     grid_number(&grid, text_copy("fused"));

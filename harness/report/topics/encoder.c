@@ -50,10 +50,7 @@ static void add_size(Grid *grid, const Results *results, const Group *alone, con
 
 static void print_launch_tax(const Results *results, const Groups *groups, FILE *out) {
     Grid grid = {0};
-    grid_row(&grid);
-    AUTO_STRINGS Strings titles = strings_split("k,record,tax,share [95%],in flight,streams add,fusion adds", ",");
-    FOR_EACH (title, titles)
-        grid_number(&grid, text_copy(*title));
+    grid_title_row(&grid, ">k|>record|>tax|>share [95%]|>in flight|>streams add|>fusion adds");
     FOR_EACH (group, *groups)
         if (records_in(group) == 1)
             add_size(&grid, results, group, widest_like(groups, group));
@@ -80,7 +77,6 @@ Estimate sector_time(const Results *results, bool on_host) {
 }
 
 static void print_sector(const Results *results, FILE *out) {
-    static const double links_gbit[] = {1, 2.5, 10, 100};
     const double sector_gbit = 8e-9 * SECTOR_PIECES * PIECE_BYTES;
     double gpu_s = sector_time(results, false).centre / NS_PER_S, cpu_s = sector_time(results, true).centre / NS_PER_S;
     long cores = strtol(facts_get(&results->machine, "cpu_count"), NULL, 10);
@@ -89,14 +85,8 @@ static void print_sector(const Results *results, FILE *out) {
     if (!isnan(cpu_s) && cores > 0)
         print_line(out, "  CPU: %.0f s on one core, and at best %.0f s on all %ld", cpu_s, cpu_s / (double)cores,
                    cores);
-    if (isnan(gpu_s))
-        return;
-    print_line(out, "  GPU: %.2f s, which takes %.1f Gbit/s of pieces to keep fed", gpu_s, sector_gbit / gpu_s);
-    fputs("  A link keeps it busy for:", out);
-    for (size_t i = 0; i < COUNT_OF(links_gbit); i++)
-        fprintf(out, "%s %.0f%% at %g Gbit/s", i ? "," : "", 100 * fmin(1, gpu_s * links_gbit[i] / sector_gbit),
-                links_gbit[i]);
-    fputc('\n', out);
+    if (!isnan(gpu_s))
+        print_line(out, "  GPU: %.2f s, which takes %.1f Gbit/s of pieces to keep fed", gpu_s, sector_gbit / gpu_s);
 }
 
 void print_encoder_tables(const Results *results, FILE *out) {
