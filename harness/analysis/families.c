@@ -56,8 +56,6 @@ Survey survey_of(const Results *results, const WorkloadRow *workload) {
         double size = strtod(facts_get(&group->values, workload->size_parameter), NULL);
         PUSH(family->members, (Member){isfinite(size) ? size : 0, group});
         family->cases += group->cases.count;
-        if (!survey.fullest || group->cases.count > survey.fullest->cases.count)
-            survey.fullest = group;
     }
     FOR_EACH (family, survey.families) {
         SORT(family->members, compare_members);

@@ -19,13 +19,11 @@ typedef struct {
     const WorkloadRow *workload;
     Groups groups;
     ARRAY(Family) families;
-    const Family *featured; /* the family and the group with the most cases; NULL if nothing was measured */
-    const Group *fullest;
+    const Family *featured; /* the one with the most cases; NULL if nothing was measured */
 } Survey;
 
 Survey survey_of(const Results *results, const WorkloadRow *workload); /* which may be NULL */
 void survey_free(Survey *survey);
-#define AUTO_SURVEY __attribute__((cleanup(survey_free)))
 
 /* The member's case of the same variant and strategy as `like`, or -1. */
 long member_case(const Results *results, const Member *member, long like);

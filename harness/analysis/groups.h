@@ -14,7 +14,6 @@ typedef ARRAY(Group) Groups;
 
 Groups groups_of(const Results *results, const WorkloadRow *workload); /* which may be NULL */
 void groups_free(Groups *groups);
-#define AUTO_GROUPS __attribute__((cleanup(groups_free)))
 bool groups_agree_on(const Groups *groups, const char *parameter);
 
 long faster_of(const Results *results, long so_far, long next); /* `so_far` may be -1 */

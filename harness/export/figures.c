@@ -37,7 +37,7 @@ const Table figures_table = {"figures", sizeof(FiguresRow),
                                          FIGURE(stamps_slowdown)}};
 
 static void add_speedups(const Results *results, const WorkloadRow *workload, FiguresRow *rows) {
-    AUTO_GROUPS Groups groups = groups_of(results, workload);
+    AUTO(groups_free) Groups groups = groups_of(results, workload);
     FOR_EACH (group, groups) {
         long baseline = group_baseline(results, group, STRATEGY_STREAM);
         FOR_EACH (row, group->cases)

@@ -73,20 +73,16 @@ char *format_gain(Gain gain) {
     return text_copy(isnan(gain.ratio.centre) ? NOT_RUN : isnan(gain.ratio.low) ? UNTESTED : UNCLEAR);
 }
 
-char *format_case(const Results *results, long case_row) {
-    return text_format("%s/%s", results->cases.items[case_row].variant, results->cases.items[case_row].strategy);
-}
-
-static char *format_size(const Groups *groups, const Group *group) {
-    AUTO_STRINGS Strings parts = {0};
+static const char *size_text(const Groups *groups, const Group *group) {
+    Strings parts = {0};
     FOR_EACH (value, group->values)
         if (text_equal(value->name, group->workload->size_parameter) || !groups_agree_on(groups, value->name))
             PUSH(parts, text_format("%s=%s", value->name, value->value));
-    return strings_join(&parts, " ");
+    return joined_text(&parts, " ");
 }
 
 static Headline headline_for(const Results *results, const Groups *groups, const Group *group, long like) {
-    Headline row = {group->workload, &results->cases.items[like], format_size(groups, group)};
+    Headline row = {group->workload, &results->cases.items[like], size_text(groups, group)};
     for (size_t i = 0; i < STRATEGY_COLUMNS; i++) {
         /* One step is waited for once under any strategy, however many launches a call hides. */
         bool says_nothing = strategy_columns[i].strategy == STRATEGY_SYNC && row.like->steps == 1;
@@ -121,7 +117,7 @@ static long second_case(const Results *results, const Group *group, const Headli
 }
 
 static void add_workload(Headlines *headlines, const Results *results, const WorkloadRow *workload) {
-    AUTO_GROUPS Groups groups = groups_of(results, workload);
+    AUTO(groups_free) Groups groups = groups_of(results, workload);
     const Group *group = headline_group(results, &groups);
     if (!group)
         return;
@@ -147,10 +143,4 @@ Headlines headlines_of(const Results *results) {
             if (text_equal(workload->role, roles[i]))
                 add_workload(&headlines, results, workload);
     return headlines;
-}
-
-void headlines_free(Headlines *headlines) {
-    FOR_EACH (row, *headlines)
-        free(row->size);
-    free(headlines->items);
 }

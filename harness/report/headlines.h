@@ -3,6 +3,7 @@
 
 #include "analysis/gains.h"
 #include "render/grid.h"
+#include "report/phrases.h"
 
 typedef struct {
     const char *title;
@@ -23,9 +24,8 @@ typedef struct {
 Entry entry_for(const Results *results, long like, StrategyTraits strategy);
 
 /* What is returned through a non-const pointer is the caller's to free. */
-char *format_entry(const Results *results, Entry entry);  /* microseconds for an item, or its mark */
-char *format_gain(Gain gain);                             /* "1.40x", or a mark unless its interval excludes 1 */
-char *format_case(const Results *results, long case_row); /* "split/graph" */
+char *format_entry(const Results *results, Entry entry); /* microseconds for an item, or its mark */
+char *format_gain(Gain gain);                            /* "1.40x", or a mark unless its interval excludes 1 */
 
 /* Adds "n/a: cannot apply" and the like, for each mark among the grid's numbers that is not yet explained. */
 void explain_marks(Strings *legend, const Grid *grid);
@@ -33,7 +33,7 @@ void explain_marks(Strings *legend, const Grid *grid);
 typedef struct {
     const WorkloadRow *workload;
     const CaseRow *like; /* a case of the row's variant and size */
-    char *size;          /* the size parameter, and any other in which the workload's cases differ */
+    const char *size;    /* the size parameter, and any other in which the workload's cases differ */
     bool second;         /* another variant of the row above, which has the fusion for both */
     Entry entries[STRATEGY_COLUMNS], fused;
     Gain launching, fusion;
@@ -41,6 +41,4 @@ typedef struct {
 
 typedef ARRAY(Headline) Headlines;
 
-Headlines headlines_of(const Results *results); /* the bare launches first, then real work */
-void headlines_free(Headlines *headlines);
-#define AUTO_HEADLINES __attribute__((cleanup(headlines_free)))
+Headlines headlines_of(const Results *results); /* the bare launches first, then real work; free `items` */

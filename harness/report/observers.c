@@ -13,7 +13,7 @@ static void add_case(Bars *bars, const Report *report, long case_row) {
         if (!summary || !(summary->slowdown > 0) || bars->count == MOST_BARS)
             continue;
         const CaseRow *row = &report->results->cases.items[case_row];
-        PUSH(*bars, (Bar){phrase("%s, %s: %s", row->workload, case_text(report, case_row), observers[i]),
+        PUSH(*bars, (Bar){phrase("%s, %s: %s", row->workload, case_text(report->results, case_row), observers[i]),
                           phrase("%.2f×", summary->slowdown),
                           row->strategy,
                           {summary->slowdown, NAN, NAN},

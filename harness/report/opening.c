@@ -121,7 +121,6 @@ static void write_sentences(const Report *report, const Headlines *headlines) {
 
 static void write_cpu_sentences(const Report *report) {
     const Results *results = report->results;
-    Page *page = report->page;
     Strings parts = {0};
     strings_add(&parts, "This run had no GPU, so it says nothing of what a launch costs.");
     FOR_EACH (workload, results->workloads) {
@@ -130,7 +129,7 @@ static void write_cpu_sentences(const Report *report) {
             PUSH(parts, text_format("On the CPU, %s takes %s per %s.", results->cases.items[first].key,
                                     time_text(item_time(results, first).centre), workload->item));
     }
-    page_lead(page, joined_text(&parts, " "));
+    page_lead(report->page, joined_text(&parts, " "));
 }
 
 /* A gain is drawn only if its interval excludes 1. */
@@ -158,7 +157,7 @@ static void add_matrix_row(Matrix *matrix, const Report *report, const Headlines
     if (matrix->apart.title)
         PUSH(drawn.cells, gain_cell(row->fused, row->fusion));
     if (row->fusion.against >= 0)
-        drawn.remark = phrase("vs %s", case_text(report, row->fusion.against));
+        drawn.remark = phrase("vs %s", case_text(report->results, row->fusion.against));
     PUSH(matrix->rows, drawn);
 }
 
@@ -196,7 +195,7 @@ static void write_chart(const Report *report, const Headlines *headlines) {
 }
 
 void write_opening(const Report *report) {
-    AUTO_HEADLINES Headlines headlines = headlines_of(report->results);
+    AUTO_FREE Headlines headlines = headlines_of(report->results);
     if (headlines.count) {
         write_sentences(report, &headlines);
         write_chart(report, &headlines);
@@ -206,7 +205,6 @@ void write_opening(const Report *report) {
 }
 
 static void write_times_table(const Report *report, const Headlines *headlines) {
-    Page *page = report->page;
     Grid grid = page_grid("Workload|µs per");
     for (size_t i = 0; i <= STRATEGY_COLUMNS; i++)
         if (any_attempted(headlines, i))
@@ -221,26 +219,25 @@ static void write_times_table(const Report *report, const Headlines *headlines) 
     }
     Strings legend = {0};
     explain_marks(&legend, &grid);
-    page_table(page, &grid);
+    page_table(report->page, &grid);
     if (legend.count)
-        page_paragraph(page, phrase("%s.", joined_text(&legend, "; ")));
+        page_paragraph(report->page, phrase("%s.", joined_text(&legend, "; ")));
 }
 
 static void add_gain(Strings *parts, const Report *report, Gain gain) {
     if (gain.case_row >= 0 && gain.against >= 0)
-        add_comparison(parts, report, case_text(report, gain.case_row), gain.case_row, case_text(report, gain.against),
-                       gain.against);
+        add_comparison(parts, report, case_text(report->results, gain.case_row), gain.case_row,
+                       case_text(report->results, gain.against), gain.against);
 }
 
 void write_headline_figures(const Report *report) {
-    Page *page = report->page;
-    AUTO_HEADLINES Headlines headlines = headlines_of(report->results);
+    AUTO_FREE Headlines headlines = headlines_of(report->results);
     write_times_table(report, &headlines);
     FOR_EACH (row, headlines) {
         Strings parts = {0};
         add_gain(&parts, report, row->launching);
         add_gain(&parts, report, row->fusion);
         const char *settings = settings_text(report, row->like - report->results->cases.items);
-        write_finding(page, name_text(row), *settings ? phrase("At %s, ", settings) : "", &parts);
+        write_finding(report->page, name_text(row), *settings ? phrase("At %s, ", settings) : "", &parts);
     }
 }

@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-const char *case_text(const Report *report, long case_row) {
-    const CaseRow *row = &report->results->cases.items[case_row];
-    return phrase("%s/%s", row->variant, row->strategy);
+const char *case_text(const Results *results, long case_row) {
+    return phrase("%s/%s", results->cases.items[case_row].variant, results->cases.items[case_row].strategy);
 }
 
 const char *parameters_text(const char *parameters) {

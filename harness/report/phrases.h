@@ -10,7 +10,7 @@ typedef struct {
     const Results *results;
 } Report;
 
-const char *case_text(const Report *report, long case_row); /* "split/graph" */
+const char *case_text(const Results *results, long case_row); /* "split/graph" */
 
 const char *parameters_text(const char *parameters);            /* "n=16, type=bf16" */
 const char *settings_text(const Report *report, long case_row); /* the same, of a case */

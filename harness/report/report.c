@@ -87,29 +87,27 @@ static void write_sections(const Report *report) {
 }
 
 /* A run of a few workloads is named after them. */
-static char *format_title(const Results *results) {
+static const char *title_text(const Results *results) {
     enum { MOST_NAMED = 3 };
     AUTO_STRINGS Strings names = {0};
     FOR_EACH (workload, results->workloads)
         FOR_EACH (row, results->cases)
             if (text_equal(row->workload, workload->name))
                 strings_intern(&names, workload->name);
-    AUTO_FREE char *list = strings_join(&names, ", ");
     const char *machine = ran_on_gpu(results) ? facts_get(&results->machine, "gpu") : "a machine with no GPU";
-    return names.count && names.count <= MOST_NAMED ? text_format("%s: launch costs on %s", list, machine)
-                                                    : text_format("Kernel launch costs on %s", machine);
+    return names.count && names.count <= MOST_NAMED
+               ? phrase("%s: launch costs on %s", joined_text(&names, ", "), machine)
+               : phrase("Kernel launch costs on %s", machine);
 }
 
 char *write_report(const RunFile *file, Canvas canvas) {
     const Results *results = &file->results;
     const char *label = file->borrowed ? "RECORDED ON ANOTHER MACHINE: " : "";
     bool complete = text_equal(facts_get(&results->run, "outcome"), "complete");
-    AUTO_FREE char *origin = format_origin(results), *title = format_title(results);
-    AUTO_FREE char *labelled = text_format("%s%s%s", label, complete ? "" : "INCOMPLETE RUN: ", origin);
-    text_replace(&title, text_format("%s%s", label, title));
-    canvas.origin = labelled;
+    AUTO_FREE char *origin = format_origin(results);
+    canvas.origin = phrase("%s%s%s", label, complete ? "" : "INCOMPLETE RUN: ", origin);
     Page page;
-    page_open(&page, canvas, title);
+    page_open(&page, canvas, phrase("%s%s", label, title_text(results)));
     if (file->borrowed)
         page_warning(&page, "Nothing on this page was measured on the machine that made it, which has no GPU.");
     const Report report = {&page, file->path, results};

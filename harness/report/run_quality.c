@@ -73,13 +73,12 @@ static void write_records(const Report *report) {
             missing += llabs(row->planned - row->found + row->unfinished);
         }
     }
-    Page *page = report->page;
     if (missing)
-        page_bullet(page, "Records are amiss",
+        page_bullet(report->page, "Records are amiss",
                     phrase("%lld of the %lld observed launches have no record, or one too many.", (long long)missing,
                            (long long)planned));
     else if (planned)
-        page_bullet(page, NULL, phrase("All %lld observed launches have their record.", (long long)planned));
+        page_bullet(report->page, NULL, phrase("All %lld observed launches have their record.", (long long)planned));
 }
 
 static void write_lines(Page *page, const char *lead, const Strings *lines) {

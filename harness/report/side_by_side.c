@@ -130,7 +130,7 @@ static void add_bars(Bars *bars, const RunSet *set, const Report *model, long ca
     for (size_t i = 0; i < set->runs.count; i++) {
         const Results *results = set->runs.items[i].results;
         Estimate time = in_microseconds(item_time(results, case_keyed(results, row->key)));
-        PUSH(*bars, (Bar){phrase("%s on %s", case_text(model, case_row), set->names.items[i]),
+        PUSH(*bars, (Bar){phrase("%s on %s", case_text(model->results, case_row), set->names.items[i]),
                           isnan(time.centre) ? "not measured" : figure_text(time.centre), row->strategy, time});
     }
 }
@@ -140,7 +140,7 @@ static bool write_workload_across(const RunSet *set, const Report *model, const 
                                   const Strings *keys) {
     const Results *results = model->results;
     Page *page = set->page;
-    AUTO_GROUPS Groups groups = groups_of(results, workload);
+    AUTO(groups_free) Groups groups = groups_of(results, workload);
     const Group *best = NULL;
     size_t most = 0;
     FOR_EACH (group, groups) {

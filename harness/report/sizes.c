@@ -49,7 +49,7 @@ static Lines lines_of(const Report *report, const Family *family, const Contende
     Lines lines = {0};
     FOR_EACH (like, *contenders) {
         const CaseRow *row = &report->results->cases.items[*like];
-        Line line = {case_text(report, *like), row->strategy, row->variant};
+        Line line = {case_text(report->results, *like), row->strategy, row->variant};
         FOR_EACH (member, family->members)
             PUSH(line.points, (Point){member->size, figure_at(report->results, member, *like)});
         PUSH(lines.lines, line);
@@ -83,16 +83,16 @@ static const char *crossovers_text(const Report *report, const Crossovers *cross
     Strings parts = {0};
     FOR_EACH (crossover, *crossovers)
         if (parts.count < MOST_CROSSOVERS_TOLD)
-            PUSH(parts, text_format("%s overtakes %s between %s=%g and %g", case_text(report, crossover->overtaker),
-                                    case_text(report, crossover->ahead), size, crossover->before->size,
-                                    crossover->after->size));
+            PUSH(parts,
+                 text_format("%s overtakes %s between %s=%g and %g", case_text(report->results, crossover->overtaker),
+                             case_text(report->results, crossover->ahead), size, crossover->before->size,
+                             crossover->after->size));
     return phrase("Rings mark crossovers: %s%s.", joined_text(&parts, "; "),
                   crossovers->count > MOST_CROSSOVERS_TOLD ? "; and more" : "");
 }
 
 void write_times(const Report *report, const Survey *survey, const Family *family) {
     const Results *results = report->results;
-    Page *page = report->page;
     const WorkloadRow *workload = survey->workload;
     const char *remark;
     AUTO_FREE Contenders contenders = choose_contenders(report, survey, family, &remark);
@@ -109,7 +109,7 @@ void write_times(const Report *report, const Survey *survey, const Family *famil
     AUTO_FREE Crossovers crossovers = crossovers_of(results, family, &contenders, baseline);
     FOR_EACH (crossover, crossovers)
         PUSH(lines.rings, place_of(results, crossover));
-    draw_lines(page,
+    draw_lines(report->page,
                &(Chart){.name = phrase("%s size %s", workload->name, family->name),
                         .heading = phrase("%s: time against size", workload->name),
                         .detail = parameters_text(family->name),
@@ -121,7 +121,6 @@ void write_times(const Report *report, const Survey *survey, const Family *famil
 }
 
 void write_speedups(const Report *report, const Survey *survey) {
-    Page *page = report->page;
     const WorkloadRow *workload = survey->workload;
     const Family *family = survey->featured;
     const char *remark;
@@ -134,7 +133,7 @@ void write_speedups(const Report *report, const Survey *survey) {
         if (any_rival && case_has(report->results, contenders.items[i], TRAIT_FUSED))
             lines.lines.items[i].label = phrase("%s, against the best unfused", lines.lines.items[i].label);
     draw_lines(
-        page,
+        report->page,
         &(Chart){.name = phrase("%s speed-up", workload->name),
                  .heading = phrase("%s: speed-up against size", workload->name),
                  .detail = parameters_text(family->name),

@@ -19,7 +19,6 @@ static char *format_break_even(const Results *results, long case_row) {
 static void add_case(Grid *grid, const Results *results, const Group *group, long case_row) {
     Estimate time = item_time(results, case_row);
     Gain gain = case_gain(results, group, case_row);
-    AUTO_FREE char *against = gain.against < 0 ? text_copy("-") : format_case(results, gain.against);
     const SummaryRow *traced = traced_summary(results, case_row);
     grid_row(grid);
     grid_text(grid, results->cases.items[case_row].key);
@@ -27,7 +26,7 @@ static void add_case(Grid *grid, const Results *results, const Group *group, lon
     grid_number(grid, format_figure(time.low / 1000));
     grid_number(grid, format_figure(time.high / 1000));
     grid_number(grid, format_ratio(gain.ratio));
-    grid_number(grid, text_copy(against));
+    grid_number(grid, text_copy(gain.against < 0 ? "-" : case_text(results, gain.against)));
     grid_number(grid, format_duration(graph_setup_ns(results, case_row)));
     grid_number(grid, format_break_even(results, case_row));
     grid_number(grid, format_ratio((Estimate){traced ? traced->slowdown : NAN, NAN, NAN}));
@@ -75,7 +74,7 @@ void print_direct_cases(const Results *results, const WorkloadRow *workload, FIL
 
 void print_cases(const Results *results, FILE *out) {
     FOR_EACH (workload, results->workloads) {
-        AUTO_GROUPS Groups groups = groups_of(results, workload);
+        AUTO(groups_free) Groups groups = groups_of(results, workload);
         Grid grid = {0};
         if (groups.count) {
             fputc('\n', out);

@@ -41,17 +41,15 @@ static void print_heading(const Results *results, const WorkloadRow *workload, c
     FOR_EACH (member, family->members)
         FOR_EACH (case_row, member->group->cases)
             worst = fmax(worst, sample_median(results, *case_row, "error"));
-    AUTO_FREE char *error = format_error(worst);
-    print_line(out, "%s%s%s: microseconds per %s%s%s", workload->name, *family->name ? " " : "", family->name,
-               workload->item, isnan(worst) ? "" : "; largest error ", isnan(worst) ? "" : error);
+    print_line(out, "%s%s%s: microseconds per %s%s", workload->name, *family->name ? " " : "", family->name,
+               workload->item, isnan(worst) ? "" : phrase("; largest error %s", phrase_of(format_error(worst))));
 }
 
 static void add_gain(Grid *grid, const Results *results, const SizeRow *row) {
     Gain gain = variant_gain(results, row->group, results->cases.items[row->like].variant);
     bool known = !isnan(gain.ratio.centre);
-    AUTO_FREE char *against = known ? format_case(results, gain.against) : text_copy("");
     grid_number(grid, known ? format_gain(gain) : text_copy(""));
-    grid_text(grid, against);
+    grid_text(grid, known ? case_text(results, gain.against) : "");
 }
 
 static Grid family_grid(const Results *results, const Family *family) {
@@ -100,14 +98,14 @@ static bool others_fill_the_screen(const Results *results) {
 
 void print_sizes(const Results *results, FILE *out) {
     bool any_family = false;
-    AUTO_STRINGS Strings left_out = {0}, legend = {0};
+    Strings left_out = {0}, legend = {0};
     FOR_EACH (workload, results->workloads) {
         if (is_launch_path(workload) && others_fill_the_screen(results)) {
             if (first_case(results, workload, NULL) >= 0)
                 strings_add(&left_out, workload->name);
             continue;
         }
-        AUTO_SURVEY Survey survey = survey_of(results, workload);
+        AUTO(survey_free) Survey survey = survey_of(results, workload);
         FOR_EACH (family, survey.families) {
             fputc('\n', out);
             print_heading(results, workload, family, out);
@@ -118,12 +116,11 @@ void print_sizes(const Results *results, FILE *out) {
         }
         print_direct_cases(results, workload, out);
     }
-    AUTO_FREE char *marks = strings_join(&legend, "   "), *names = strings_join(&left_out, ", ");
     if (any_family)
         fputs("\ngain: the row's best cure, or a fused variant's best case. `report --cases` has the intervals.\n",
               out);
     if (legend.count)
-        print_line(out, "%s", marks);
+        print_line(out, "%s", joined_text(&legend, "   "));
     if (left_out.count)
-        print_line(out, "On the page, and in `report --cases`: %s.", names);
+        print_line(out, "On the page, and in `report --cases`: %s.", joined_text(&left_out, ", "));
 }

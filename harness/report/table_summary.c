@@ -31,9 +31,8 @@ static Grid times_grid(const Results *results, const Headlines *headlines) {
     grid_number(&grid, text_copy("launching"));
     grid_number(&grid, text_copy("fusion"));
     FOR_EACH (row, *headlines) {
-        AUTO_FREE char *name = row->second ? text_format("  %s", row->like->variant) : text_copy(row->workload->name);
         grid_row(&grid);
-        grid_text(&grid, name);
+        grid_text(&grid, row->second ? phrase("  %s", row->like->variant) : row->workload->name);
         for (size_t i = 0; i < STRATEGY_COLUMNS; i++)
             grid_number(&grid, format_entry(results, row->entries[i]));
         grid_number(&grid, format_entry(results, row->fused));
@@ -59,8 +58,7 @@ static void print_key(const Results *results, const Headlines *headlines, FILE *
         grid_text(&grid, row->size);
         grid_text(&grid, row->like->variant);
         grid_text(&grid, row->launching.ratio.low > 1 ? results->cases.items[row->launching.case_row].strategy : "");
-        AUTO_FREE char *rival = row->fusion.against < 0 ? NULL : format_case(results, row->fusion.against);
-        grid_text(&grid, rival ? rival : "");
+        grid_text(&grid, row->fusion.against < 0 ? "" : case_text(results, row->fusion.against));
     }
     grid_drop_empty_columns(&grid);
     grid_print(&grid, out, 0);
@@ -71,11 +69,11 @@ bool print_summary(const Results *results, FILE *out) {
     if (skipped)
         print_line(out, "WARNING: %s", skipped);
     print_origin(results, out);
-    AUTO_HEADLINES Headlines headlines = headlines_of(results);
+    AUTO_FREE Headlines headlines = headlines_of(results);
     if (!headlines.count)
         return false;
     Grid grid = times_grid(results, &headlines);
-    AUTO_STRINGS Strings legend = {0};
+    Strings legend = {0};
     explain_marks(&legend, &grid);
     fputc('\n', out);
     grid_print(&grid, out, 0);
@@ -83,8 +81,7 @@ bool print_summary(const Results *results, FILE *out) {
     print_key(results, &headlines, out);
     fputs("\nlaunching: the same kernels' best cure against stream. fusion: fused against the best unfused case.\n",
           out);
-    AUTO_FREE char *marks = strings_join(&legend, "   ");
     if (legend.count)
-        print_line(out, "%s", marks);
+        print_line(out, "%s", joined_text(&legend, "   "));
     return true;
 }

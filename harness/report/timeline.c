@@ -92,7 +92,6 @@ long best_timeline(const Results *results, const WorkloadRow *workload) {
 void write_timeline(const Report *report, long case_row) {
     if (case_row < 0)
         return;
-    Page *page = report->page;
     const CaseRow *row = &report->results->cases.items[case_row];
     Records records = records_like(report->results, case_row);
     records_read(&records, report, true);
@@ -103,7 +102,7 @@ void write_timeline(const Report *report, long case_row) {
         any_untimed = any_untimed || record->untimed;
     }
     draw_spans(
-        page,
+        report->page,
         &(Chart){.name = phrase("%s timeline", row->workload),
                  .heading = "One round, on the host and on the GPU",
                  .detail = phrase("%s/%s, %s", row->workload, row->variant, parameters_text(key_parameters(row->key))),

@@ -10,7 +10,7 @@ enum { MOST_BARS = 14, MOST_CASES = 500, MOST_KERNELS = 30, MOST_FAMILIES = 6 };
 long smallest_case(const Results *results, const WorkloadRow *workload, StrategyTraits strategy) {
     if (text_equal(workload->role, WORKLOAD_BARE) && *workload->topic)
         return empty_line(results, strategy, false);
-    AUTO_SURVEY Survey survey = survey_of(results, text_equal(workload->role, WORKLOAD_PROBE) ? NULL : workload);
+    AUTO(survey_free) Survey survey = survey_of(results, text_equal(workload->role, WORKLOAD_PROBE) ? NULL : workload);
     return survey.featured ? group_baseline(results, survey.featured->members.items->group, strategy) : -1;
 }
 
@@ -18,7 +18,6 @@ long smallest_case(const Results *results, const WorkloadRow *workload, Strategy
 void write_group(const Report *report, const Group *group) {
     const WorkloadRow *workload = group->workload;
     const Results *results = report->results;
-    Page *page = report->page;
     Gain fusion = fusion_gain(results, group);
     Bars bars = {0};
     FOR_EACH (case_row, group->cases) {
@@ -26,14 +25,14 @@ void write_group(const Report *report, const Group *group) {
         Estimate time = in_microseconds(item_time(results, *case_row));
         if (group->cases.count <= MOST_BARS || text_equal(row->variant, workload->baseline) ||
             case_strategy(row) == STRATEGY_STREAM || *case_row == group_fastest(results, group, row->variant, -1))
-            PUSH(bars, (Bar){case_text(report, *case_row),
+            PUSH(bars, (Bar){case_text(results, *case_row),
                              phrase("%s%s", figure_text(time.centre),
                                     gain_text(report, case_gain(results, group, *case_row).against, *case_row)),
                              row->strategy, time});
     }
     size_t left = group->cases.count - bars.count;
     draw_bars(
-        page,
+        report->page,
         &(Chart){
             .name = phrase("%s strategies %s", workload->name, group->parameters),
             .heading = phrase("%s: the strategies side by side", workload->name),
@@ -42,14 +41,13 @@ void write_group(const Report *report, const Group *group) {
             .caption = phrase(
                 "Less is better. In brackets is the speed-up over the same variant under stream%s; ~ is no clear "
                 "difference. The whiskers are 95%% intervals.%s",
-                fusion.against < 0 ? "" : phrase(", or for a fused kernel over %s", case_text(report, fusion.against)),
+                fusion.against < 0 ? "" : phrase(", or for a fused kernel over %s", case_text(results, fusion.against)),
                 left ? phrase(" %zu cases that do not lead their variant are left to the table.", left) : "")},
         &bars);
 }
 
 static void write_cases(const Report *report, const Survey *survey) {
     const Results *results = report->results;
-    Page *page = report->page;
     Grid grid = page_grid("Case|Parameters");
     const char *titles[] = {phrase("Time per %s", survey->workload->item), "Speed-up", "Against", "Graph pays"};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
@@ -61,12 +59,12 @@ static void write_cases(const Report *report, const Survey *survey) {
                 continue;
             long stream = with_strategy(results, *case_row, STRATEGY_STREAM);
             grid_row(&grid);
-            grid_text(&grid, case_text(report, *case_row));
+            grid_text(&grid, case_text(results, *case_row));
             grid_text(&grid, parameters_text(group->parameters));
             grid_number(&grid, text_copy(time_range_text(item_time(results, *case_row))));
             Gain gain = case_gain(results, group, *case_row);
             grid_number(&grid, text_copy(isnan(gain.ratio.centre) ? "" : ratio_text(gain.ratio)));
-            grid_text(&grid, gain.against < 0 ? "" : case_text(report, gain.against));
+            grid_text(&grid, gain.against < 0 ? "" : case_text(results, gain.against));
             grid_number(&grid, text_copy(stream < 0 || isnan(graph_setup_ns(results, *case_row))
                                              ? ""
                                              : break_even_text(speedup(results, stream, *case_row),
@@ -74,13 +72,12 @@ static void write_cases(const Report *report, const Survey *survey) {
         }
     }
     grid_drop_empty_columns(&grid);
-    page_table(page, &grid);
+    page_table(report->page, &grid);
     if (count > MOST_CASES)
-        page_paragraph(page, phrase("launchtax report --cases prints these and %zu more.", count - MOST_CASES));
+        page_paragraph(report->page, phrase("launchtax report --cases prints these and %zu more.", count - MOST_CASES));
 }
 
 static void write_kernels(const Report *report, long case_row) {
-    Page *page = report->page;
     Records records = {0};
     records_want(&records, report->results, case_row);
     records_read(&records, report, false);
@@ -101,10 +98,10 @@ static void write_kernels(const Report *report, long case_row) {
             grid_number(&grid, text_copy(time_text(take_median(&times))));
         }
         if (grid.count > 1)
-            page_paragraph(page,
+            page_paragraph(report->page,
                            phrase("What %s launches, up to %d names; %s:", report->results->cases.items[case_row].key,
                                   MOST_KERNELS, observer_text(report, record->summary)));
-        page_table(page, &grid);
+        page_table(report->page, &grid);
         free(listed);
     }
     records_free(&records);
@@ -112,7 +109,7 @@ static void write_kernels(const Report *report, long case_row) {
 
 void write_workload(const Report *report, const WorkloadRow *workload) {
     Page *page = report->page;
-    AUTO_SURVEY Survey survey = survey_of(report->results, workload);
+    AUTO(survey_free) Survey survey = survey_of(report->results, workload);
     if (survey.featured) {
         const Group *headline = headline_group(report->results, &survey.groups);
         page_subsection(page, *workload->description ? phrase("%s: %s", workload->name, workload->description)

@@ -66,7 +66,7 @@ static const char *range_text(Estimate value, double unit) {
 
 static void assert_every_case_has_its_row(const char *page, const Results *results) {
     FOR_EACH (workload, results->workloads) {
-        AUTO_GROUPS Groups groups = groups_of(results, workload);
+        AUTO(groups_free) Groups groups = groups_of(results, workload);
         FOR_EACH (group, groups) {
             FOR_EACH (row, group->cases) {
                 const CaseRow *listed = &results->cases.items[*row];

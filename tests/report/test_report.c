@@ -32,7 +32,7 @@ TEST(the_table_of_cases_has_each_with_its_figures) {
     const Results *results = load_h200_run();
     const char *text = expect(0, "$LT report $T/h200.h5 --no-charts --cases");
     FOR_EACH (workload, results->workloads) {
-        AUTO_GROUPS Groups groups = groups_of(results, workload);
+        AUTO(groups_free) Groups groups = groups_of(results, workload);
         FOR_EACH (group, groups)
             FOR_EACH (row, group->cases)
                 assert_plan_listed(text, results, group, *row);

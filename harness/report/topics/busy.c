@@ -45,7 +45,7 @@ static const char *length_text(const Points *points) {
 
 static Lines busy_lines(const Results *results, const WorkloadRow *workload) {
     Lines lines = {.percent = true};
-    AUTO_SURVEY Survey survey = survey_of(results, workload);
+    AUTO(survey_free) Survey survey = survey_of(results, workload);
     AUTO_FREE Contenders contenders = survey.featured ? contenders_of(results, survey.featured) : (Contenders){0};
     FOR_EACH (like, contenders) {
         const CaseRow *row = &results->cases.items[*like];
@@ -57,7 +57,6 @@ static Lines busy_lines(const Results *results, const WorkloadRow *workload) {
 }
 
 void write_busy_finding(const Report *report, const WorkloadRow *workload) {
-    Page *page = report->page;
     Lines lines = busy_lines(report->results, workload);
     Strings parts = {0};
     FOR_EACH (line, lines.lines) {
@@ -67,7 +66,7 @@ void write_busy_finding(const Report *report, const WorkloadRow *workload) {
     free(lines.lines.items);
     if (parts.count)
         page_bullet(
-            page, "When launches stop mattering",
+            report->page, "When launches stop mattering",
             phrase("To keep the GPU %.0f%% busy, a kernel must last %s.", 100 * BUSY_SHARE, joined_text(&parts, "; ")));
 }
 

@@ -37,7 +37,6 @@ static long plainest_call(const Results *results, const WorkloadRow *workload) {
 
 void write_call_finding(const Report *report, const WorkloadRow *workload) {
     const Results *results = report->results;
-    Page *page = report->page;
     long plain = plainest_call(results, workload);
     Strings parts = {0};
     static const char *const variants[][2] = {{"driver", "the driver API"}, {"default-stream", "the default stream"}};
@@ -53,14 +52,13 @@ void write_call_finding(const Report *report, const WorkloadRow *workload) {
                        case_row == plain ? -1 : case_row, "that", plain);
     }
     write_finding(
-        page, "The call",
+        report->page, "The call",
         phrase("A plain launch through the runtime API costs %s; ", time_range_text(item_time(results, plain))),
         &parts);
 }
 
 void write_call_chart(const Report *report, const WorkloadRow *workload) {
     const Results *results = report->results;
-    Page *page = report->page;
     long plain = plainest_call(results, workload);
     Bars bars = {0};
     FOR_EACH_CASE (i, results, workload) {
@@ -72,7 +70,7 @@ void write_call_chart(const Report *report, const WorkloadRow *workload) {
                          phrase("%s%s", figure_text(time.centre), gain_text(report, plain, i)), "direct", time});
     }
     if (bars.count)
-        draw_bars(page,
+        draw_bars(report->page,
                   &(Chart){.name = "calls",
                            .heading = "What changes the cost of a launch",
                            .detail = phrase("unless named: %s", settings_text(report, plain)),

@@ -7,7 +7,6 @@ enum { MOST_BARS = 30 };
 
 void write_several_streams_finding(const Report *report, const WorkloadRow *workload) {
     const Results *results = report->results;
-    Page *page = report->page;
     long native = first_case(results, workload, "native");
     Estimate price = sample_ratio(results, native, "node_several_streams", native, "node_one_stream");
     if (isnan(price.centre))
@@ -15,7 +14,7 @@ void write_several_streams_finding(const Report *report, const WorkloadRow *work
     const char *verdict = isnan(price.low)         ? "there were too few processes to tell them apart"
                           : clearly_differs(price) ? phrase("that is %s as long", ratio_text(price))
                                                    : "that is no clear difference";
-    page_bullet(page, "The price of several streams",
+    page_bullet(report->page, "The price of several streams",
                 phrase("An empty graph node takes %s in a process that has only ever used one stream, and %s once it "
                        "has used several; %s. Cases of several lanes are measured in the second state.",
                        time_range_text(sample_of(results, native, "node_one_stream")),
@@ -24,7 +23,6 @@ void write_several_streams_finding(const Report *report, const WorkloadRow *work
 
 void write_cold_start_finding(const Report *report, const WorkloadRow *workload) {
     const Results *results = report->results;
-    Page *page = report->page;
     long native = first_case(results, workload, "native"), lazy = with_setting(results, native, "loading=lazy");
     native = lazy < 0 ? native : lazy;
     if (native < 0)
@@ -37,7 +35,7 @@ void write_cold_start_finding(const Report *report, const WorkloadRow *workload)
              "if it has that in its cache");
     long eager = with_setting(results, native, "loading=eager");
     add_comparison(&parts, report, "in all, eager loading", eager == native ? -1 : eager, "lazy", native);
-    write_finding(page, "A cold start",
+    write_finding(report->page, "A cold start",
                   phrase("A new process (%s) spends %s on its context. Its first launch then takes ",
                          key_parameters(results->cases.items[native].key),
                          time_range_text(sample_of(results, native, "context"))),
@@ -46,7 +44,6 @@ void write_cold_start_finding(const Report *report, const WorkloadRow *workload)
 
 void write_cold_start_chart(const Report *report, const WorkloadRow *workload) {
     const Results *results = report->results;
-    Page *page = report->page;
     Bars bars = {0};
     FOR_EACH_CASE (i, results, workload) {
         const CaseRow *row = &results->cases.items[i];
@@ -56,7 +53,7 @@ void write_cold_start_chart(const Report *report, const WorkloadRow *workload) {
                                     time_text(sample_of(results, i, "first_launch").centre)),
                              "direct", scaled(item_time(results, i), 1e-6)});
     }
-    draw_bars(page,
+    draw_bars(report->page,
               &(Chart){.name = "cold start",
                        .heading = "A cold start",
                        .detail = "the context + the first launch",

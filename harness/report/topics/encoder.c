@@ -90,7 +90,7 @@ static void print_sector(const Results *results, FILE *out) {
 }
 
 void print_encoder_tables(const Results *results, FILE *out) {
-    AUTO_GROUPS Groups groups = groups_of(results, workload_about(results, "encoder"));
+    AUTO(groups_free) Groups groups = groups_of(results, workload_about(results, "encoder"));
     print_launch_tax(results, &groups, out);
     print_sector(results, out);
 }

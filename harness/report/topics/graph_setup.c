@@ -28,7 +28,6 @@ static void write_steps(const Report *report, const WorkloadRow *workload) {
         {"stream", "the same kernels with no graph", "stream"},
     };
     const Results *results = report->results;
-    Page *page = report->page;
     long build = first_case(results, workload, "build");
     long usual = with_setting(results, build, "nodes=500");
     build = usual < 0 ? build : usual;
@@ -39,7 +38,7 @@ static void write_steps(const Report *report, const WorkloadRow *workload) {
             PUSH(bars, (Bar){steps[i][1], figure_text(time.centre), steps[i][2], time});
     }
     if (bars.count)
-        draw_bars(page,
+        draw_bars(report->page,
                   &(Chart){.name = "graph steps",
                            .heading = "The life of a graph",
                            .detail = settings_text(report, build),
@@ -48,9 +47,7 @@ static void write_steps(const Report *report, const WorkloadRow *workload) {
                   &bars);
 }
 
-static int compare_points(const void *a, const void *b) {
-    return ORDER(((const Point *)a)->x, ((const Point *)b)->x);
-}
+ORDER_BY(compare_points, Point, x)
 
 /* Of a sample, or with no metric of the round. */
 static Points against_nodes(const Results *results, const WorkloadRow *workload, const char *variant, const char *shape,

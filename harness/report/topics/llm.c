@@ -23,9 +23,8 @@ static Grid token_table(const Results *results, const Group *group) {
         if (*case_row != group_fastest(results, group, row->variant, -1))
             continue;
         const double ns = item_time(results, *case_row).centre, percent = bandwidth_percent(results, *case_row);
-        AUTO_FREE char *name = text_format("%s/%s", row->variant, row->strategy);
         grid_row(&grid);
-        grid_text(&grid, name);
+        grid_text(&grid, case_text(results, *case_row));
         grid_number(&grid, format_figure(ns / 1000));
         grid_number(&grid, format_figure(NS_PER_S / ns));
         grid_number(&grid, isfinite(percent) ? text_format("%.0f%%", percent) : text_copy("-"));
@@ -35,12 +34,12 @@ static Grid token_table(const Results *results, const Group *group) {
     return grid;
 }
 
-static char *terabytes_a_second(const Results *results, const Groups *groups) {
-    return format_figure(sample_median(results, groups->items->cases.items[0], "read_bandwidth") / 1e12);
+static const char *terabytes_a_second(const Results *results, const Groups *groups) {
+    return figure_text(sample_median(results, groups->items->cases.items[0], "read_bandwidth") / 1e12);
 }
 
 void print_llm_tables(const Results *results, FILE *out) {
-    AUTO_GROUPS Groups groups = groups_of(results, workload_about(results, "llm"));
+    AUTO(groups_free) Groups groups = groups_of(results, workload_about(results, "llm"));
     if (!groups.count)
         return;
     fputs("\nA language model's token, and its phases over all layers, in microseconds\n", out);
@@ -49,8 +48,8 @@ void print_llm_tables(const Results *results, FILE *out) {
         print_line(out, "  %s", group->parameters);
         grid_print(&grid, out, 4);
     }
-    AUTO_FREE char *rate = terabytes_a_second(results, &groups);
-    print_line(out, "  bandwidth: the weights and cache that a token reads, as a share of the measured %s TB/s.", rate);
+    print_line(out, "  bandwidth: the weights and cache that a token reads, as a share of the measured %s TB/s.",
+               terabytes_a_second(results, &groups));
 }
 
 void write_llm_tables(const Report *report, const Survey *survey) {
@@ -60,7 +59,7 @@ void write_llm_tables(const Report *report, const Survey *survey) {
                           "the rate at which it reads weights and cache, as a share of the %s TB/s that a plain read "
                           "reached in this run. A phase's time is summed over all layers, and includes its wait for "
                           "the phase before.",
-                          phrase_of(terabytes_a_second(report->results, &survey->groups))));
+                          terabytes_a_second(report->results, &survey->groups)));
     FOR_EACH (group, survey->groups) {
         Grid grid = token_table(report->results, group);
         page_paragraph(page, phrase("%s:", parameters_text(group->parameters)));
@@ -70,8 +69,7 @@ void write_llm_tables(const Report *report, const Survey *survey) {
 
 void write_llm_finding(const Report *report, const WorkloadRow *workload) {
     const Results *results = report->results;
-    Page *page = report->page;
-    AUTO_GROUPS Groups groups = groups_of(results, workload);
+    AUTO(groups_free) Groups groups = groups_of(results, workload);
     const Group *headline = headline_group(results, &groups);
     Strings parts = {0};
     FOR_EACH (group, groups) {
@@ -80,9 +78,9 @@ void write_llm_finding(const Report *report, const WorkloadRow *workload) {
             text_equal(facts_get(&group->values, "context"), facts_get(&headline->values, "context")))
             add_comparison(&parts, report,
                            phrase("at %s, %s makes %s tokens a second, and", parameters_text(group->parameters),
-                                  case_text(report, fusion.case_row),
+                                  case_text(results, fusion.case_row),
                                   figure_text(NS_PER_S / item_time(results, fusion.case_row).centre)),
-                           fusion.case_row, case_text(report, fusion.against), fusion.against);
+                           fusion.case_row, case_text(results, fusion.against), fusion.against);
     }
-    write_finding(page, "Language models", "With one kernel for all tokens: ", &parts);
+    write_finding(report->page, "Language models", "With one kernel for all tokens: ", &parts);
 }

@@ -5,7 +5,6 @@
 
 void write_lone_launch_finding(const Report *report, const WorkloadRow *workload) {
     const Results *results = report->results;
-    Page *page = report->page;
     long spin = first_case(results, workload, "spin");
     Strings parts = {0};
     add_time(&parts, item_time(results, spin), "with a spinning wait");
@@ -17,5 +16,6 @@ void write_lone_launch_finding(const Report *report, const WorkloadRow *workload
         isnan(start.centre) ? ""
                             : phrase("The kernel starts %s after the call, by clocks that agree within %s. ",
                                      time_range_text(start), time_text(sample_of(results, spin, "clock_error").centre));
-    write_finding(page, "A lone launch", phrase("%sFrom the call until the host sees the end takes ", opening), &parts);
+    write_finding(report->page, "A lone launch", phrase("%sFrom the call until the host sees the end takes ", opening),
+                  &parts);
 }

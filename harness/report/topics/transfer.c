@@ -1,4 +1,5 @@
 /* What copies cost: pinned or pageable, whole or in pieces, with or without overlap. */
+#include "analysis/gains.h"
 #include "report/topics/built_in.h"
 
 enum { MOST_SIZES = 6 };
@@ -18,7 +19,6 @@ void write_transfer_finding(const Report *report, const WorkloadRow *workload) {
     }
     long uncut = with_setting(results, cut, "pieces=1");
     whole = with_variant(results, uncut, "pageable") < 0 ? whole : uncut;
-    Page *page = report->page;
     Strings parts = {0};
     add_comparison(&parts, report, phrase("pinned memory, at %.0f KiB,", case_parameter(results, whole, "kib")), whole,
                    "pageable", with_variant(results, whole, "pageable"));
@@ -28,12 +28,11 @@ void write_transfer_finding(const Report *report, const WorkloadRow *workload) {
         &parts, report,
         phrase("overlapping copies with kernels in %.0f streams", case_parameter(results, overlapped, "lanes")),
         overlapped, "one stream", with_strategy(results, overlapped, STRATEGY_STREAM));
-    write_finding(page, "Copies", "There and back, ", &parts);
+    write_finding(report->page, "Copies", "There and back, ", &parts);
 }
 
 /* The answer lies between its groups, so those of one size share a chart. */
 static void write_across_groups(const Report *report, const Survey *survey, const char *size) {
-    Page *page = report->page;
     const WorkloadRow *workload = survey->workload;
     Groups alike = {0};
     FOR_EACH (group, survey->groups)
@@ -43,11 +42,11 @@ static void write_across_groups(const Report *report, const Survey *survey, cons
     FOR_EACH (group, alike) {
         FOR_EACH (case_row, group->cases) {
             Estimate time = in_microseconds(item_time(report->results, *case_row));
-            PUSH(bars, (Bar){phrase("%s %s", case_text(report, *case_row), varying_text(&alike, group, true)),
+            PUSH(bars, (Bar){phrase("%s %s", case_text(report->results, *case_row), varying_text(&alike, group, true)),
                              figure_text(time.centre), report->results->cases.items[*case_row].strategy, time});
         }
     }
-    draw_bars(page,
+    draw_bars(report->page,
               &(Chart){.name = phrase("%s strategies %s", workload->name, size),
                        .heading = phrase("%s: the strategies side by side", workload->name),
                        .detail = varying_text(&alike, alike.items, false),
@@ -65,7 +64,7 @@ void write_transfer_charts(const Report *report, const Survey *survey) {
         if (case_parameter(report->results, group->cases.items[0], "pieces") > 1 && sizes.count < MOST_SIZES)
             strings_intern(&sizes, facts_get(&group->values, parameter));
     if (!sizes.count)
-        strings_add(&sizes, facts_get(&survey->fullest->values, parameter));
+        strings_add(&sizes, facts_get(&headline_group(report->results, &survey->groups)->values, parameter));
     FOR_EACH (size, sizes)
         write_across_groups(report, survey, *size);
 }
