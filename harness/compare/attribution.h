@@ -4,7 +4,7 @@
 #include "compare/measurements.h"
 
 /* Sets `part` to the one that explains at least half of `added_ns`, or to "". Returns a remark with the figures. */
-char *explain_slowdown(const Metric *base, const Metric *new, double added_ns, const char **part);
+const char *explain_slowdown(const Metric *base, const Metric *new, double added_ns, const char **part);
 
-/* "100 -> 120 launches a round", and the items if they changed. NULL if neither did, or either side does not say. */
-char *describe_launch_change(Observation before, Observation after);
+/* "100 -> 120 launches a round", and the items if they changed. Empty if neither did, or either side does not say. */
+const char *describe_launch_change(Observation before, Observation after);

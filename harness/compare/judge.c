@@ -69,7 +69,7 @@ static double p_value(const Logarithms *seen, double margin, int direction) {
                               : signed_rank_p(&seen->after, direction * margin, direction);
 }
 
-Judgement judgement_without_figures(const char *key, Verdict verdict, Status status, char *detail) {
+Judgement judgement_without_figures(const char *key, Verdict verdict, Status status, const char *detail) {
     return (Judgement){.key = key,
                        .verdict = verdict,
                        .status = status,
@@ -83,28 +83,27 @@ Judgement judgement_without_figures(const char *key, Verdict verdict, Status sta
                        .detail = detail};
 }
 
-static void rule_out(Judgement *judgement, Status status, char *detail) {
+static void rule_out(Judgement *judgement, Status status, const char *detail) {
     judgement->verdict = NOT_COMPARABLE;
     judgement->status = status;
-    text_replace(&judgement->detail, detail);
+    judgement->detail = detail;
 }
 
 /* A case that was measured before never passes by going missing. One that is new has nothing to regress from. */
 static void check_presence(Judgement *judgement, const Metric *base, const Metric *new) {
     bool was_measured = base && base->observations.count; /* a few failed runs of the base exempt nothing */
     if (new &&new->state == METRIC_WRONG)
-        rule_out(judgement, STATUS_WRONG, text_copy(new->reason));
+        rule_out(judgement, STATUS_WRONG, new->reason);
     else if (new &&new->state == METRIC_FAILED)
-        rule_out(judgement, STATUS_UNMEASURED, text_format("failed: %s", new->reason));
+        rule_out(judgement, STATUS_UNMEASURED, phrase("failed: %s", new->reason));
     else if (was_measured && !new)
-        rule_out(judgement, STATUS_UNMEASURED, text_copy("missing from the new results"));
+        rule_out(judgement, STATUS_UNMEASURED, "missing from the new results");
     else if (was_measured && new->state == METRIC_SKIPPED)
-        rule_out(judgement, STATUS_UNMEASURED, text_format("now skipped: %s", new->reason));
+        rule_out(judgement, STATUS_UNMEASURED, phrase("now skipped: %s", new->reason));
     else if (!was_measured && new &&new->state == METRIC_SKIPPED)
-        rule_out(judgement, STATUS_OK, text_format("skipped, and not measured in the base either: %s", new->reason));
+        rule_out(judgement, STATUS_OK, phrase("skipped, and not measured in the base either: %s", new->reason));
     else if (!was_measured)
-        rule_out(judgement, STATUS_OK,
-                 base ? text_format("not measured in the base: %s", base->reason) : text_copy("a new case"));
+        rule_out(judgement, STATUS_OK, base ? phrase("not measured in the base: %s", base->reason) : "a new case");
 }
 
 static void judge_count(Judgement *judgement, const Metric *base, const Metric *new) {
@@ -114,29 +113,29 @@ static void judge_count(Judgement *judgement, const Metric *base, const Metric *
     if (judgement->base_ns > 0 && judgement->new_ns > 0)
         judgement->change.centre = log(judgement->new_ns / judgement->base_ns);
     if (added != 0)
-        text_replace(&judgement->detail, text_format("%g %s a step", fabs(added), added > 0 ? "more" : "fewer"));
-    AUTO_FREE char *origins = added > 0 && base && new ? origins_of_rise(base, new) : NULL;
+        judgement->detail = phrase("%g %s a step", fabs(added), added > 0 ? "more" : "fewer");
+    const char *origins = added > 0 && base && new ? origins_of_rise(base, new) : NULL;
     if (origins)
-        text_replace(&judgement->detail, text_format("%s: %s", judgement->detail, origins));
+        judgement->detail = phrase("%s: %s", judgement->detail, origins);
 }
 
 static void add_case(Comparison *comparison, const char *key, const Metric *base, const Metric *new,
                      const char *obstacle) {
     if (!key_selected(&comparison->rules->patterns, key))
         return;
-    Judgement judgement = judgement_without_figures(key, INCONCLUSIVE, STATUS_OK, text_copy(""));
+    Judgement judgement = judgement_without_figures(key, INCONCLUSIVE, STATUS_OK, "");
     Observation none = {.ns = NAN}, was = base ? metric_median(base, 0) : none, is = new ? metric_median(new, 0) : none;
     judgement.base_ns = was.ns;
     judgement.new_ns = is.ns;
     judgement.counted = (base && base->counted) || (new &&new->counted);
     check_presence(&judgement, base, new);
     if (obstacle && judgement.verdict != NOT_COMPARABLE)
-        rule_out(&judgement, STATUS_UNMEASURED, text_format("%s; --any-machine compares all the same", obstacle));
+        rule_out(&judgement, STATUS_UNMEASURED, phrase("%s; --any-machine compares all the same", obstacle));
     judgement.method_changed = judgement.verdict != NOT_COMPARABLE && (was.one_stream || is.one_stream) && base &&
                                new &&method_differs(base, new, comparison->rules->paired);
     if (judgement.method_changed)
         rule_out(&judgement, STATUS_UNMEASURED,
-                 text_copy("its graph was timed by another method; measure the base again with this launchtax"));
+                 "its graph was timed by another method; measure the base again with this launchtax");
     if (judgement.counted && judgement.verdict != NOT_COMPARABLE)
         judge_count(&judgement, base, new);
     PUSH(comparison->cases, judgement);
@@ -146,11 +145,6 @@ static void add_case(Comparison *comparison, const char *key, const Metric *base
 static const Sampling *scarcer_sampling(const Evidence *evidence) {
     bool base_is_scarcer = evidence->base.observations.count < evidence->new.observations.count;
     return base_is_scarcer ? evidence->base.sampling : evidence->new.sampling;
-}
-
-static char *unit_of_samples(const Evidence *evidence, bool paired) {
-    const Sampling *sampling = scarcer_sampling(evidence);
-    return paired ? text_copy("pairs") : text_format("%s a side", sampling ? sampling->unit : "processes");
 }
 
 static void explain_samples(Comparison *comparison, const Judgement *judgement, const Evidence *evidence) {
@@ -169,12 +163,11 @@ static void advise_more_samples(Judgement *judgement, Estimate corrected, double
     Estimate needed = room > 0 && !isnan(change.low) ? change : corrected;
     double now = (double)judgement->new_samples, reach = fmax(needed.high - needed.centre, needed.centre - needed.low);
     judgement->samples_to_settle = lround(fmin(fmax(ceil(now * pow(reach / room, 2)), now + 1), MAX_SAMPLES + 1));
-    text_replace(&judgement->detail,
-                 judgement->samples_to_settle > MAX_SAMPLES
-                     ? text_format("over %d %s would be needed", MAX_SAMPLES, unit)
-                     : text_format("about %ld %s would settle it", judgement->samples_to_settle, unit));
+    judgement->detail = judgement->samples_to_settle > MAX_SAMPLES
+                            ? phrase("over %d %s would be needed", MAX_SAMPLES, unit)
+                            : phrase("about %ld %s would settle it", judgement->samples_to_settle, unit);
     if (judgement->in_doubt)
-        text_replace(&judgement->detail, text_format("LIKELY SLOWER; %s", judgement->detail));
+        judgement->detail = phrase("LIKELY SLOWER; %s", judgement->detail);
 }
 
 int least_samples(size_t cases, bool paired) {
@@ -190,7 +183,8 @@ static void decide(const Evidence *evidence, const Rules *rules, size_t family) 
     const Logarithms *seen = &evidence->seen;
     double margin = log1p(rules->margin_percent / 100), level = rules->first_pairs ? FAMILY_LEVEL / 2 : FAMILY_LEVEL;
     bool paired = !seen->before.count;
-    AUTO_FREE char *unit = unit_of_samples(evidence, paired);
+    const Sampling *sampling = scarcer_sampling(evidence);
+    const char *unit = paired ? "pairs" : phrase("%s a side", sampling ? sampling->unit : "processes");
     judgement->base_ns = metric_median(&evidence->base, 0).ns;
     judgement->new_ns = metric_median(&evidence->new, 0).ns;
     judgement->new_samples = seen->after.count;
@@ -202,13 +196,12 @@ static void decide(const Evidence *evidence, const Rules *rules, size_t family) 
     if (judgement->p_slower <= level) {
         judgement->verdict = SLOWER;
         judgement->status = STATUS_WRONG;
-        text_replace(&judgement->detail,
-                     explain_slowdown(&evidence->base, &evidence->new,
-                                      judgement->base_ns * expm1(judgement->change.centre), &judgement->part));
+        judgement->detail = explain_slowdown(&evidence->base, &evidence->new,
+                                             judgement->base_ns * expm1(judgement->change.centre), &judgement->part);
     } else if (isnan(corrected.low)) {
         rule_out(judgement, STATUS_UNMEASURED,
-                 text_format("too few runs: with %zu case%s it takes %d %s", family, family == 1 ? "" : "s",
-                             least_samples(family, paired), unit));
+                 phrase("too few runs: with %zu case%s it takes %d %s", family, family == 1 ? "" : "s",
+                        least_samples(family, paired), unit));
     } else if (judgement->p_faster <= FAMILY_LEVEL) {
         judgement->verdict = FASTER;
     } else if (judgement->change.low >= -margin && judgement->change.high <= margin) {
@@ -277,8 +270,7 @@ static void test_stage(Comparison *comparison, const Measurements *base, const M
                              stage_of(new, judgement->key, first_pairs, fresh)};
         if (fresh && !evidence.new.observations.count)
             continue;
-        free(judgement->detail);
-        *judgement = judgement_without_figures(judgement->key, INCONCLUSIVE, STATUS_OK, text_copy(""));
+        *judgement = judgement_without_figures(judgement->key, INCONCLUSIVE, STATUS_OK, "");
         judgement->retested = fresh;
         PUSH(family, evidence);
     }
@@ -286,41 +278,30 @@ static void test_stage(Comparison *comparison, const Measurements *base, const M
 }
 
 /* Why the machines rule out a comparison, or NULL. */
-static char *machine_obstacle(const Facts *base, const Facts *new) {
+static const char *machine_obstacle(const Facts *base, const Facts *new) {
     const char *other = differing_hardware(base, new);
     const char *mixed = facts_get(*facts_get(base, MIXED_HARDWARE) ? base : new, MIXED_HARDWARE);
-    return *mixed  ? text_format("one side ran on more than one model of %s", mixed)
-           : other ? text_format("another %s", other)
+    return *mixed  ? phrase("one side ran on more than one model of %s", mixed)
+           : other ? phrase("another %s", other)
                    : NULL;
 }
 
+static const char *both_remarks(const char *first, const char *second) {
+    return phrase("%s%s%s", first, *first && *second ? "; " : "", second);
+}
+
 /* Whatever the verdict, a change in what a round launches comes first in its remark. */
-static void remark_on_launches(Comparison *comparison, Judgement *judgement, const Metric *base, const Metric *new) {
+static void add_remarks(Comparison *comparison, Judgement *judgement, const Metric *base, const Metric *new) {
     Observation was = metric_median(base, 0), is = metric_median(new, 0);
     judgement->base_launches = was.launches;
     judgement->new_launches = is.launches;
-    AUTO_FREE char *remark = describe_launch_change(was, is);
-    if (!remark)
-        return;
-    comparison->launch_changes += was.launches != is.launches;
-    text_replace(&judgement->detail, text_format("%s%s%s", remark, *judgement->detail ? "; " : "", judgement->detail));
-}
-
-static void add_remarks(Comparison *comparison, const Measurements *base, const Measurements *new) {
-    FOR_EACH (judgement, comparison->cases) {
-        const Metric *was = measurements_find(base, judgement->key), *is = measurements_find(new, judgement->key);
-        if (was && !is && new->naming_advice)
-            strings_intern(&comparison->warnings, new->naming_advice);
-        if (!was || !is || !was->observations.count)
-            continue;
-        remark_on_launches(comparison, judgement, was, is);
-        if (judgement->retested)
-            text_replace(&judgement->detail, text_format("%s%sjudged on %zu fresh pairs", judgement->detail,
-                                                         *judgement->detail ? "; " : "", judgement->new_samples));
-        if (was->state != METRIC_MEASURED && judgement->new_samples)
-            text_replace(&judgement->detail, text_format("%s%sthe base lacks some samples: %s", judgement->detail,
-                                                         *judgement->detail ? "; " : "", was->reason));
-    }
+    const char *launches = describe_launch_change(was, is), *detail = both_remarks(launches, judgement->detail);
+    comparison->launch_changes += *launches && was.launches != is.launches;
+    if (judgement->retested)
+        detail = both_remarks(detail, phrase("judged on %zu fresh pairs", judgement->new_samples));
+    if (base->state != METRIC_MEASURED && judgement->new_samples)
+        detail = both_remarks(detail, phrase("the base lacks some samples: %s", base->reason));
+    judgement->detail = detail;
 }
 
 static int compare_judgements(const void *a, const void *b) {
@@ -344,32 +325,32 @@ Comparison compare_measurements(const Measurements *base, const Measurements *ne
         PUSH(comparison.warnings, text_format("base: %s", *warning));
     FOR_EACH (warning, new->warnings)
         PUSH(comparison.warnings, text_format("new: %s", *warning));
-    AUTO_FREE char *obstacle = rules->any_machine ? NULL : machine_obstacle(&base->machine, &new->machine);
+    const char *obstacle = rules->any_machine ? NULL : machine_obstacle(&base->machine, &new->machine);
     FOR_EACH (metric, base->metrics)
         add_case(&comparison, metric->key, metric, measurements_find(new, metric->key), obstacle);
     FOR_EACH (metric, new->metrics)
         if (!measurements_find(base, metric->key))
             add_case(&comparison, metric->key, NULL, metric, obstacle);
-    size_t comparable = 0;
-    FOR_EACH (judgement, comparison.cases)
-        comparable += judgement->verdict != NOT_COMPARABLE;
-    comparison.status = comparable ? STATUS_OK : STATUS_UNMEASURED;
     test_stage(&comparison, base, new, false);
     test_stage(&comparison, base, new, true);
-    add_remarks(&comparison, base, new);
     SORT(comparison.cases, compare_judgements);
     FOR_EACH (judgement, comparison.cases) {
+        const Metric *was = measurements_find(base, judgement->key), *is = measurements_find(new, judgement->key);
+        if (was && !is && new->naming_advice)
+            strings_intern(&comparison.warnings, new->naming_advice);
+        if (was && is && was->observations.count)
+            add_remarks(&comparison, judgement, was, is);
         comparison.counts[judgement->verdict]++;
         comparison.status = status_worse(comparison.status, judgement->status);
         comparison.method_changes += judgement->method_changed;
         comparison.doubts += judgement->in_doubt;
     }
+    if (comparison.counts[NOT_COMPARABLE] == comparison.cases.count)
+        comparison.status = status_worse(comparison.status, STATUS_UNMEASURED);
     return comparison;
 }
 
 void comparison_free(Comparison *comparison) {
-    FOR_EACH (judgement, comparison->cases)
-        free(judgement->detail);
     free(comparison->cases.items);
     strings_free(&comparison->sample_meanings);
     strings_free(&comparison->differences);

@@ -29,14 +29,14 @@ typedef struct {
     double detectable;         /* the smallest slow-down that would have been called one */
     long samples_to_settle;    /* if inconclusive; more than MAX_SAMPLES is hopeless */
     const char *part; /* if slower: "launches", "host call", "gap", "kernel", or "" where the files cannot tell */
-    char *detail;
+    const char *detail;
     bool counted;        /* base_ns and new_ns are counts for a step, which need no statistics */
     bool method_changed; /* only one side timed its graph in a process that had used several streams */
     bool in_doubt;       /* it looks slower on its own, but might by chance among so many cases */
     bool retested;       /* the verdict and its figures are those of a gate's fresh pairs */
 } Judgement;
 
-Judgement judgement_without_figures(const char *key, Verdict verdict, Status status, char *detail); /* takes `detail` */
+Judgement judgement_without_figures(const char *key, Verdict verdict, Status status, const char *detail);
 
 typedef struct {
     const Rules *rules;

@@ -32,7 +32,8 @@ void metric_mark(Metric *metric, MetricState state, const char *reason) {
 
 void measurements_free(Measurements *measurements) {
     FOR_EACH (metric, measurements->metrics) {
-        origins_free(metric);
+        for (OriginKind kind = 0; kind < ORIGIN_KINDS; kind++)
+            free(metric->origins[kind].list.items);
         free(metric->key);
         free(metric->alias);
         free(metric->reason);

@@ -33,11 +33,11 @@ typedef struct {
     const char *advice;  /* on getting more */
 } Sampling;
 
-/* A part of a profile's count that arose in one place. */
+/* A part of a profile's count that arose in one place. Its texts are phrases. */
 typedef struct {
-    char *key;   /* stays the same when lines move */
-    char *place; /* for the reader */
-    char *name;  /* of what is launched or called there */
+    const char *key;   /* stays the same when lines move */
+    const char *place; /* for the reader */
+    const char *name;  /* of what is launched or called there */
     int32_t line;
     double count;
 } Origin;

@@ -2,6 +2,7 @@
 
 #include "analysis/sites.h"
 #include "render/kernel_names.h"
+#include "render/page.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -10,19 +11,6 @@ enum { MOST_NAMED = 3, MOST_LEVELS = 64 };
 
 /* A range's counts are means over all steps, so a rare one makes a fraction. */
 static const double LEAST_RISE = 0.5;
-
-static void origin_free(Origin *origin) {
-    free(origin->key);
-    free(origin->place);
-    free(origin->name);
-}
-
-static void origins_clear(Origins *origins) {
-    FOR_EACH (origin, origins->list)
-        origin_free(origin);
-    free(origins->list.items);
-    *origins = (Origins){0};
-}
 
 static int compare_origins(const void *a, const void *b) {
     const Origin *x = a, *y = b;
@@ -37,12 +25,10 @@ static void merge(Origins *origins) {
     size_t kept = 0;
     FOR_EACH (origin, origins->list) {
         Origin *last = kept ? &origins->list.items[kept - 1] : NULL;
-        if (last && text_equal(last->key, origin->key) && text_equal(last->place, origin->place)) {
+        if (last && text_equal(last->key, origin->key) && text_equal(last->place, origin->place))
             last->count += origin->count;
-            origin_free(origin);
-        } else {
+        else
             origins->list.items[kept++] = *origin;
-        }
     }
     origins->list.count = kept;
 }
@@ -52,10 +38,10 @@ static void add_stack(Origins *origins, const Results *profile, const FrameRow *
     const FrameRow *user = innermost(profile, stack, USERS_FRAME), *library = library_frame(profile, stack);
     user = user ? user : &none;
     library = library ? library : &none;
-    AUTO_FREE char *place = stack_text(profile, stack);
     /* Each side may be a checkout in a folder of its own, or a copy of the script under another name. */
-    PUSH(origins->list, (Origin){text_format("%s %s %s", user->function, library->file, library->function),
-                                 text_format("at %s", place), text_copy(name), user->line, 1});
+    PUSH(origins->list,
+         (Origin){phrase("%s %s %s", user->function, library->file, library->function),
+                  phrase("at %s", phrase_of(stack_text(profile, stack))), phrase("%s", name), user->line, 1});
 }
 
 static void find_in_step(const Results *profile, long case_row, const char *count, Metric *metric) {
@@ -79,8 +65,8 @@ static void find_in_step(const Results *profile, long case_row, const char *coun
         stacks->are_known &= sites[i].call != NULL;
         add_stack(stacks, profile, sites[i].call, name);
         AUTO_FREE char *own = readable_name(name), *last = readable_name(before ? before : "the step's start");
-        char *place = waits ? text_format("of %s after %s", own, last) : text_format("of %s", own);
-        PUSH(names->list, (Origin){text_copy(place), place, text_copy(""), 0, 1});
+        const char *place = waits ? phrase("of %s after %s", own, last) : phrase("of %s", own);
+        PUSH(names->list, (Origin){place, place, "", 0, 1});
     }
 }
 
@@ -103,10 +89,10 @@ static void find_in_places(const Results *profile, long case_row, const char *co
             is_range && row->depth > 1 && origins->list.count ? &origins->list.items[open[row->depth - 1]] : NULL;
         if (around)
             around->count -= mean;
-        char *path = text_format("%s%s%s", around ? around->key : "", around ? " > " : "", row->name);
+        const char *path = phrase("%s%s%s", around ? around->key : "", around ? " > " : "", row->name);
         if (is_range)
             open[row->depth] = origins->list.count;
-        PUSH(origins->list, (Origin){path, text_format("in %s", path), text_copy(""), 0, mean});
+        PUSH(origins->list, (Origin){path, phrase("in %s", path), "", 0, mean});
         origins->are_known = true;
     }
 }
@@ -126,18 +112,12 @@ void origins_find(const Results *profile, long case_row, const char *count, Metr
         merge(&metric->origins[kind]);
 }
 
-void origins_free(Metric *metric) {
-    for (OriginKind kind = 0; kind < ORIGIN_KINDS; kind++)
-        origins_clear(&metric->origins[kind]);
-}
-
 void origins_copy(Metric *to, const Metric *from) {
-    origins_free(to);
     for (OriginKind kind = 0; kind < ORIGIN_KINDS; kind++) {
+        free(to->origins[kind].list.items);
         to->origins[kind] = (Origins){from->origins[kind].are_known, from->origins[kind].are_uncounted};
         FOR_EACH (origin, from->origins[kind].list)
-            PUSH(to->origins[kind].list, (Origin){text_copy(origin->key), text_copy(origin->place),
-                                                  text_copy(origin->name), origin->line, origin->count});
+            PUSH(to->origins[kind].list, *origin);
     }
 }
 
@@ -172,19 +152,19 @@ static bool is_unchanged(Lines was, const Origin *origin) {
 }
 
 /* An edit moves the lines after it, so they are told apart by what they do. Those that may be the new ones are left. */
-static char *changed_lines(Lines was, Lines is) {
+static const char *changed_lines(Lines was, Lines is) {
     size_t most = MIN(was.count, is.count), front = 0, back = 0;
     while (front < most && do_the_same(&was.items[front], &is.items[front]))
         front++;
     while (back < most && do_the_same(&was.items[was.count - 1 - back], &is.items[is.count - 1 - back]))
         back++;
     size_t first = MIN(front, most - back), end = is.count - MIN(back, most - front);
-    AUTO_STRINGS Strings places = {0};
+    Strings places = {0};
     for (int pass = 0; pass < 2 && !places.count; pass++)
         for (size_t i = first; i < end && places.count <= MOST_NAMED; i++)
             if (pass || !is_unchanged(was, &is.items[i]))
                 strings_add(&places, places.count < MOST_NAMED ? is.items[i].place : "further on");
-    return strings_join(&places, " or ");
+    return joined_text(&places, " or ");
 }
 
 static int compare_rises(const void *a, const void *b) {
@@ -192,26 +172,26 @@ static int compare_rises(const void *a, const void *b) {
     return x->count != y->count ? ORDER(y->count, x->count) : strcmp(x->place, y->place);
 }
 
-static char *describe_rise(const Origins *base, const Origins *new) {
-    AUTO(origins_clear) Origins rises = {0};
+static const char *describe_rise(const Origins *base, const Origins *new) {
+    AUTO_FREE ARRAY(Origin) rises = {0};
     for (size_t at = 0, at_base = 0; at < new->list.count;) {
         const char *key = new->list.items[at].key;
         Lines is = lines_with(new, &at, key), was = lines_with(base, &at_base, key);
         if (is.sum - was.sum >= LEAST_RISE)
-            PUSH(rises.list, (Origin){.place = changed_lines(was, is), .count = is.sum - was.sum});
+            PUSH(rises, (Origin){.place = changed_lines(was, is), .count = is.sum - was.sum});
     }
-    SORT(rises.list, compare_rises);
-    AUTO_STRINGS Strings parts = {0};
-    for (size_t i = 0; i < rises.list.count && i < MOST_NAMED; i++)
-        PUSH(parts, new->are_uncounted ? text_copy(rises.list.items[i].place)
-                                       : text_format("+%.0f %s", rises.list.items[i].count, rises.list.items[i].place));
-    if (rises.list.count > MOST_NAMED)
-        PUSH(parts, text_format("and %zu more", rises.list.count - MOST_NAMED));
-    return parts.count ? strings_join(&parts, "; ") : NULL;
+    SORT(rises, compare_rises);
+    Strings parts = {0};
+    for (size_t i = 0; i < rises.count && i < MOST_NAMED; i++)
+        PUSH(parts, new->are_uncounted ? text_copy(rises.items[i].place)
+                                       : text_format("+%.0f %s", rises.items[i].count, rises.items[i].place));
+    if (rises.count > MOST_NAMED)
+        PUSH(parts, text_format("and %zu more", rises.count - MOST_NAMED));
+    return parts.count ? joined_text(&parts, "; ") : NULL;
 }
 
-char *origins_of_rise(const Metric *base, const Metric *new) {
-    char *text = NULL;
+const char *origins_of_rise(const Metric *base, const Metric *new) {
+    const char *text = NULL;
     for (OriginKind kind = 0; !text && kind < ORIGIN_KINDS; kind++)
         if (base->origins[kind].are_known && new->origins[kind].are_known)
             text = describe_rise(&base->origins[kind], &new->origins[kind]);

@@ -13,11 +13,6 @@ void write_json_verdicts(const Comparison *comparison, FILE *out);
 /* Draws beside the file `page`. Returns the chart's file name, or NULL after an error or with nothing to draw. */
 char *draw_changes(const Comparison *comparison, const char *page, Error *error);
 
-/* The wording that the forms share. What is returned is the caller's to free. */
-char *verdict_headline(const Comparison *comparison); /* "REGRESSION: 1 slower, 29 same" */
-char *verdict_method(const Comparison *comparison);
-char *verdict_interval(const Judgement *judgement);
-
-enum { VERDICT_COLUMNS = 8 };
-extern const char *const verdict_titles[VERDICT_COLUMNS];
-Strings verdict_cells(const Judgement *judgement);
+/* The wording that the forms share. These give phrases. */
+const char *verdict_headline(const Comparison *comparison); /* "REGRESSION: 1 slower, 29 same" */
+const char *verdict_interval(const Judgement *judgement);

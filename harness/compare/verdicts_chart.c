@@ -13,15 +13,14 @@ enum { MOST_ROWS = 40, LABEL_START = 24, LABEL_END = 45 };
 static const char OWNER[] = "# for the page ";
 
 /* A chart's name keeps only plain characters, so that of another page may be the same. It then gets a number. */
-static char *unclaimed_name(const char *folder, const char *page, const char *claim) {
+static const char *unclaimed_name(const char *folder, const char *page, const char *claim) {
     AUTO_FREE char *stem = path_without_extension(page), *wanted = text_format("%s changes", basename(stem));
     AUTO_FREE char *usual = chart_file_name(wanted);
-    char *name = text_copy(usual);
-    for (int number = 2;; number++) {
-        AUTO_FREE char *data = text_format("%s/%s.dat", folder, name), *owner = file_first_line(data);
-        if (!owner || strncmp(owner, OWNER, strlen(OWNER)) != 0 || text_equal(owner, claim))
+    for (int number = 1;; number++) {
+        const char *name = number > 1 ? phrase("%.180s-%d", usual, number) : phrase("%s", usual);
+        AUTO_FREE char *owner = file_first_line(phrase("%s/%s.dat", folder, name));
+        if (!owner || !text_starts(owner, OWNER) || text_equal(owner, claim))
             return name;
-        text_replace(&name, text_format("%.180s-%d", usual, number));
     }
 }
 
@@ -49,13 +48,12 @@ char *draw_changes(const Comparison *comparison, const char *page, Error *error)
     AUTO_FREE char *origin =
         text_format("%s; the band is the margin%s", comparison->rules->paired ? "paired" : "unpaired",
                     drawable > MOST_ROWS ? "; only the first cases of the table are shown" : "");
-    AUTO_FREE char *headline = verdict_headline(comparison);
     AUTO_FREE char *folder = path_parent(page), *page_name = printable(basename(page));
-    AUTO_FREE char *claim = text_format("%s%s", OWNER, page_name), *name = unclaimed_name(folder, page, claim);
+    const char *claim = phrase("%s%s", OWNER, page_name), *name = unclaimed_name(folder, page, claim);
     Canvas canvas = {.folder = folder, .origin = origin, .error = error};
     Plot plot;
     plot_begin(&plot, &canvas, "%s", name);
-    plot_text(&plot, "heading", "%s", headline);
+    plot_text(&plot, "heading", "%s", verdict_headline(comparison));
     fprintf(plot.settings, "margin = %f\n", comparison->rules->margin_percent);
     fprintf(plot.data, "%s\n# percent, and the ends of the 95%% interval\n", claim);
     Strings labels = {0}, verdicts = {0};

@@ -18,16 +18,15 @@ static const char *junit_element(const Judgement *judgement) {
 }
 
 static void write_test_case(const Judgement *judgement, FILE *out) {
-    AUTO_FREE char *change = format_change(judgement->change.centre), *interval = verdict_interval(judgement);
-    AUTO_FREE char *message =
-        isnan(judgement->change.centre)
-            ? text_format("%s: %s", verdict_names[judgement->verdict], judgement->detail)
-            : text_format("%s: %s %s %s", verdict_names[judgement->verdict], change, interval, judgement->detail);
+    const char *message = judgement->detail;
+    if (!isnan(judgement->change.centre))
+        message = phrase("%s %s %s", phrase_of(format_change(judgement->change.centre)), verdict_interval(judgement),
+                         message);
     const char *element = junit_element(judgement);
     fputs("    <testcase classname=\"launchtax\" name=\"", out);
     write_xml_text(judgement->key, out);
     fprintf(out, "\"><%s%s", element ? element : "system-out", element ? " message=\"" : ">");
-    write_xml_text(message, out);
+    write_xml_text(phrase("%s: %s", verdict_names[judgement->verdict], message), out);
     fprintf(out, "%s</testcase>\n", element ? "\"/>" : "</system-out>");
 }
 
@@ -52,8 +51,7 @@ void write_junit_verdicts(const Comparison *comparison, FILE *out) {
     AUTO_FREE char *warnings = strings_join(&comparison->warnings, "; ");
     fputs("    <system-err>", out);
     write_xml_text(warnings, out);
-    fputs("</system-err>\n", out);
-    fputs("  </testsuite>\n</testsuites>\n", out);
+    fputs("</system-err>\n  </testsuite>\n</testsuites>\n", out);
 }
 
 static json_t *percent(double logarithm) {
@@ -92,10 +90,9 @@ void write_json_verdicts(const Comparison *comparison, FILE *out) {
         json_array_append_new(cases, describe_case(judgement));
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         json_object_set_new(counts, verdict_names[verdict], json_integer((json_int_t)comparison->counts[verdict]));
-    AUTO_FREE char *headline = verdict_headline(comparison);
     json_write(out,
-               json_pack("{s:s, s:i, s:b, s:f, s:o, s:I, s:o, s:o, s:o}", "headline", headline, "exit_status",
-                         comparison->status, "paired", comparison->rules->paired, "margin_percent",
+               json_pack("{s:s, s:i, s:b, s:f, s:o, s:I, s:o, s:o, s:o}", "headline", verdict_headline(comparison),
+                         "exit_status", comparison->status, "paired", comparison->rules->paired, "margin_percent",
                          comparison->rules->margin_percent, "counts", counts, "method_changes",
                          (json_int_t)comparison->method_changes, "differences", list_of(&comparison->differences),
                          "warnings", list_of(&comparison->warnings), "cases", cases),

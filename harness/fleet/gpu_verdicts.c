@@ -18,7 +18,7 @@ typedef struct {
 static void add_verdict(const GpuVerdicts *verdicts, Verdict verdict, Status status, char *name, char *detail) {
     Comparison *comparison = verdicts->comparison;
     PUSH(*verdicts->names, name);
-    Judgement judgement = judgement_without_figures(name, verdict, status, detail);
+    Judgement judgement = judgement_without_figures(name, verdict, status, phrase_of(detail));
     size_t at = 0;
     for (Verdict earlier = 0; earlier < verdict; earlier++)
         at += comparison->counts[earlier];
