@@ -44,9 +44,8 @@ static Status judge_fleet(const Judging *judging, const FleetPairing *pairing, c
     else
         print_line(stderr,
                    "No GPU is in both folders. To hold new nodes against old ones, report on one folder of all.");
-    AUTO_STRINGS Strings names = {0};
     AUTO(comparison_free) Comparison comparison = compare_measurements(&pairing->base, &pairing->new, &judging->rules);
-    add_gpu_verdicts(&comparison, pairing, unreadable, &names);
+    add_gpu_verdicts(&comparison, pairing, unreadable);
     judging_write(judging, &comparison, error);
     return comparison.status;
 }

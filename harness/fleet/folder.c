@@ -15,7 +15,7 @@ static int compare_figures(const void *a, const void *b) {
 }
 
 const CaseFigure *figure_of(const FolderRun *run, const char *key) {
-    CaseFigure wanted = {.key = (char *)key};
+    CaseFigure wanted = {.key = key};
     return run->figures.count ? bsearch(&wanted, run->figures.items, run->figures.count, sizeof wanted, compare_figures)
                               : NULL;
 }
@@ -33,22 +33,21 @@ static Estimate range_of_processes(const Results *results, long case_row, double
 }
 
 static CaseFigure summarise_case(const Results *results, Metric *metric) {
-    CaseFigure figure = {text_copy(metric->key),    text_copy("item"), metric->state,
-                         text_copy(metric->reason), {NAN, NAN, NAN},   metric_median(metric, 0)};
+    CaseFigure figure = {
+        phrase("%s", metric->key), "item", metric->state, phrase("%s", metric->reason), .time = {NAN, NAN, NAN},
+        metric_median(metric, 0)};
     figure.judged_range = (Estimate){figure.judged.ns, NAN, NAN};
     FOR_EACH (process, metric->observations)
         figure.judged_range = widened_to(figure.judged_range, process->ns);
     for (Tracer tracer = 0; tracer < TRACER_COUNT; tracer++)
         for (Part part = 0; part < PART_COUNT; part++)
             figure.parts[tracer][part] = quantile(&metric->parts[tracer][part], 0.5);
-    for (long i = 0; i < (long)results->cases.count; i++) {
-        const CaseRow *row = &results->cases.items[i];
-        if (!text_equal(row->key, metric->key) || !case_measured(results, i))
-            continue;
-        figure.time = item_time(results, i);
-        figure.time_range = range_of_processes(results, i, figure.time.centre);
-        if (workload_named(results, row->workload))
-            text_replace(&figure.item, text_copy(workload_named(results, row->workload)->item));
+    long row = case_keyed(results, metric->key);
+    if (row >= 0) {
+        const WorkloadRow *workload = workload_named(results, results->cases.items[row].workload);
+        figure.time = item_time(results, row);
+        figure.time_range = range_of_processes(results, row, figure.time.centre);
+        figure.item = workload ? phrase("%s", workload->item) : figure.item;
     }
     return figure;
 }
@@ -56,8 +55,8 @@ static CaseFigure summarise_case(const Results *results, Metric *metric) {
 static FolderRun summarise(Results *results) {
     AUTO(measurements_free) Measurements processes;
     measurements_from_results(results, &processes);
-    FolderRun run = {text_copy(facts_get(&results->run, "started")),
-                     text_format("%s, %s", facts_get(&results->machine, "gpu"), facts_get(&results->machine, "cpu")),
+    FolderRun run = {phrase("%s", facts_get(&results->run, "started")),
+                     phrase("%s, %s", facts_get(&results->machine, "gpu"), facts_get(&results->machine, "cpu")),
                      processes.machine};
     processes.machine = (Facts){0};
     FOR_EACH (warning, processes.warnings)
@@ -113,16 +112,9 @@ bool folder_load(const char *path, Folder *folder, Error *error) {
 
 void folder_free(Folder *folder) {
     FOR_EACH (run, folder->runs) {
-        FOR_EACH (figure, run->figures) {
-            free(figure->key);
-            free(figure->item);
-            free(figure->reason);
-        }
         free(run->figures.items);
         strings_free(&run->warnings);
         facts_free(&run->machine);
-        free(run->hardware);
-        free(run->started);
     }
     free(folder->runs.items);
     strings_free(&folder->unreadable);
@@ -144,9 +136,8 @@ const char *run_gpu(const FolderRun *run) {
     return *uuid ? uuid : run_host(run);
 }
 
-char *run_name(const FolderRun *run) {
-    return text_equal(run_gpu(run), run_host(run)) ? text_copy(run_host(run))
-                                                   : text_format("%s %s", run_host(run), run_gpu(run));
+const char *run_name(const FolderRun *run) {
+    return text_equal(run_gpu(run), run_host(run)) ? run_host(run) : phrase("%s %s", run_host(run), run_gpu(run));
 }
 
 static int latest_of_each_gpu_first(const void *a, const void *b) {
@@ -176,8 +167,7 @@ RunList latest_runs(const Folder *folder) {
 bool folder_is_fleet(const Folder *folder) {
     AUTO_STRINGS Strings gpus = {0}, hosts = {0}, dates = {0}, commits = {0};
     FOR_EACH (run, folder->runs) {
-        AUTO_FREE char *date = text_format("%.10s", run->started);
-        strings_intern(&dates, date);
+        strings_intern(&dates, phrase("%.10s", run->started));
         strings_intern(&gpus, run_gpu(run));
         strings_intern(&hosts, run_host(run));
         strings_intern(&commits, facts_get(&run->machine, "commit"));

@@ -4,9 +4,9 @@
 #include "compare/measurements.h"
 
 typedef struct {
-    char *key, *item;
+    const char *key, *item; /* these and the other texts are phrases, which all runs share */
     MetricState state;
-    char *reason;
+    const char *reason;
     Estimate time;                     /* as reports quote it; NaN if there is none */
     Observation judged;                /* as `compare` takes it, the median over the processes; NaN if there is none */
     Estimate time_range, judged_range; /* the same two, with the fastest and the slowest process as their ends */
@@ -14,8 +14,8 @@ typedef struct {
 } CaseFigure;
 
 typedef struct {
-    char *started;
-    char *hardware; /* the models of GPU and CPU */
+    const char *started;
+    const char *hardware; /* the models of GPU and CPU */
     Facts machine;
     Strings warnings;
     ARRAY(CaseFigure) figures; /* sorted by key */
@@ -38,8 +38,8 @@ typedef ARRAY(const FolderRun *) RunList;
 void runs_add_keys(const RunList *runs, Strings *keys);
 
 const char *run_host(const FolderRun *run);
-const char *run_gpu(const FolderRun *run); /* its UUID, or the host's name where it has none */
-char *run_name(const FolderRun *run);      /* "node7 GPU-..." */
+const char *run_gpu(const FolderRun *run);  /* its UUID, or the host's name where it has none */
+const char *run_name(const FolderRun *run); /* "node7 GPU-..." */
 
 /* Each GPU's latest run, in the order of their hosts. Free `items`. */
 RunList latest_runs(const Folder *folder);

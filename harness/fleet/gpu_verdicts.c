@@ -8,17 +8,9 @@
 
 #include <math.h>
 
-typedef struct {
-    Comparison *comparison;
-    const FleetPairing *pairing;
-    Strings *names;
-} GpuVerdicts;
-
-/* Takes both texts. It goes ahead of the cases that have its verdict. */
-static void add_verdict(const GpuVerdicts *verdicts, Verdict verdict, Status status, char *name, char *detail) {
-    Comparison *comparison = verdicts->comparison;
-    PUSH(*verdicts->names, name);
-    Judgement judgement = judgement_without_figures(name, verdict, status, phrase_of(detail));
+/*  It goes ahead of the cases that have its verdict. */
+static void add_verdict(Comparison *comparison, Verdict verdict, Status status, const char *name, const char *detail) {
+    Judgement judgement = judgement_without_figures(name, verdict, status, detail);
     size_t at = 0;
     for (Verdict earlier = 0; earlier < verdict; earlier++)
         at += comparison->counts[earlier];
@@ -31,8 +23,7 @@ static void add_verdict(const GpuVerdicts *verdicts, Verdict verdict, Status sta
 }
 
 /* A case that no GPU measures any more has a verdict of its own. */
-static void add_faults(const GpuVerdicts *verdicts, const FolderRun *before, const FolderRun *after,
-                       const Strings *keys) {
+static void add_faults(Comparison *comparison, const FolderRun *before, const FolderRun *after, const Strings *keys) {
     const char *worst_key = NULL, *reason = NULL;
     MetricState worst = METRIC_MEASURED;
     size_t count = 0;
@@ -49,25 +40,23 @@ static void add_faults(const GpuVerdicts *verdicts, const FolderRun *before, con
         }
     }
     if (count)
-        add_verdict(verdicts, NOT_COMPARABLE, worst == METRIC_WRONG ? STATUS_WRONG : STATUS_UNMEASURED, run_name(after),
-                    describe_faults(count, worst_key, reason));
+        add_verdict(comparison, NOT_COMPARABLE, worst == METRIC_WRONG ? STATUS_WRONG : STATUS_UNMEASURED,
+                    run_name(after), describe_faults(count, worst_key, reason));
 }
 
-static void add_gpus(const GpuVerdicts *verdicts, const Strings *keys) {
-    const FleetPairing *pairing = verdicts->pairing;
+static void add_gpus(Comparison *comparison, const FleetPairing *pairing, const Strings *keys) {
     FOR_EACH (after, pairing->after) {
         const FolderRun *before = run_of_same_gpu(&pairing->before, *after);
         if (!before)
-            add_verdict(verdicts, NOT_COMPARABLE, STATUS_OK, run_name(*after), text_copy("a new GPU"));
-        else if (!verdicts->comparison->rules->any_machine && !text_equal(before->hardware, (*after)->hardware))
-            add_verdict(verdicts, NOT_COMPARABLE, STATUS_UNMEASURED, run_name(*after),
-                        text_copy("another GPU or CPU; --any-machine compares all the same"));
-        add_faults(verdicts, before, *after, keys);
+            add_verdict(comparison, NOT_COMPARABLE, STATUS_OK, run_name(*after), "a new GPU");
+        else if (!comparison->rules->any_machine && !text_equal(before->hardware, (*after)->hardware))
+            add_verdict(comparison, NOT_COMPARABLE, STATUS_UNMEASURED, run_name(*after),
+                        "another GPU or CPU; --any-machine compares all the same");
+        add_faults(comparison, before, *after, keys);
     }
     FOR_EACH (before, pairing->before)
         if (!run_of_same_gpu(&pairing->after, *before))
-            add_verdict(verdicts, NOT_COMPARABLE, STATUS_UNMEASURED, run_name(*before),
-                        text_copy("this GPU went missing"));
+            add_verdict(comparison, NOT_COMPARABLE, STATUS_UNMEASURED, run_name(*before), "this GPU went missing");
 }
 
 /* Its ends are the least and the greatest change from any process before to any process after. */
@@ -90,21 +79,19 @@ static void score_case(GpuScores *scores, const FleetPairing *pairing, const cha
 }
 
 /* One node is one sample, so it cannot make a case slower. It is in doubt, and a doubt does not pass. */
-static void add_outliers(const GpuVerdicts *verdicts, const Strings *keys) {
-    const FleetPairing *pairing = verdicts->pairing;
-    double margin = log1p(verdicts->comparison->rules->margin_percent / 100);
+static void add_outliers(Comparison *comparison, const FleetPairing *pairing, const Strings *keys) {
+    double margin = log1p(comparison->rules->margin_percent / 100);
     AUTO_FREE GpuScores scores = {0};
     FOR_EACH (pair, pairing->pairs)
         scores_add_gpu(&scores, pair->after);
     FOR_EACH (key, *keys)
         score_case(&scores, pairing, *key, margin, keys->count);
-    AUTO(outliers_free) Outliers outliers = outliers_among(&scores);
+    AUTO_FREE Outliers outliers = outliers_among(&scores);
     for (size_t i = outliers.count; i-- > 0;) {
         const GpuScore *score = &outliers.items[i].score;
-        AUTO_FREE char *change = format_change(score->worst);
-        add_verdict(verdicts, INCONCLUSIVE, STATUS_UNMEASURED, text_copy(outliers.items[i].name),
-                    text_format("LIKELY SLOWER in %zu of %zu cases, up to %s beyond the fleet in %s", score->cases,
-                                keys->count, change, score->worst_key));
+        add_verdict(comparison, INCONCLUSIVE, STATUS_UNMEASURED, outliers.items[i].name,
+                    phrase("LIKELY SLOWER in %zu of %zu cases, up to %s beyond the fleet in %s", score->cases,
+                           keys->count, phrase_of(format_change(score->worst)), score->worst_key));
     }
 }
 
@@ -133,16 +120,15 @@ static bool measured_by_any(const RunList *runs, const char *key) {
     return false;
 }
 
-void add_gpu_verdicts(Comparison *comparison, const FleetPairing *pairing, const Strings *unreadable, Strings *names) {
-    GpuVerdicts verdicts = {comparison, pairing, names};
+void add_gpu_verdicts(Comparison *comparison, const FleetPairing *pairing, const Strings *unreadable) {
     AUTO_STRINGS Strings still_measured = {0};
     FOR_EACH (key, pairing->keys)
         if (measured_by_any(&pairing->after, *key) && key_selected(&comparison->rules->patterns, *key))
             strings_add(&still_measured, *key);
-    add_outliers(&verdicts, &still_measured);
-    add_gpus(&verdicts, &still_measured);
+    add_outliers(comparison, pairing, &still_measured);
+    add_gpus(comparison, pairing, &still_measured);
     FOR_EACH (problem, *unreadable)
-        add_verdict(&verdicts, NOT_COMPARABLE, STATUS_UNMEASURED, text_copy("a file"), text_copy(*problem));
+        add_verdict(comparison, NOT_COMPARABLE, STATUS_UNMEASURED, "a file", *problem);
     add_differences(comparison, pairing);
     add_warnings(comparison, &pairing->before, "base: ");
     add_warnings(comparison, &pairing->after, "new: ");

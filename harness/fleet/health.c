@@ -1,13 +1,17 @@
 #include "fleet/health.h"
 
+#include "render/page.h"
+
 enum { MOST_LINES = 20, MOST_HOSTS = 4 };
 
 void tally_add(Tally *tally, const char *text, const FolderRun *run) {
+    if (!*text)
+        return;
     size_t at = 0;
     while (at < tally->count && !text_equal(tally->items[at].text, text))
         at++;
     if (at == tally->count)
-        PUSH(*tally, (TallyEntry){.text = text_copy(text)});
+        PUSH(*tally, (TallyEntry){.text = phrase("%s", text)});
     tally->items[at].gpus++;
     strings_intern(&tally->items[at].hosts, run_host(run));
 }
@@ -26,7 +30,6 @@ void tally_take_lines(Tally *tally, const char *prefix, Strings *lines) {
             PUSH(*lines, text_format("%s%s (%zu GPU%s on %s)", prefix, entry->text, entry->gpus,
                                      entry->gpus == 1 ? "" : "s", hosts));
         strings_free(&entry->hosts);
-        free(entry->text);
     }
     if (tally->count > MOST_LINES)
         PUSH(*lines, text_format("%sand %zu more", prefix, tally->count - MOST_LINES));
@@ -66,15 +69,15 @@ Facts usual_facts(const RunList *runs) {
     return usual;
 }
 
-char *unusual_facts(const FolderRun *run, const Facts *usual) {
-    AUTO_STRINGS Strings list = {0};
+const char *unusual_facts(const FolderRun *run, const Facts *usual) {
+    Strings list = {0};
     FOR_EACH (fact, *usual) {
         const char *value = facts_get(&run->machine, fact->name);
         if (!text_equal(value, fact->value))
             PUSH(list, text_format("%s %s, not %s", fact->name, *value ? value : "unset",
                                    *fact->value ? fact->value : "unset"));
     }
-    return strings_join(&list, "; ");
+    return joined_text(&list, "; ");
 }
 
 static void add_short_nodes(const RunList *runs, Strings *lines) {
@@ -96,35 +99,26 @@ static void add_short_nodes(const RunList *runs, Strings *lines) {
                                      counts.items[i], sorted.items[sorted.count / 2]));
 }
 
-/* NULL if there are none. */
-static char *cases_in_state(const FolderRun *run, MetricState state) {
+/* Empty if there are none. */
+static const char *cases_in_state(const FolderRun *run, MetricState state) {
     const CaseFigure *first = NULL;
     size_t count = 0;
     FOR_EACH (figure, run->figures)
         if (figure->state == state && count++ == 0)
             first = figure;
-    return first ? describe_faults(count, first->key, first->reason) : NULL;
+    return first ? describe_faults(count, first->key, first->reason) : "";
 }
 
 void print_fleet_health(const RunList *runs, FILE *out) {
     AUTO(facts_free) Facts usual = usual_facts(runs);
     Tally unusual = {0}, warnings = {0}, skipped = {0}, failed = {0};
-    AUTO_STRINGS Strings lines = {0}, wrong = {0};
+    AUTO_STRINGS Strings lines = {0};
     FOR_EACH (run, *runs) {
-        AUTO_FREE char *text = unusual_facts(*run, &usual), *name = run_name(*run);
-        if (*text)
-            tally_add(&unusual, text, *run);
+        tally_add(&unusual, unusual_facts(*run, &usual), *run);
         FOR_EACH (warning, (*run)->warnings)
             tally_add(&warnings, *warning, *run);
-        text_replace(&text, cases_in_state(*run, METRIC_SKIPPED));
-        if (text)
-            tally_add(&skipped, text, *run);
-        text_replace(&text, cases_in_state(*run, METRIC_FAILED));
-        if (text)
-            tally_add(&failed, text, *run);
-        text_replace(&text, cases_in_state(*run, METRIC_WRONG));
-        if (text)
-            PUSH(wrong, text_format("WRONG: %s: %s", name, text));
+        tally_add(&skipped, cases_in_state(*run, METRIC_SKIPPED), *run);
+        tally_add(&failed, cases_in_state(*run, METRIC_FAILED), *run);
     }
     tally_take_lines(&unusual, "unusual: ", &lines);
     tally_take_lines(&warnings, "note: ", &lines);
@@ -133,10 +127,11 @@ void print_fleet_health(const RunList *runs, FILE *out) {
     tally_take_lines(&failed, "FAILED: ", &lines);
     FOR_EACH (line, lines)
         print_line(out, "%s", *line);
-    FOR_EACH (line, wrong)
-        print_line(out, "%s", *line);
+    FOR_EACH (run, *runs)
+        if (*cases_in_state(*run, METRIC_WRONG))
+            print_line(out, "WRONG: %s: %s", run_name(*run), cases_in_state(*run, METRIC_WRONG));
 }
 
-char *describe_faults(size_t count, const char *key, const char *reason) {
-    return count == 1 ? text_format("%s: %s", key, reason) : text_format("%zu cases, first %s: %s", count, key, reason);
+const char *describe_faults(size_t count, const char *key, const char *reason) {
+    return count == 1 ? phrase("%s: %s", key, reason) : phrase("%zu cases, first %s: %s", count, key, reason);
 }

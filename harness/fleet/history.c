@@ -4,6 +4,7 @@
 #include "analysis/change_points.h"
 #include "render/format.h"
 #include "render/grid.h"
+#include "render/page.h"
 
 #include <math.h>
 
@@ -28,9 +29,9 @@ static bool starts_series(const Entry *entry) {
     return entry[-1].figure->judged.one_stream != entry->figure->judged.one_stream;
 }
 
-static char *what_changed(const Entry *entry) {
-    AUTO_STRINGS Strings differences = facts_differences(&entry[-1].run->machine, &entry->run->machine, true);
-    return differences.count ? strings_join(&differences, "; ") : text_copy("nothing that the files record");
+static const char *what_changed(const Entry *entry) {
+    Strings differences = facts_differences(&entry[-1].run->machine, &entry->run->machine, true);
+    return differences.count ? joined_text(&differences, "; ") : "nothing that the files record";
 }
 
 /* Takes `marks`, which has a text for each run. `creep` is that of the latest series. */
@@ -49,8 +50,7 @@ static void draw_history(Canvas *canvas, const char *prefix, const Entries *entr
                 time.centre / 1000, fmin(time.low, time.centre) / 1000, fmax(time.high, time.centre) / 1000);
         PUSH(dates, text_format("%.10s", entry->run->started));
     }
-    AUTO_FREE char *change = format_change(creep);
-    plot_text(&plot, "creep", "%s%s", creep != 0 ? "crept by " : "", creep != 0 ? change : "");
+    plot_text(&plot, "creep", "%s", creep != 0 ? phrase("crept by %s", phrase_of(format_change(creep))) : "");
     plot_texts(&plot, "dates", &dates);
     plot_texts(&plot, "marks", marks);
     plot_draw(&plot, plot_history);
@@ -80,17 +80,15 @@ static double report_series(const Entry *first, const Entry *end, Strings *marks
     HistoryChanges changes = history_changes(&logarithms, take_median(&errors));
     findings->code_changes += changes.steps.count + (changes.creep != 0) + (changes.jump != 0);
     FOR_EACH (step, changes.steps) {
-        AUTO_FREE char *change = format_change(step->change), *cause = what_changed(first + step->at);
+        const char *change = phrase_of(format_change(step->change)), *cause = what_changed(first + step->at);
         add_change(&findings->table, "step", step->change, first + step->at, cause);
         text_replace(&marks->items[first_mark + step->at], text_format("%s  %.70s", change, cause));
     }
     if (changes.creep != 0)
         add_change(&findings->table, "creep", changes.creep, first, "since then, with no single step");
-    if (changes.jump != 0) {
-        AUTO_FREE char *cause = what_changed(end - 1);
-        text_replace(&cause, text_format("the latest run alone, so unconfirmed; %s", cause));
-        add_change(&findings->table, "jump", changes.jump, end - 1, cause);
-    }
+    if (changes.jump != 0)
+        add_change(&findings->table, "jump", changes.jump, end - 1,
+                   phrase("the latest run alone, so unconfirmed; %s", what_changed(end - 1)));
     free(changes.steps.items);
     return changes.creep;
 }

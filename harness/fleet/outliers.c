@@ -25,7 +25,7 @@ static void add_node(Outliers *outliers, const GpuScore *gpus, size_t count) {
         most = gpu->cases > most->cases ? gpu : most;
     }
     if (count > 1 && 2 * outlying > count) {
-        PUSH(*outliers, (Outlier){*most, text_format("%s, %zu of %zu GPUs", run_host(most->run), outlying, count)});
+        PUSH(*outliers, (Outlier){*most, phrase("%s, %zu of %zu GPUs", run_host(most->run), outlying, count)});
         return;
     }
     for (const GpuScore *gpu = gpus; gpu < gpus + count; gpu++)
@@ -48,10 +48,4 @@ Outliers outliers_among(const GpuScores *scores) {
     }
     SORT(outliers, most_cases_first);
     return outliers;
-}
-
-void outliers_free(Outliers *outliers) {
-    FOR_EACH (outlier, *outliers)
-        free(outlier->name);
-    free(outliers->items);
 }

@@ -18,12 +18,11 @@ void scores_add_gpu(GpuScores *scores, const FolderRun *run); /* in the order of
 void scores_count_outlier(GpuScores *scores, const Reading *reading, const char *key);
 
 typedef struct {
-    GpuScore score; /* of its GPU with the most cases */
-    char *name;     /* "node7, 8 of 8 GPUs", or "node7 GPU-..." */
+    GpuScore score;   /* of its GPU with the most cases */
+    const char *name; /* "node7, 8 of 8 GPUs", or "node7 GPU-..." */
 } Outlier;
 
 typedef ARRAY(Outlier) Outliers;
 
 /* A node is named in place of its GPUs if most of them are outliers. Those with the most cases come first. */
 Outliers outliers_among(const GpuScores *scores);
-void outliers_free(Outliers *outliers);

@@ -29,5 +29,5 @@ const FolderRun *run_of_same_gpu(const RunList *runs, const FolderRun *run); /* 
 const CaseFigure *judged_figure(const FolderRun *run, const char *key);
 
 /* Adds a verdict for each damaged file, and each GPU that is missing, faulty or alone in slowing down; and says what
- * differs between the sides. The comparison borrows their names from `names`, which the caller frees after it. */
-void add_gpu_verdicts(Comparison *comparison, const FleetPairing *pairing, const Strings *unreadable, Strings *names);
+ * differs between the sides.  The comparison borrows from its arguments. */
+void add_gpu_verdicts(Comparison *comparison, const FleetPairing *pairing, const Strings *unreadable);

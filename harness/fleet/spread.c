@@ -72,19 +72,18 @@ static void survey_case(Survey *survey, const char *key, Grid *grid) {
         several |= timed_by(figure_of(*run, key), false);
         one |= timed_by(figure_of(*run, key), true);
     }
-    AUTO_FREE char *title = text_format("%s%s", key, one ? " (after several streams)" : "");
     if (one)
         survey_method(survey, key, true, key, grid);
     if (several)
-        survey_method(survey, key, false, title, grid);
+        survey_method(survey, key, false, one ? phrase("%s (after several streams)", key) : key, grid);
     survey->cases += one || several;
 }
 
 /* Few nodes say little of how nodes vary, so a slow one may be no outlier. It must not pass for a usual one. */
 static void print_inconclusive(const Survey *survey, FILE *out) {
-    AUTO_FREE char *text =
-        text_format("over %g%% from the median in some case, but the fleet is too small or too varied to tell",
-                    DEFAULT_MARGIN_PERCENT);
+    const char *text =
+        phrase("over %g%% from the median in some case, but the fleet is too small or too varied to tell",
+               DEFAULT_MARGIN_PERCENT);
     Tally tally = {0};
     for (size_t gpu = 0; gpu < survey->scores.count; gpu++)
         if (survey->spreads[gpu].beyond_margin && !survey->scores.items[gpu].cases)
@@ -107,13 +106,12 @@ static void print_outliers(const Survey *survey, const Outliers *outliers, FILE 
     Grid grid = {0};
     grid_title_row(&grid, "outlier|>cases|>at worst|in|unlike the fleet");
     FOR_EACH (outlier, *outliers) {
-        AUTO_FREE char *unusual = unusual_facts(outlier->score.run, &usual);
         grid_row(&grid);
         grid_text(&grid, outlier->name);
         grid_number(&grid, text_format("%zu of %zu", outlier->score.cases, survey->cases));
         grid_number(&grid, format_change(outlier->score.worst));
         grid_text(&grid, outlier->score.worst_key);
-        grid_text(&grid, unusual);
+        grid_text(&grid, unusual_facts(outlier->score.run, &usual));
     }
     grid_print(&grid, out, 2);
 }
@@ -165,9 +163,9 @@ void report_fleet(const RunList *runs, Canvas *canvas, const char *prefix, FILE 
     grid_print(&grid, out, 0);
 
     fputc('\n', out);
-    print_line(out, "A fleet of %zu GPU%s on %zu node%s: %s", runs->count, runs->count == 1 ? "" : "s",
-               survey.hosts.count, survey.hosts.count == 1 ? "" : "s", runs->items[0]->hardware);
-    AUTO(outliers_free) Outliers outliers = outliers_among(&survey.scores);
+    print_line(out, "A fleet of %s on %s: %s", count_phrase((double)runs->count, "GPU", "GPUs"),
+               count_phrase((double)survey.hosts.count, "node", "nodes"), runs->items[0]->hardware);
+    AUTO_FREE Outliers outliers = outliers_among(&survey.scores);
     print_outliers(&survey, &outliers, out);
     print_inconclusive(&survey, out);
     print_fleet_health(runs, out);
