@@ -22,16 +22,11 @@ static const Help help = {
     "  launchtax compare before/ after/\n",
 };
 
-static Status give_up(const Judging *judging, const Error *error) {
-    judging_abort(judging, error->message);
-    return error->status;
-}
-
 static Status compare_files(const Judging *judging, const char *base_path, const char *new_path, Error *error) {
     AUTO(measurements_free) Measurements base = {0}, new = {0};
     if (!measurements_load(base_path, profile_recount, &base, error) ||
         !measurements_load(new_path, profile_recount, &new, error))
-        return give_up(judging, error);
+        return judging_abort(judging, error);
     align_sides(&base, &new);
     return judging_report(judging, &base, &new, error);
 }
@@ -54,12 +49,12 @@ static Status compare_folders(Judging *judging, const char *before_path, const c
     AUTO(folder_free) Folder before = {0}, after = {0};
     judging->rules.paired = true;
     if (!folder_load(before_path, &before, error) || !folder_load(after_path, &after, error))
-        return give_up(judging, error);
+        return judging_abort(judging, error);
     FOR_EACH (problem, after.unreadable)
         strings_add(&before.unreadable, *problem);
     AUTO(fleet_pairing_free) FleetPairing pairing = fleet_pair(&before, &after, judging->rules.any_machine);
-    if (!judging_patterns_match(judging, &pairing.base, &pairing.new, error))
-        return give_up(judging, error);
+    if (!patterns_match_cases(&judging->rules.patterns, &pairing.base, &pairing.new, error))
+        return judging_abort(judging, error);
     return judge_fleet(judging, &pairing, &before.unreadable, error);
 }
 
@@ -70,7 +65,7 @@ static Status compare_paths(Judging *judging, const char *base, const char *new,
     if (path_is_folder(other) || access(other, F_OK) != 0)
         return compare_folders(judging, base, new, error);
     error_set(error, STATUS_USAGE, "%s is no folder; compare takes two files or two folders", other);
-    return give_up(judging, error);
+    return judging_abort(judging, error);
 }
 
 Status command_compare(int argc, char **argv, Error *error) {

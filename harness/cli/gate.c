@@ -75,7 +75,7 @@ static Status run_gate(const Judging *judging, PairedRuns runs, const char *keep
         if (can_keep(&keeping.paths, error) && run_pairs(&runs, sides, error))
             status = judging_report(judging, &sides[BASE], &sides[NEW], error);
         else
-            judging_abort(judging, error->message);
+            judging_abort(judging, error);
     }
     error_set(error, keeping.error.status, "%s", keeping.error.message);
     for (int side = 0; side < SIDES; side++)

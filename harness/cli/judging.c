@@ -4,7 +4,6 @@
 #include "cli/output.h"
 #include "common/batch.h"
 #include "common/files.h"
-#include "common/pattern.h"
 #include "compare/loading.h"
 #include "compare/verdicts.h"
 
@@ -78,15 +77,6 @@ static void write_form(const Comparison *comparison, long form, const char *path
     output_close(&output, error);
 }
 
-bool judging_patterns_match(const Judging *judging, const Measurements *base, const Measurements *new, Error *error) {
-    AUTO_STRINGS Strings keys = {0};
-    FOR_EACH (metric, base->metrics)
-        strings_add(&keys, metric->key);
-    FOR_EACH (metric, new->metrics)
-        strings_add(&keys, metric->key);
-    return patterns_all_match(&judging->rules.patterns, &keys, error);
-}
-
 /* One file that cannot be written does not keep the verdict from the others. */
 static void write_files(const Judging *judging, const Comparison *comparison, Error *error) {
     FOR_EACH (path, judging->outputs) {
@@ -105,10 +95,8 @@ void judging_write(const Judging *judging, const Comparison *comparison, Error *
 }
 
 Status judging_report(const Judging *judging, const Measurements *base, const Measurements *new, Error *error) {
-    if (!judging_patterns_match(judging, base, new, error)) {
-        judging_abort(judging, error->message);
-        return error->status;
-    }
+    if (!patterns_match_cases(&judging->rules.patterns, base, new, error))
+        return judging_abort(judging, error);
     AUTO(comparison_free) Comparison comparison = compare_measurements(base, new, &judging->rules);
     judging_write(judging, &comparison, error);
     return comparison.status;
@@ -120,9 +108,10 @@ static Comparison no_verdict(const Judging *judging, const char *cause) {
     return comparison;
 }
 
-void judging_abort(const Judging *judging, const char *cause) {
-    AUTO(comparison_free) Comparison comparison = no_verdict(judging, cause);
+Status judging_abort(const Judging *judging, const Error *cause) {
+    AUTO(comparison_free) Comparison comparison = no_verdict(judging, cause->message);
     write_files(judging, &comparison, &(Error){0});
+    return cause->status;
 }
 
 /* A pipe or device cannot take back what it was given, so it is only checked. */

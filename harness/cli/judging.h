@@ -28,11 +28,10 @@ bool judging_begin(const Judging *judging, const Strings *inputs, Error *error);
 /* Compares, writes every form asked for, and returns the exit status. */
 Status judging_report(const Judging *judging, const Measurements *base, const Measurements *new, Error *error);
 
-/* Its first and last steps, for a caller that adds to the comparison. */
-bool judging_patterns_match(const Judging *judging, const Measurements *base, const Measurements *new, Error *error);
+/* Its last step, for a caller that adds to the comparison. */
 void judging_write(const Judging *judging, const Comparison *comparison, Error *error);
 
-/* Replaces the output files by ones that say why there is no verdict. */
-void judging_abort(const Judging *judging, const char *cause);
+/* Replaces the output files by ones that say why there is no verdict, and returns the exit status. */
+Status judging_abort(const Judging *judging, const Error *cause);
 
 void judging_free(Judging *judging);

@@ -37,13 +37,14 @@ static bool load_file(const char *path, Refresh refresh, Measurements *measureme
     return error->status == STATUS_OK;
 }
 
-/* In the order of their names, with run-9 before run-10. A file that is there both plain and gzipped counts once. */
-static Strings files_matching(const char *folder, const char *pattern) {
+Strings files_matching(const char *folder, const char *pattern) {
     struct dirent **entries = NULL;
     Strings paths = {0};
     int count = scandir(folder, &entries, NULL, versionsort);
     for (int i = 0; i < count; i++) {
-        AUTO_FREE char *path = text_format("%s/%s", folder, entries[i]->d_name), *plain = path_without_extension(path);
+        AUTO_FREE char *path = text_format("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
+                                           entries[i]->d_name),
+                       *plain = path_without_extension(path);
         if (fnmatch(pattern, entries[i]->d_name, FNM_CASEFOLD | FNM_PERIOD | FNM_EXTMATCH) == 0 &&
             (fnmatch("*.gz", path, FNM_CASEFOLD) != 0 || access(plain, F_OK) != 0))
             strings_add(&paths, path);
@@ -54,7 +55,7 @@ static Strings files_matching(const char *folder, const char *pattern) {
 }
 
 bool is_json_folder(const char *path) {
-    AUTO_STRINGS Strings json = files_matching(path, JSON_NAMES), results = files_matching(path, "*.@(h5|hdf5)");
+    AUTO_STRINGS Strings json = files_matching(path, JSON_NAMES), results = files_matching(path, RESULT_NAMES);
     return json.count && !results.count;
 }
 

@@ -2,6 +2,7 @@
 #include "compare/measurements.h"
 
 #include "analysis/method.h"
+#include "common/pattern.h"
 #include "compare/origins.h"
 #include "store/reader.h"
 
@@ -118,6 +119,15 @@ bool load_comparable_results(const char *path, Results *results, Error *error) {
     return results_load(path, results, error) &&
            (results->cases.count <= MAX_METRICS ||
             failure(error, STATUS_USAGE, "%s has more than %d cases", path, MAX_METRICS));
+}
+
+bool patterns_match_cases(const Strings *patterns, const Measurements *base, const Measurements *new, Error *error) {
+    AUTO_STRINGS Strings keys = {0};
+    FOR_EACH (metric, base->metrics)
+        strings_add(&keys, metric->key);
+    FOR_EACH (metric, new->metrics)
+        strings_add(&keys, metric->key);
+    return patterns_all_match(patterns, &keys, error);
 }
 
 Observation metric_median(const Metric *metric, long pair) {

@@ -84,6 +84,9 @@ Metric *measurements_add(Measurements *measurements, const char *key);        /*
 void metric_mark(Metric *metric, MetricState state, const char *reason);
 Observation metric_median(const Metric *metric, long pair); /* of its observations; NaN without any */
 
+/* Fails with the first pattern that matches no case of either side. */
+bool patterns_match_cases(const Strings *patterns, const Measurements *base, const Measurements *new, Error *error);
+
 /* Names the hardware in which two machines differ, as "GPU" or "CPU". NULL if nothing that both record differs. */
 const char *differing_hardware(const Facts *one, const Facts *other);
 

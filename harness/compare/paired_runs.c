@@ -147,16 +147,10 @@ static bool run_pair(const PairedRuns *runs, long pair, int first, const char *s
 
 /* The first pair shows the cases, and so whether the rest would be run in vain. */
 static bool worth_going_on(const PairedRuns *runs, const Measurements sides[SIDES], Error *error) {
-    AUTO_STRINGS Strings keys = {0};
     size_t cases = 0;
-    for (int side = 0; side < SIDES; side++) {
-        FOR_EACH (metric, sides[side].metrics) {
-            strings_add(&keys, metric->key);
-            cases += side == BASE && metric->observations.count && !metric->counted &&
-                     key_selected(&runs->rules->patterns, metric->key);
-        }
-    }
-    if (patterns_all_match(&runs->rules->patterns, &keys, error) && cases &&
+    FOR_EACH (metric, sides[BASE].metrics)
+        cases += metric->observations.count && !metric->counted && key_selected(&runs->rules->patterns, metric->key);
+    if (patterns_match_cases(&runs->rules->patterns, &sides[BASE], &sides[NEW], error) && cases &&
         runs->rules->first_pairs < least_samples(cases, true))
         error_set(error, STATUS_UNMEASURED, "too few runs: with %zu cases it takes %d pairs", cases,
                   least_samples(cases, true));

@@ -2,11 +2,11 @@
 
 #include "analysis/groups.h"
 #include "analysis/timing.h"
+#include "compare/loading.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <math.h>
+#include <unistd.h>
 
 enum { MAX_FILES = 5000 };
 
@@ -79,11 +79,6 @@ static void add_file(Folder *folder, const char *path) {
         PUSH(folder->runs, summarise(&results));
 }
 
-static int is_result_file(const struct dirent *entry) {
-    return fnmatch("*.h5", entry->d_name, FNM_CASEFOLD | FNM_PERIOD) == 0 ||
-           fnmatch("*.hdf5", entry->d_name, FNM_CASEFOLD | FNM_PERIOD) == 0;
-}
-
 static int compare_runs(const void *a, const void *b) {
     const FolderRun *x = a, *y = b;
     return text_equal(x->hardware, y->hardware) ? strcmp(x->started, y->started) : strcmp(x->hardware, y->hardware);
@@ -91,23 +86,18 @@ static int compare_runs(const void *a, const void *b) {
 
 bool folder_load(const char *path, Folder *folder, Error *error) {
     *folder = (Folder){0};
-    struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_result_file, alphasort);
-    if (count < 0)
+    if (access(path, R_OK) != 0)
         return failure(error, STATUS_USAGE, "%s: %s", path, strerror(errno));
-    bool ok = (count > 0 || failure(error, STATUS_USAGE, "%s: no result files (*.h5) are in this folder", path)) &&
-              (count <= MAX_FILES || failure(error, STATUS_USAGE, "%s: more than %d result files", path, MAX_FILES));
-    for (int i = 0; i < count; i++) {
-        AUTO_FREE char *file =
-            text_format("%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/", entries[i]->d_name);
-        if (ok)
-            add_file(folder, file);
-        free(entries[i]);
-    }
-    free(entries);
+    AUTO_STRINGS Strings files = files_matching(path, RESULT_NAMES);
+    if (!files.count)
+        return failure(error, STATUS_USAGE, "%s: no result files (*.h5) are in this folder", path);
+    if (files.count > MAX_FILES)
+        return failure(error, STATUS_USAGE, "%s: more than %d result files", path, MAX_FILES);
+    FOR_EACH (file, files)
+        add_file(folder, *file);
     SORT(folder->runs, compare_runs);
-    return ok && (folder->runs.count || folder->unreadable.count ||
-                  failure(error, STATUS_USAGE, "%s holds only profiles; name the files one by one", path));
+    return folder->runs.count || folder->unreadable.count ||
+           failure(error, STATUS_USAGE, "%s holds only profiles; name the files one by one", path);
 }
 
 void folder_free(Folder *folder) {
