@@ -63,7 +63,7 @@ static void try_gpu(const Worker *worker, const json_t *catalog, const Machine *
     RunSettings settings = {
         .worker = *worker, .processes = 1, .case_ms = 1, .trace = true, .quiet = true, .command = ""};
     json_auto_t *one = first_gpu_case(catalog);
-    Results results;
+    AUTO(results_free) Results results;
     Error error = {0};
     Status outcome = run_cases(&settings, one, machine, gpu, &results, &error);
     const CaseRow *tried = results.cases.count ? results.cases.items : NULL;
@@ -89,7 +89,6 @@ static void try_gpu(const Worker *worker, const json_t *catalog, const Machine *
                                              : "CUPTI",
                    "%s", *note);
     }
-    results_free(&results);
 }
 
 static void examine_gpus(const Worker *worker, const json_t *catalog, const Machine *machine, Status *status) {
@@ -114,14 +113,8 @@ static void examine_gpus(const Worker *worker, const json_t *catalog, const Mach
     }
 }
 
-/* The versions in use, which may not be those of the build. */
-static void examine_importers(Status *status) {
-    AUTO_FREE char *libraries = foreign_libraries();
-    report(status, FINE, "importers", "%s", libraries);
-}
-
 static void examine(Choice *choice, Status *status, Error *error) {
-    Machine machine = {0};
+    AUTO(machine_free) Machine machine = {0};
     json_auto_t *catalog = choice_resolve(choice, error);
     if (catalog && machine_inspect(&choice->worker, &machine, error)) {
         Error problem = {0};
@@ -134,13 +127,12 @@ static void examine(Choice *choice, Status *status, Error *error) {
         problem = (Error){0};
         AUTO_FREE char *version = gnuplot_run("--version", NULL, &problem);
         report(status, version ? FINE : WARNING, "charts", "%s", version ? version : problem.message);
-        examine_importers(status);
+        report(status, FINE, "importers", "%s", phrase_of(foreign_libraries())); /* as loaded, and not as built */
     }
-    machine_free(&machine);
 }
 
 Status command_doctor(int argc, char **argv, Error *error) {
-    Choice choice = choice_create();
+    AUTO(choice_free) Choice choice = choice_create();
     const Option options[] = {WORKER_OPTION(choice), {0}};
     AUTO_STRINGS Strings operands = {0};
     Status status = STATUS_OK;
@@ -148,6 +140,5 @@ Status command_doctor(int argc, char **argv, Error *error) {
         (!operands.count ||
          failure(error, STATUS_USAGE, "doctor takes no argument, and '%s' is one", operands.items[0])))
         examine(&choice, &status, error);
-    choice_free(&choice);
     return status;
 }

@@ -8,10 +8,8 @@
 #include "store/input.h"
 #include "store/reader.h"
 
-char *chart_folder_for(const char *path) {
-    char *folder = input_stem(path);
-    text_replace(&folder, text_format("%s-charts", folder));
-    return folder;
+const char *chart_folder_for(const char *path) {
+    return phrase("%s-charts", phrase_of(input_stem(path)));
 }
 
 static Canvas canvas_for(const Presentation *how, Error *error) {
@@ -33,8 +31,7 @@ bool present_file(const char *path, const Presentation *how, Error *error) {
     if (loaded && is_profile(results)) {
         print_profile(results, stdout);
         Canvas canvas = canvas_for(how, error);
-        AUTO_FREE char *origin = format_origin(results);
-        canvas.origin = origin;
+        canvas.origin = phrase_of(format_origin(results));
         if (how->chart_folder)
             announce("Report", write_profile_page(path, results, canvas));
     } else if (loaded && how->page_only) {

@@ -18,4 +18,4 @@ bool present_file(const char *path, const Presentation *how, Error *error);
 bool present_side_by_side(const Strings *paths, const Presentation *how, Error *error);
 
 /* Where a file's page and charts go unless the user says: beside it, under its name. */
-char *chart_folder_for(const char *path);
+const char *chart_folder_for(const char *path);

@@ -69,16 +69,16 @@ static bool report_folder(const char *folder, const char *chart_folder, Error *e
 }
 
 /* Several files share a chosen folder by having one each inside it. */
-static char *choose_folder(const Strings *files, size_t index, const char *chosen, Strings *taken) {
+static const char *choose_folder(const Strings *files, size_t index, const char *chosen, Strings *taken) {
     if (!chosen)
-        return path_is_folder(files->items[index]) ? text_format("%s/charts", files->items[index])
+        return path_is_folder(files->items[index]) ? phrase("%s/charts", files->items[index])
                                                    : chart_folder_for(files->items[index]);
     if (files->count == 1)
-        return text_copy(chosen);
+        return chosen;
     AUTO_FREE char *stem = input_stem(files->items[index]);
-    char *folder = text_format("%s/%s", chosen, basename(stem));
+    const char *folder = phrase("%s/%s", chosen, basename(stem));
     if (strings_find(taken, folder) >= 0)
-        text_replace(&folder, text_format("%s-%zu", folder, index + 1));
+        folder = phrase("%s-%zu", folder, index + 1);
     strings_add(taken, folder);
     return folder;
 }
@@ -109,9 +109,7 @@ static Status report_together(const Strings *files, const char *output, Presenta
                    MOST_SIDE_BY_SIDE);
         return STATUS_OK;
     }
-    AUTO_FREE char *folder = input_stem(files->items[0]);
-    text_replace(&folder, output ? text_copy(output) : text_format("%s-side-by-side", folder));
-    how.chart_folder = folder;
+    how.chart_folder = output ? output : phrase("%s-side-by-side", phrase_of(input_stem(files->items[0])));
     Error problem = {0};
     batch_begin();
     Status status = present_side_by_side(files, &how, &problem) ? STATUS_OK : complain(&problem);
@@ -127,11 +125,11 @@ static Status report_all(const Strings *paths, const char *output, bool no_chart
         const char *path = paths->items[i];
         if (paths->count > 1)
             print_line(stdout, "== %s", path);
-        AUTO_FREE char *folder = no_charts ? NULL : choose_folder(paths, i, output, &taken);
-        how.chart_folder = folder;
+        how.chart_folder = no_charts ? NULL : choose_folder(paths, i, output, &taken);
         Error problem = {0};
         batch_begin();
-        if (path_is_folder(path) ? !report_folder(path, folder, &problem) : !present_file(path, &how, &problem))
+        if (path_is_folder(path) ? !report_folder(path, how.chart_folder, &problem)
+                                 : !present_file(path, &how, &problem))
             status = complain(&problem);
         else if (!path_is_folder(path))
             strings_add(&shown, path);

@@ -31,14 +31,6 @@ typedef struct {
     bool require_gpu, no_trace, charts;
 } Request;
 
-/* The record of a run leaves out where the program lies. */
-static char *command_line(int argc, char **argv) {
-    char *line = text_copy("launchtax");
-    for (int i = 0; i < argc; i++)
-        text_replace(&line, text_format("%s %s", line, argv[i]));
-    return line;
-}
-
 static void present(const char *path, const Presentation *how, Error *error) {
     batch_begin();
     present_file(path, how, error);
@@ -46,16 +38,15 @@ static void present(const char *path, const Presentation *how, Error *error) {
 }
 
 static void show(const Request *request, const Target *target, Error *error) {
-    AUTO_FREE char *folder = request->charts && !interrupted() ? chart_folder_for(target->path) : NULL;
+    const char *folder = request->charts && !interrupted() ? chart_folder_for(target->path) : NULL;
     if (folder || !request->settings.quiet)
         present(target->path, &(Presentation){.page_only = request->settings.quiet, .chart_folder = folder}, error);
     if (request->settings.quiet)
         return;
     print_line(stdout, "Results: %s", target->path);
     if (target->gpu < 0 && request->reference && error->status == STATUS_OK && !interrupted()) {
-        AUTO_FREE char *stem = path_without_extension(target->path);
         if (folder)
-            text_replace(&folder, text_format("%s-reference-charts", stem));
+            folder = phrase("%s-reference-charts", phrase_of(path_without_extension(target->path)));
         putchar('\n');
         present(request->reference, &(Presentation){.chart_folder = folder, .borrowed = true}, error);
     }
@@ -102,8 +93,8 @@ static Status run_request(Request *request, Error *error) {
     if (request->settings.patience_ms < 0)
         request->settings.patience_ms = request->choice.quick ? QUICK_PATIENCE_MS : DEFAULT_PATIENCE_MS;
     json_auto_t *catalog = choice_resolve(&request->choice, error);
-    Machine machine = {0};
-    Targets targets = {0};
+    AUTO(machine_free) Machine machine = {0};
+    AUTO_FREE Targets targets = {0};
     Status status = STATUS_OK;
     if (catalog && environment_is_sound(error) && machine_inspect(&request->choice.worker, &machine, error) &&
         targets_choose(&machine, request->gpus, request->require_gpu, request->output, &targets, error)) {
@@ -117,19 +108,17 @@ static Status run_request(Request *request, Error *error) {
         for (size_t i = 0; i < targets.count && !interrupted(); i++) {
             if (i > 0 && !request->settings.quiet)
                 putchar('\n');
-            Status outcome = run_target(request, catalog, &machine, &targets.items[i]);
-            status = status_worse(status, outcome);
+            status = status_worse(status, run_target(request, catalog, &machine, &targets.items[i]));
         }
         if (interrupted() && status == STATUS_OK)
             error_set(error, STATUS_UNMEASURED, "interrupted");
     }
-    targets_free(&targets);
-    machine_free(&machine);
     return status;
 }
 
 Status command_run(int argc, char **argv, Error *error) {
-    AUTO_FREE char *command = command_line(argc, argv);
+    /* The record of a run leaves out where the program lies. */
+    const char *command = phrase("launchtax %s", phrase_of(strings_join(&(Strings){argv, (size_t)argc}, " ")));
     Request request = {.choice = choice_create(), .settings = {.patience_ms = -1, .command = command}};
     const Option options[] = {
         {"output", 'o', "FILE", "a new file, or a folder, for the results (default: results/)",

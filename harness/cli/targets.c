@@ -80,14 +80,8 @@ bool targets_choose(const Machine *machine, const char *gpus, bool require_gpu, 
     bool ok = choose_gpus(machine, gpus, require_gpu, targets, error);
     for (size_t i = 0; ok && i < targets->count; i++) {
         Target *target = &targets->items[i];
-        target->path = choose_path(output ? output : "results/", machine, target->gpu, targets->count > 1);
+        target->path = phrase_of(choose_path(output ? output : "results/", machine, target->gpu, targets->count > 1));
         ok = make_way_for(target->path, error);
     }
     return ok;
-}
-
-void targets_free(Targets *targets) {
-    FOR_EACH (target, *targets)
-        free(target->path);
-    free(targets->items);
 }

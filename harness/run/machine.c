@@ -52,15 +52,13 @@ static void add_host_facts(Facts *facts) {
         facts_set(facts, "host", system.nodename);
         facts_set(facts, "kernel", system.release);
     }
-    AUTO_FREE char *text = cpu_name("/proc/cpuinfo");
-    facts_set(facts, "cpu", text);
-    text_replace(&text, file_first_line("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor"));
-    facts_set(facts, "governor", text ? text : "unknown");
-    text_replace(&text, text_format("%ld", sysconf(_SC_NPROCESSORS_ONLN)));
-    facts_set(facts, "cpu_count", text);
+    AUTO_FREE char *cpu = cpu_name("/proc/cpuinfo");
+    facts_set(facts, "cpu", cpu);
+    AUTO_FREE char *governor = file_first_line("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
+    facts_set(facts, "governor", governor ? governor : "unknown");
+    facts_set(facts, "cpu_count", phrase("%ld", sysconf(_SC_NPROCESSORS_ONLN)));
     const char *pipes = getenv("CUDA_MPS_PIPE_DIRECTORY");
-    text_replace(&text, text_format("%s/control", pipes ? pipes : "/tmp/nvidia-mps"));
-    facts_set(facts, "mps", access(text, F_OK) == 0 ? "on" : "off");
+    facts_set(facts, "mps", access(phrase("%s/control", pipes ? pipes : "/tmp/nvidia-mps"), F_OK) == 0 ? "on" : "off");
     facts_set(facts, "commit", BUILD_COMMIT);
     add_cuda_variables(facts);
 }
@@ -74,7 +72,7 @@ static void add_event_facts(Facts *facts, const json_t *event) {
 }
 
 static void add_gpu(Machine *machine, const json_t *event) {
-    MachineGpu gpu = {.problem = text_copy(json_field_text(event, "problem"))};
+    MachineGpu gpu = {.problem = phrase("%s", json_field_text(event, "problem"))};
     add_event_facts(&gpu.facts, event);
     const json_t *warnings = json_object_get(event, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
@@ -84,11 +82,11 @@ static void add_gpu(Machine *machine, const json_t *event) {
 }
 
 bool machine_inspect(const Worker *worker, Machine *machine, Error *error) {
-    *machine = (Machine){.state = GPUS_UNUSABLE, .reason = text_copy("the worker did not say")};
+    *machine = (Machine){.state = GPUS_UNUSABLE, .reason = "the worker did not say"};
     clear_injections(&machine->warnings);
     add_host_facts(&machine->facts);
     AUTO_STRINGS Strings arguments = strings_split("inspect", " ");
-    json_t *events = worker_ask(worker, &arguments, error);
+    json_auto_t *events = worker_ask(worker, &arguments, error);
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i);
         if (event_is(event, "gpu"))
@@ -99,10 +97,9 @@ bool machine_inspect(const Worker *worker, Machine *machine, Error *error) {
         machine->state = text_equal(state, "ready")    ? GPUS_READY
                          : text_equal(state, "absent") ? GPUS_ABSENT
                                                        : GPUS_UNUSABLE;
-        text_replace(&machine->reason, text_copy(json_field_text(event, "reason")));
+        machine->reason = phrase("%s", json_field_text(event, "reason"));
         add_event_facts(&machine->facts, event);
     }
-    json_decref(events);
     if (text_equal(facts_get(&machine->facts, "core_kind"), "efficiency"))
         strings_add(&machine->warnings, "only efficiency cores are allowed, which slows launch calls; see taskset");
     return events != NULL;
@@ -112,10 +109,8 @@ void machine_free(Machine *machine) {
     FOR_EACH (gpu, machine->gpus) {
         facts_free(&gpu->facts);
         strings_free(&gpu->warnings);
-        free(gpu->problem);
     }
     free(machine->gpus.items);
-    free(machine->reason);
     facts_free(&machine->facts);
     strings_free(&machine->warnings);
 }

@@ -7,14 +7,14 @@
 typedef struct {
     Facts facts;
     Strings warnings;
-    char *problem; /* why it cannot be used, or "" */
+    const char *problem; /* why it cannot be used, or "" */
 } MachineGpu;
 
 typedef enum { GPUS_READY, GPUS_ABSENT, GPUS_UNUSABLE } GpuState;
 
 typedef struct {
     GpuState state;
-    char *reason; /* unless the GPUs are ready */
+    const char *reason; /* unless the GPUs are ready */
     Facts facts;
     Strings warnings;
     ARRAY(MachineGpu) gpus; /* by CUDA ordinal */

@@ -75,8 +75,8 @@ static void store_failure(Attempt *attempt, const TracedCase *c, Status status, 
         return;
     }
     run->results->cases.items[c->case_row].wrong = status == STATUS_WRONG;
-    AUTO_FREE char *text = text_format("%s%s", status == STATUS_WRONG ? WRONG_RESULT : "", reason);
-    run_settle_case(run, (size_t)c->case_row, status == STATUS_SKIPPED ? "skipped" : "failed", text);
+    run_settle_case(run, (size_t)c->case_row, status == STATUS_SKIPPED ? "skipped" : "failed",
+                    phrase("%s%s", status == STATUS_WRONG ? WRONG_RESULT : "", reason));
 }
 
 static void on_event(const char *name, json_t *event, void *context) {
@@ -117,17 +117,14 @@ static ChildResult start_worker(Attempt *attempt, long repetition, Error *error)
     strings_add(&arguments, "--");
     FOR_EACH (c, attempt->cases)
         strings_add(&arguments, run->results->cases.items[c->case_row].key);
-    if (attempt->observer == OBSERVER_CUPTI) {
-        AUTO_FREE char *collector = collector_path();
-        environment = tracing_environment(collector, run->scratch);
-    }
+    if (attempt->observer == OBSERVER_CUPTI)
+        environment = tracing_environment(phrase_of(collector_path()), run->scratch);
     return worker_run(&run->settings->worker, &arguments, &environment, on_event, attempt, error);
 }
 
 /* A death costs the case that the worker was at. If it got nowhere, a new one would not either. */
 static void assign_blame(Attempt *attempt, const ChildResult *result, const Error *error) {
-    AUTO_FREE char *reason =
-        error->status ? text_copy(error->message) : text_format("the worker %s", result->description);
+    const char *reason = error->status ? error->message : phrase("the worker %s", result->description);
     if (attempt->current && attempt->pending[attempt->current->case_row])
         store_failure(attempt, attempt->current, STATUS_UNMEASURED, reason);
     else if (attempt->reported == 0)
@@ -171,14 +168,13 @@ static void refuse_graphs_like(Run *run, const CaseRow *straying) {
 
 static void collect_trace(const Attempt *attempt, int pid) {
     Results *results = attempt->run->results;
-    AUTO_FREE char *text = text_format(SPOOL_PATH_FORMAT, attempt->run->scratch, pid);
-    WorkerTrace trace;
+    const char *path = phrase(SPOOL_PATH_FORMAT, attempt->run->scratch, pid);
+    AUTO(worker_trace_free) WorkerTrace trace;
     Error error = {0};
-    bool ok = worker_trace_load(text, &trace, &error);
-    unlink(text);
-    text_replace(&text, text_format("%u", trace.spool.cupti_version));
+    bool ok = worker_trace_load(path, &trace, &error);
+    unlink(path);
     if (trace.spool.cupti_version)
-        facts_set(&results->machine, "cupti", text);
+        facts_set(&results->machine, "cupti", phrase("%u", trace.spool.cupti_version));
     if (ok) {
         trace_join(&trace, attempt->cases.items, attempt->cases.count, attempt->process, results);
         flag_shortfall(attempt, &trace.spool);
@@ -186,11 +182,9 @@ static void collect_trace(const Attempt *attempt, int pid) {
             if (c->strays)
                 refuse_graphs_like(attempt->run, &results->cases.items[c->case_row]);
     } else {
-        text_replace(&text, text_format("tracing failed (--no-trace goes without): %s", error.message));
-        strings_intern(&results->notes, text);
+        strings_intern(&results->notes, phrase("tracing failed (--no-trace goes without): %s", error.message));
         run_raise_status(attempt->run, STATUS_UNMEASURED);
     }
-    worker_trace_free(&trace);
 }
 
 static void run_attempt(Attempt *attempt, long repetition) {

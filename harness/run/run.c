@@ -42,10 +42,8 @@ static void add_cases(Run *run, const json_t *catalog, const Machine *machine) {
         PUSH(results->cases, (CaseRow){field(event, "key"), field(event, "workload"), field(event, "variant"),
                                        field(event, "strategy"), NULL, NULL, ABSENT, ABSENT, ABSENT, text_copy(""),
                                        field(event, "parameters"), (int32_t)json_field_long(event, "traits")});
-        if (json_is_true(json_object_get(event, "needs_gpu")) && run->gpu < 0) {
-            AUTO_FREE char *reason = text_format("no GPU: %s", machine->reason);
-            run_settle_case(run, row, "skipped", reason);
-        }
+        if (json_is_true(json_object_get(event, "needs_gpu")) && run->gpu < 0)
+            run_settle_case(run, row, "skipped", phrase("no GPU: %s", machine->reason));
     }
 }
 
