@@ -13,40 +13,34 @@ static cpu_set_t read_cores(const char *path) {
     cpu_set_t cores;
     CPU_ZERO(&cores);
     AUTO_FREE char *list = file_first_line(path);
-    Strings ranges = strings_split(list ? list : "", ",");
+    AUTO_STRINGS Strings ranges = strings_split(list ? list : "", ",");
     FOR_EACH (range, ranges) {
         char *end = NULL;
         size_t first = strtoul(*range, &end, 10), last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
         for (size_t core = first; core <= last && core < CPU_SETSIZE; core++)
             CPU_SET(core, &cores);
     }
-    strings_free(&ranges);
     return cores;
 }
 
 /* Intel's have a performance-monitoring unit of their own. Arm's have a lower capacity, though that also differs by a
  * few percent among the big cores of one chip. */
 static cpu_set_t efficiency_cores(const char *root) {
-    char *path = text_format("%s/sys/devices/cpu_atom/cpus", root);
-    cpu_set_t slow = read_cores(path);
-    text_replace(&path, text_format("%s/sys/devices/cpu_lowpower/cpus", root));
-    cpu_set_t slowest = read_cores(path);
+    cpu_set_t slow = read_cores(phrase("%s/sys/devices/cpu_atom/cpus", root));
+    cpu_set_t slowest = read_cores(phrase("%s/sys/devices/cpu_lowpower/cpus", root));
     CPU_OR(&slow, &slow, &slowest);
-    text_replace(&path, text_format("%s/sys/devices/system/cpu/online", root));
-    cpu_set_t online = read_cores(path);
+    cpu_set_t online = read_cores(phrase("%s/sys/devices/system/cpu/online", root));
     long capacity[CPU_SETSIZE] = {0}, highest = 0;
     for (size_t core = 0; core < CPU_SETSIZE; core++) {
         if (!CPU_ISSET(core, &online))
             continue;
-        text_replace(&path, text_format("%s/sys/devices/system/cpu/cpu%zu/cpu_capacity", root, core));
-        AUTO_FREE char *line = file_first_line(path);
+        AUTO_FREE char *line = file_first_line(phrase("%s/sys/devices/system/cpu/cpu%zu/cpu_capacity", root, core));
         capacity[core] = line ? strtol(line, NULL, 10) : 0;
         highest = capacity[core] > highest ? capacity[core] : highest;
     }
     for (size_t core = 0; core < CPU_SETSIZE; core++)
         if (capacity[core] && 100 * capacity[core] < 85 * highest)
             CPU_SET(core, &slow);
-    free(path);
     return slow;
 }
 
@@ -69,9 +63,8 @@ static long rank_cores(const int initial[CPU_SETSIZE], const char *root, size_t 
         *order++ = (short)core;
         whole += drawbacks[core] < SIBLING_TAKEN;
         drawbacks[core] = UNAVAILABLE;
-        AUTO_FREE char *path =
-            text_format("%s/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", root, core);
-        cpu_set_t siblings = read_cores(path);
+        cpu_set_t siblings =
+            read_cores(phrase("%s/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", root, core));
         for (size_t other = 0; other < CPU_SETSIZE; other++)
             drawbacks[other] |= CPU_ISSET(other, &siblings) ? SIBLING_TAKEN : 0;
     }

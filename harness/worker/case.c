@@ -7,39 +7,33 @@ size_t workload_parameter_count(const lt_workload *workload) {
     return count;
 }
 
-static long choose_and_free(Strings *names, const char *typed, const char *what, Error *error) {
-    long found = strings_choose(names, typed, what, error);
-    strings_free(names);
-    return found;
-}
-
 static const lt_workload *workload_find(const char *name, Error *error) {
-    Strings names = {0};
+    AUTO_STRINGS Strings names = {0};
     for (size_t i = 0; workload_at(i); i++)
         strings_add(&names, workload_at(i)->name);
-    long found = choose_and_free(&names, name, "workload", error);
+    long found = strings_choose(&names, name, "workload", error);
     return found < 0 ? NULL : workload_at((size_t)found);
 }
 
 long workload_find_parameter(const lt_workload *workload, const char *name, Error *error) {
-    Strings names = {0};
+    AUTO_STRINGS Strings names = {0};
     for (size_t i = 0; i < workload_parameter_count(workload); i++)
         strings_add(&names, workload->parameters[i].name);
-    return choose_and_free(&names, name, "parameter", error);
+    return strings_choose(&names, name, "parameter", error);
 }
 
 const lt_variant *workload_find_variant(const lt_workload *workload, const char *name, Error *error) {
-    Strings names = {0};
+    AUTO_STRINGS Strings names = {0};
     for (const lt_variant *variant = workload->variants; variant->name; variant++)
         strings_add(&names, variant->name);
-    long found = choose_and_free(&names, name, "variant", error);
+    long found = strings_choose(&names, name, "variant", error);
     return found < 0 ? NULL : &workload->variants[found];
 }
 
 bool parameter_parse(const lt_parameter *parameter, const char *text, long *value, Error *error) {
     if (parameter->choices) {
-        Strings choices = strings_split(parameter->choices, ",");
-        *value = choose_and_free(&choices, text, parameter->name, error);
+        AUTO_STRINGS Strings choices = strings_split(parameter->choices, ",");
+        *value = strings_choose(&choices, text, parameter->name, error);
         return *value >= 0;
     }
     if (!text_to_long(text, value) || *value < parameter->min || *value > parameter->max)
@@ -52,8 +46,7 @@ char *parameter_format(const lt_parameter *parameter, long value) {
     if (!parameter->choices)
         return text_format("%ld", value);
     AUTO_STRINGS Strings choices = strings_split(parameter->choices, ",");
-    char *text = text_copy(choices.items[value]);
-    return text;
+    return text_copy(choices.items[value]);
 }
 
 Case case_initial(const lt_workload *workload) {
@@ -107,40 +100,32 @@ unsigned case_traits(const Case *c) {
 
 static bool parse_values(const char *text, Case *c, Error *error) {
     AUTO_STRINGS Strings pairs = strings_split(text, ", ");
-    bool ok = true;
-    for (size_t i = 0; ok && i < pairs.count; i++) {
-        char *name = pairs.items[i], *equals = strchr(name, '=');
-        if (!equals) {
-            ok = failure(error, STATUS_USAGE, "expected NAME=VALUE in a key, not '%s'", name);
-            break;
-        }
-        *equals = '\0';
+    FOR_EACH (pair, pairs) {
+        char *value = *pair, *name = strsep(&value, "=");
+        if (!value)
+            return failure(error, STATUS_USAGE, "expected NAME=VALUE in a key, not '%s'", name);
         long index = workload_find_parameter(c->workload, name, error);
-        ok = index >= 0 && parameter_parse(&c->workload->parameters[index], equals + 1, &c->values[index], error);
+        if (index < 0 || !parameter_parse(&c->workload->parameters[index], value, &c->values[index], error))
+            return false;
     }
-    return ok;
-}
-
-static bool parse_parts(const Strings *parts, Case *c, Error *error) {
-    const lt_workload *workload = workload_find(parts->items[0], error);
-    if (!workload)
-        return false;
-    *c = case_initial(workload);
-    c->variant = workload_find_variant(workload, parts->items[1], error);
-    c->strategy = strategy_find(parts->items[2], error);
-    if (!c->variant || !c->strategy || (parts->count == 4 && !parse_values(parts->items[3], c, error)))
-        return false;
-    const char *obstacle = case_obstacle(c);
-    return !obstacle || failure(error, STATUS_USAGE, "%s/%s has no case under %s: %s", workload->name, c->variant->name,
-                                c->strategy->name, obstacle);
+    return true;
 }
 
 bool case_parse(const char *key, Case *c, Error *error) {
     AUTO_STRINGS Strings parts = strings_split(key, "/");
-    bool ok = parts.count == 3 || parts.count == 4
-                  ? parse_parts(&parts, c, error)
-                  : failure(error, STATUS_USAGE, "'%s' is not of the form WORKLOAD/VARIANT/STRATEGY/PARAMETERS", key);
-    return ok;
+    if (parts.count != 3 && parts.count != 4)
+        return failure(error, STATUS_USAGE, "'%s' is not of the form WORKLOAD/VARIANT/STRATEGY/PARAMETERS", key);
+    const lt_workload *workload = workload_find(parts.items[0], error);
+    if (!workload)
+        return false;
+    *c = case_initial(workload);
+    c->variant = workload_find_variant(workload, parts.items[1], error);
+    c->strategy = strategy_find(parts.items[2], error);
+    if (!c->variant || !c->strategy || (parts.count == 4 && !parse_values(parts.items[3], c, error)))
+        return false;
+    const char *obstacle = case_obstacle(c);
+    return !obstacle || failure(error, STATUS_USAGE, "%s/%s has no case under %s: %s", workload->name, c->variant->name,
+                                c->strategy->name, obstacle);
 }
 
 const char *case_obstacle(const Case *c) {

@@ -147,11 +147,9 @@ static void take_turns(Session *session, Group *group) {
 static void report_group(const Session *session, Group *group) {
     long sm_clock_mhz = monitor_sm_clock_mhz(&session->monitor);
     const char *throttling = monitor_throttling(&session->monitor);
-    if (throttling) {
-        AUTO_FREE char *note =
-            text_format("the GPU was throttled by %s during %s", throttling, group->items[0].subject->workload->name);
-        event_send_note(note);
-    }
+    if (throttling)
+        event_send_note(
+            phrase("the GPU was throttled by %s during %s", throttling, group->items[0].subject->workload->name));
     FOR_EACH (timed, *group)
         if (running(session, timed))
             timed_case_report(timed, session->options->observer != OBSERVER_NONE, one_stream_so_far(session),
@@ -170,10 +168,8 @@ static void release_group(Group *group) {
 /* These cases get what a program that did the same would, and the command starts a new process for the rest. */
 static void note_slowing(Session *session, const Group *group) {
     session->gpu->one_stream_so_far = false;
-    AUTO_FREE char *note =
-        text_format("graphs became slower while %s was measured, as they do when several streams are used",
-                    group->items[0].subject->workload->name);
-    event_send_note(note);
+    event_send_note(phrase("graphs became slower while %s was measured, as they do when several streams are used",
+                           group->items[0].subject->workload->name));
 }
 
 static void measure_group(Session *session, Group *group) {

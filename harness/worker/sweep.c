@@ -5,7 +5,7 @@
 enum { MAX_CASES = 10000 };
 
 typedef struct {
-    char *name;
+    const char *name;
     Strings values;
 } Setting;
 
@@ -13,10 +13,8 @@ typedef ARRAY(Setting) Settings;
 typedef ARRAY(long) Axis;
 
 static void settings_free(Settings *settings) {
-    FOR_EACH (setting, *settings) {
-        free(setting->name);
+    FOR_EACH (setting, *settings)
         strings_free(&setting->values);
-    }
     free(settings->items);
 }
 
@@ -30,17 +28,15 @@ static bool settings_parse(const char *text, Settings *settings, Error *error) {
     static const char separators[] = " \t,;\"'";
     for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
         size_t length = strcspn(text, " \t,;\"'=");
-        char *word = allocated(strndup(text, length));
+        const char *word = phrase("%.*s", (int)length, text);
         text += length + strspn(text + length, " \t");
         if (*text == '=') {
             PUSH(*settings, (Setting){.name = word});
             text++;
         } else if (settings->count) {
-            PUSH(LAST(*settings)->values, word);
+            strings_add(&LAST(*settings)->values, word);
         } else {
-            error_set(error, STATUS_USAGE, "expected NAME=VALUE, as in n=48, not '%s'", word);
-            free(word);
-            return false;
+            return failure(error, STATUS_USAGE, "expected NAME=VALUE, as in n=48, not '%s'", word);
         }
     }
     FOR_EACH (setting, *settings)

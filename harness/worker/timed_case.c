@@ -81,10 +81,8 @@ static bool open_executor(TimedCase *timed, bool stamped) {
 
 void timed_case_note_unstamped(const TimedCase *timed, const Step *kernel) {
     AUTO_FREE char *name = gpu_kernel_name(timed->job->gpu, kernel->kernel.function);
-    AUTO_FREE char *note =
-        text_format("only CUPTI can trace %s/%s, since %s takes no stamps", timed->subject->workload->name,
-                    timed->subject->variant->name, name ? name : "one of its kernels");
-    event_send_note(note);
+    event_send_note(phrase("only CUPTI can trace %s/%s, since %s takes no stamps", timed->subject->workload->name,
+                           timed->subject->variant->name, name ? name : "one of its kernels"));
 }
 
 bool timed_case_open(TimedCase *timed, const MeasureOptions *options) {
