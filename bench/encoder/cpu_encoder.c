@@ -1,6 +1,6 @@
 #include "encoder/cpu_encoder.h"
 
-#include "encoder/cpu_masks.h"
+#include "encoder/cpu_tables.h"
 #include "encoder/extension.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-#include "encoder/cpu_masks.h"
+/* From the CPU's tables to the masks of a record. */
+#include "encoder/cpu_tables.h"
 
 #include <string.h>
 

@@ -26,3 +26,6 @@ void cpu_tables_free(CpuTables *tables);
 uint32_t cpu_tables_build(CpuTables *tables, const CpuPath *path, const uint32_t seed[8]);
 
 uint32_t cpu_tables_y(const CpuTables *tables, int table, uint32_t number);
+
+/* Writes masks[s] for the lowest `wanted` s-buckets that have a proof. */
+void cpu_masks_compute(const CpuTables *tables, const CpuPath *path, size_t wanted, uint32_t (*masks)[8]);

@@ -2,8 +2,8 @@
 #include "cli/commands.h"
 #include "cli/judging.h"
 #include "common/files.h"
-#include "compare/alignment.h"
 #include "compare/loading.h"
+#include "compare/measurements.h"
 #include "fleet/pairing.h"
 #include "profile/recount.h"
 

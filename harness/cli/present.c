@@ -1,6 +1,5 @@
 #include "cli/present.h"
 
-#include "cli/unnamed_machine.h"
 #include "profile/show.h"
 #include "report/report.h"
 #include "report/tables.h"

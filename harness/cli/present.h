@@ -19,3 +19,6 @@ bool present_side_by_side(const Strings *paths, const Presentation *how, Error *
 
 /* Where a file's page and charts go unless the user says: beside it, under its name. */
 const char *chart_folder_for(const char *path);
+
+/* Takes out the host's name and the GPU's UUID, and makes them HOST and UUID wherever else a run may have put them. */
+void forget_which_machine(Results *results);

@@ -1,5 +1,5 @@
 /* Names of cases, kernels and hardware are left alone, since a host may be called anything. */
-#include "cli/unnamed_machine.h"
+#include "cli/present.h"
 
 #include <ctype.h>
 

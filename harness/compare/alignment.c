@@ -1,5 +1,5 @@
 /* Brings the keys of two sides into line, and the kinds of their samples. */
-#include "compare/alignment.h"
+#include "compare/measurements.h"
 
 static Metric *only_one_with(const Measurements *side, const char *alias) {
     Metric *found = NULL;

@@ -98,3 +98,7 @@ void measurements_add_context(Measurements *all, const Measurements *one);
 
 /* Adds one command's results as one observation of each metric, since its repetitions share a process or a moment. */
 void measurements_add_pair(Measurements *all, const Measurements *one, long pair);
+
+/* A case that only `new` has takes the key of one that only `base` has, if they and no others share an alias. The
+ * renaming is listed among the differences. Stretches of a process are held only against stretches. */
+void align_sides(Measurements *base, Measurements *new);

@@ -6,7 +6,7 @@
 #include "common/interrupt.h"
 #include "common/pattern.h"
 #include "common/progress.h"
-#include "compare/alignment.h"
+#include "compare/measurements.h"
 
 #include <sys/inotify.h>
 #include <unistd.h>

@@ -1,4 +1,5 @@
-#include "run/cpu_name.h"
+/* The CPU's name, by which results from unlike hosts are told apart. */
+#include "run/machine.h"
 
 #include "common/text.h"
 

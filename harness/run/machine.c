@@ -2,7 +2,6 @@
 
 #include "build_config.h"
 #include "common/files.h"
-#include "run/cpu_name.h"
 
 #include <errno.h>
 #include <stdio.h>

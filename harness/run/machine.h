@@ -30,3 +30,6 @@ bool environment_is_sound(Error *error);
 
 /* Keeps other runs off the GPU until the returned descriptor is closed. -1 if one has it already. */
 int gpu_claim(const MachineGpu *gpu, Error *error);
+
+/* From a file in the form of /proc/cpuinfo, or "unknown". The caller frees it. */
+char *cpu_name(const char *cpuinfo_path);

@@ -1,4 +1,5 @@
-#include "worker/baseline.h"
+/* Checks a variant's outputs against the baseline variant's, as lt_check_against_baseline asks. */
+#include "worker/job.h"
 
 #include <math.h>
 

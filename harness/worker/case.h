@@ -1,8 +1,11 @@
 /* Cases, and the keys that name them. */
 #pragma once
 
-#include "worker/registry.h"
+#include "common/text.h"
+#include "launchtax.h"
 #include "worker/strategy.h"
+
+enum { MAX_PARAMETERS = 12 };
 
 typedef struct {
     const lt_workload *workload;
@@ -34,3 +37,9 @@ const char *case_obstacle(const Case *c);
 
 /* Whether the two do the same work, so that their times can be compared. */
 bool cases_comparable(const Case *a, const Case *b);
+
+/* With its defaults filled in; NULL past the last. A faulty declaration is left out. */
+const lt_workload *workload_at(size_t index);
+
+/* Fails with the first fault of any declaration, or if there is no workload. */
+bool registry_is_sound(Error *error);

@@ -1,4 +1,4 @@
-#include "worker/catalog.h"
+/* Answers `list`: tells the command what this worker knows of its workloads, strategies and cases. */
 
 #include "worker/events.h"
 #include "worker/sweep.h"

@@ -83,3 +83,18 @@ lt_stream gpu_transfer_stream(void);
 bool gpu_copy(void *to, const void *from, size_t bytes, Error *error);
 bool gpu_fill(void *device, uint8_t value, size_t bytes, Error *error);
 bool gpu_fill_randomly(RandomFill fill, Error *error);
+
+/* They tell the collector which round the calls in between belong to. */
+void range_begin(size_t case_index, size_t round);
+void range_end(void);
+
+/* Between the clock that kernels read and the host's. */
+typedef struct {
+    int64_t gpu_ns;    /* when this held */
+    int64_t offset_ns; /* the host's time less the GPU's */
+    int64_t error_ns;  /* a bound, and no estimate: the true offset is no further away */
+    int64_t tick_ns;   /* the step in which the GPU's clock moves */
+} ClockAlignment;
+
+/* Takes a few hundred microseconds, in which the GPU must have nothing else to do. */
+bool gpu_align_clock(ClockAlignment *alignment, Error *error);

@@ -1,11 +1,10 @@
 /* A resident kernel answers each ring of a doorbell with its clock. It read that between the ring and the answer's
  * arrival, so each exchange bounds the offset from both sides, and the tightest bounds of all hold. */
-#include "worker/gpu_clock.h"
 
+#include "worker/gpu.h"
 #include "harness/doorbell.h"
 #include "harness/resident.h"
 #include "worker/cuda_check.h"
-#include "worker/gpu.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,7 @@
 #include "worker/job.h"
 
 #include "common/clock.h"
-#include "worker/baseline.h"
-#include "worker/gpu_clock.h"
+#include "worker/gpu.h"
 
 lt_job *job_build_alone(const Case *subject, const Gpu *gpu, const char *cache_folder) {
     lt_job *job = allocate(1, sizeof *job);

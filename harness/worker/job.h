@@ -65,3 +65,8 @@ bool job_check(lt_job *job, Error *error);
 
 /* Calls a CPU variant's steps, or a probe, and leaves the times in job->rounds. */
 bool job_run_directly(lt_job *job, Error *error);
+
+/* Builds the baseline anew, runs it in the plainest way, and keeps its outputs in `job`. `gpu` is NULL if there is
+ * none. Both of these leave a failure in the job. */
+void baseline_take_reference(lt_job *job, const Gpu *gpu);
+void baseline_compare(lt_job *job); /* after a run of the job */

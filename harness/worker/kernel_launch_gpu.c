@@ -1,4 +1,5 @@
-#include "worker/kernel_launch.h"
+/* Fits one kernel's launch to the GPU: its shape, shared memory, cluster and attributes. */
+#include "worker/schedule.h"
 
 #include "common/text.h"
 

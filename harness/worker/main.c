@@ -1,10 +1,10 @@
 /* The main() of every worker. launchtax starts it; run it by hand only to put cases under a debugger or sanitizer. */
 #include "build_config.h"
 #include "common/files.h"
-#include "worker/catalog.h"
 #include "worker/events.h"
 #include "worker/inspect.h"
 #include "worker/measure.h"
+#include "worker/sweep.h"
 
 #include <getopt.h>
 

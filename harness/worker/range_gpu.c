@@ -1,4 +1,4 @@
-#include "worker/range.h"
+#include "worker/gpu.h"
 
 #include "trace/spool.h"
 

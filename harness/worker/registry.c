@@ -1,4 +1,5 @@
-#include "worker/registry.h"
+/* The workloads that are linked into this worker. */
+#include "worker/case.h"
 
 #include "worker/strategy.h"
 

@@ -37,3 +37,9 @@ static inline Schedule schedule_part(const Schedule *whole, size_t first, size_t
     part.launch_count = part.loop_start = end - first;
     return part;
 }
+
+/* Fills in launch->config. It fails with the kernel's name if no GPU could launch it, and skips if this one cannot. */
+bool kernel_launch_prepare(Launch *launch, bool pdl, size_t concurrent_lanes, const Gpu *gpu, Error *error);
+
+/* Fails with the name of the first kernel that does not match. An old driver tells less, or nothing. */
+bool signatures_match(const Plan *plan, const Gpu *gpu, Error *error);

@@ -1,8 +1,5 @@
 #include "worker/schedule.h"
 
-#include "worker/kernel_launch.h"
-#include "worker/signature.h"
-
 /* Deals out a step of each queue in turn, so that no stream idles while the host fills another. Where each queue has a
  * thread, the steps stay in the order of the plan. */
 static void order_launches(Schedule *schedule, const Plan *plan, bool threads) {

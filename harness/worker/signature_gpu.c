@@ -1,4 +1,6 @@
-#include "worker/signature.h"
+/* Holds the arguments of a plan's kernels against their parameters. A launch reads as many bytes as the kernel takes,
+ * whatever it was given. */
+#include "worker/schedule.h"
 
 #include "common/text.h"
 

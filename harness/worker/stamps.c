@@ -1,7 +1,7 @@
 #include "worker/stamps.h"
 
 #include "common/clock.h"
-#include "worker/gpu_clock.h"
+#include "worker/gpu.h"
 
 #include <errno.h>
 #include <math.h>

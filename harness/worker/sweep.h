@@ -14,3 +14,6 @@ bool overrides_name(const char *overrides, const char *parameter);
 
 /* A workload that cannot take one of the values has no cases in any suite. */
 bool overrides_fit(const char *overrides, const lt_workload *workload, Error *error);
+
+/* Sends the suite's cases and the named ones, in the order in which they are measured. */
+bool catalog_send(lt_suite suite, const char *overrides, const Cases *named, Error *error);

@@ -1,7 +1,6 @@
 /* Takes the place of the *_gpu.c files where there is no toolkit. No GPU can be opened, so only CPU variants run. */
 #include "worker/executor.h"
-#include "worker/gpu_clock.h"
-#include "worker/range.h"
+#include "worker/gpu.h"
 #include "worker/stream_state.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

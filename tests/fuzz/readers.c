@@ -1,8 +1,8 @@
 #include "fuzz/readers.h"
 
-#include "compare/alignment.h"
 #include "compare/gbench.h"
 #include "compare/loading.h"
+#include "compare/measurements.h"
 #include "compare/verdicts.h"
 #include "export/export.h"
 #include "profile/from.h"

@@ -5,7 +5,7 @@
 #include "harness/loop_test.h"
 #include "harness/random_fill.h"
 #include "harness/stream_use.h"
-#include "worker/gpu_clock.h"
+#include "worker/gpu.h"
 
 uint64_t stand_in_gpu_now_ns(void) {
     return (uint64_t)(1700000000LL * NS_PER_S + clock_now_ns() + clock_now_ns() / 100);

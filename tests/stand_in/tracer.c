@@ -3,7 +3,7 @@
 
 #include "common/clock.h"
 #include "trace/spool_writer.h"
-#include "worker/range.h"
+#include "worker/gpu.h"
 
 #include <stdlib.h>
 #include <unistd.h>

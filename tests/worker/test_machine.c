@@ -1,7 +1,7 @@
 /* What the worker makes of the machine. */
 #include "support/words.h"
 
-#include "run/cpu_name.h"
+#include "run/machine.h"
 #include "worker/affinity.h"
 #include "worker/inspect.h"
 
