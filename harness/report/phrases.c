@@ -15,14 +15,6 @@ const char *settings_text(const Report *report, long case_row) {
     return parameters_text(key_parameters(report->results->cases.items[case_row].key));
 }
 
-const char *varying_text(const Groups *groups, const Group *group, bool varying) {
-    Strings parts = {0};
-    FOR_EACH (value, group->values)
-        if (groups_agree_on(groups, value->name) != varying)
-            PUSH(parts, text_format("%s=%s", value->name, value->value));
-    return joined_text(&parts, ", ");
-}
-
 void add_time(Strings *parts, Estimate ns, const char *words) {
     if (!isnan(ns.centre))
         PUSH(*parts, text_format("%s %s", time_range_text(ns), words));

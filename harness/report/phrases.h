@@ -15,9 +15,6 @@ const char *case_text(const Results *results, long case_row); /* "split/graph" *
 const char *parameters_text(const char *parameters);            /* "n=16, type=bf16" */
 const char *settings_text(const Report *report, long case_row); /* the same, of a case */
 
-/* A group's parameters in which the groups differ, or those in which they agree. */
-const char *varying_text(const Groups *groups, const Group *group, bool varying);
-
 /* Each adds a part of a sentence if its cases were measured, and write_finding makes a bullet of any parts. */
 void add_time(Strings *parts, Estimate ns, const char *words);
 void add_comparison(Strings *parts, const Report *report, const char *subject, long case_row, const char *object,

@@ -16,7 +16,7 @@ Section write_queue_finding;
 Section write_transfer_finding;
 Section write_launch_cost_finding, write_strategy_findings;
 Section write_launch_parts, write_launch_latencies;
-Charts write_empty_charts, write_llm_tables, write_transfer_charts;
+Charts write_empty_charts, write_llm_tables;
 
 void print_encoder_tables(const Results *results, FILE *out);
 void print_llm_tables(const Results *results, FILE *out);

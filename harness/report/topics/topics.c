@@ -36,14 +36,11 @@ void topics_write(const Report *report, Place place) {
 
 bool topics_write_charts(const Report *report, const Survey *survey) {
     const char *topic = survey->workload->topic;
-    Charts *write = text_equal(topic, "empty")      ? write_empty_charts
-                    : text_equal(topic, "transfer") ? write_transfer_charts
-                                                    : NULL;
-    if (write)
-        write(report, survey);
+    if (text_equal(topic, "empty"))
+        write_empty_charts(report, survey);
     if (text_equal(topic, "llm")) /* which gets the usual charts too */
         write_llm_tables(report, survey);
-    return write || text_equal(topic, "busy"); /* whose chart stands among the cures */
+    return text_equal(topic, "empty") || text_equal(topic, "busy"); /* whose chart stands among the cures */
 }
 
 void topics_write_details(const Report *report, const WorkloadRow *workload) {
