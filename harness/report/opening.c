@@ -163,14 +163,13 @@ static void add_matrix_row(Matrix *matrix, const Report *report, const Headlines
 
 /* What the marks in its cells mean. */
 static const char *legend_text(const Matrix *matrix) {
-    Grid grid = {0};
+    AUTO(grid_free) Grid grid = {0};
     grid_row(&grid);
     FOR_EACH (row, matrix->rows)
         FOR_EACH (cell, row->cells)
             grid_number(&grid, text_copy(cell->figure));
     Strings legend = {0};
     explain_marks(&legend, &grid);
-    grid_free(&grid);
     return joined_text(&legend, "; ");
 }
 

@@ -56,17 +56,15 @@ static void add_direct_case(Grid *grid, const Results *results, long case_row) {
 }
 
 void print_direct_cases(const Results *results, const WorkloadRow *workload, FILE *out) {
-    Grid grid = {0};
+    AUTO(grid_free) Grid grid = {0};
     grid_title_row(&grid, "case");
     grid_number(&grid, text_format("per %s", workload->item));
     grid_number(&grid, text_copy("95% interval"));
     FOR_EACH_CASE (i, results, workload)
         if (case_is_direct(&results->cases.items[i]))
             add_direct_case(&grid, results, i);
-    if (grid.count == 1) {
-        grid_free(&grid);
+    if (grid.count == 1)
         return;
-    }
     fputc('\n', out);
     grid_drop_empty_columns(&grid);
     grid_print(&grid, out, 0);

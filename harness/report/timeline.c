@@ -78,13 +78,12 @@ long best_timeline(const Results *results, const WorkloadRow *workload) {
         if (!own || (workload && own != workload) || case_strategy(row) != STRATEGY_STREAM ||
             row->launches > MOST_LAUNCHES || !best_observed(results, i))
             continue;
-        Records records = records_like(results, i);
+        AUTO(records_free) Records records = records_like(results, i);
         bool legible = row->launches >= FEWEST_LEGIBLE && row->launches <= MOST_LEGIBLE;
         size_t score = records.count * (legible ? 3 : 1) * (is_real_work(own) ? 2 : 1);
         score = workload && !legible ? 0 : score;
         best = score > best_score ? i : best;
         best_score = score > best_score ? score : best_score;
-        records_free(&records);
     }
     return best;
 }
@@ -93,7 +92,7 @@ void write_timeline(const Report *report, long case_row) {
     if (case_row < 0)
         return;
     const CaseRow *row = &report->results->cases.items[case_row];
-    Records records = records_like(report->results, case_row);
+    AUTO(records_free) Records records = records_like(report->results, case_row);
     records_read(&records, report, true);
     Tracks tracks = {0};
     bool any_untimed = false;
@@ -112,5 +111,4 @@ void write_timeline(const Report *report, long case_row) {
                                    MOST_GPU_ROWS,
                                    any_untimed ? " Work without times, such as a copy under stamps, looks idle." : "")},
         &tracks);
-    records_free(&records);
 }

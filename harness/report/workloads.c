@@ -78,12 +78,12 @@ static void write_cases(const Report *report, const Survey *survey) {
 }
 
 static void write_kernels(const Report *report, long case_row) {
-    Records records = {0};
+    AUTO(records_free) Records records = {0};
     records_want(&records, report->results, case_row);
     records_read(&records, report, false);
     FOR_EACH (record, records) {
         Grid grid = page_grid("Launch|In a round|Median time");
-        bool *listed = allocate(report->results->names.count, sizeof *listed);
+        AUTO_FREE bool *listed = allocate(report->results->names.count, sizeof *listed);
         FOR_EACH (launch, record->launches) {
             if (listed[launch->name] || grid.count > MOST_KERNELS)
                 continue;
@@ -102,9 +102,7 @@ static void write_kernels(const Report *report, long case_row) {
                            phrase("What %s launches, up to %d names; %s:", report->results->cases.items[case_row].key,
                                   MOST_KERNELS, observer_text(report, record->summary)));
         page_table(report->page, &grid);
-        free(listed);
     }
-    records_free(&records);
 }
 
 void write_workload(const Report *report, const WorkloadRow *workload) {

@@ -1,4 +1,4 @@
-/* What makes a launch call cheaper or dearer. */
+/* What makes a launch call cheaper or dearer, and what makes it block. */
 #include "report/topics/built_in.h"
 
 #include <math.h>
@@ -7,14 +7,14 @@ enum { MOST_BARS = 30 };
 
 /* How a case differs from the plain call: its variant and parameters where they are not the same. */
 static const char *difference_text(const CaseRow *row, const CaseRow *plain) {
-    Strings parts = {0}, own = strings_split(key_parameters(row->key), ",");
-    AUTO_STRINGS Strings usual = strings_split(key_parameters(plain->key), ",");
+    Strings parts = {0};
+    AUTO_STRINGS Strings own = strings_split(key_parameters(row->key), ","),
+                         usual = strings_split(key_parameters(plain->key), ",");
     if (!text_equal(row->variant, plain->variant))
         strings_add(&parts, row->variant);
     FOR_EACH (pair, own)
         if (strings_find(&usual, *pair) < 0)
             strings_add(&parts, *pair);
-    strings_free(&own);
     return joined_text(&parts, " with ");
 }
 
@@ -78,4 +78,16 @@ void write_call_chart(const Report *report, const WorkloadRow *workload) {
                            .caption = "A line of launches and a final wait, so a large grid counts its own time too. "
                                       "In brackets is the speed-up, or ~ where it is not clear."},
                   &bars);
+}
+
+/* How many launches can be pending before a call blocks. */
+void write_queue_finding(const Report *report, const WorkloadRow *workload) {
+    const Results *results = report->results;
+    long deepest = case_with_most(results, workload, NULL, "depth");
+    if (deepest < 0)
+        return;
+    double knee = sample_median(results, deepest, "knee"), depth = case_parameter(results, deepest, "depth");
+    page_bullet(report->page, "The queue",
+                knee < depth ? phrase("Calls block once about %.0f launches are pending.", knee)
+                             : phrase("No call blocked with up to %.0f launches pending.", depth));
 }

@@ -49,15 +49,13 @@ static void add_size(Grid *grid, const Results *results, const Group *alone, con
 }
 
 static void print_launch_tax(const Results *results, const Groups *groups, FILE *out) {
-    Grid grid = {0};
+    AUTO(grid_free) Grid grid = {0};
     grid_title_row(&grid, ">k|>record|>tax|>share [95%]|>in flight|>streams add|>fusion adds");
     FOR_EACH (group, *groups)
         if (records_in(group) == 1)
             add_size(&grid, results, group, widest_like(groups, group));
-    if (grid.count == 1) {
-        grid_free(&grid);
+    if (grid.count == 1)
         return;
-    }
     fputs("\nLaunch tax: microseconds of a lone split record under stream that a graph gives back\n", out);
     grid_print(&grid, out, 2);
     bool has_pipelined = first_case(results, workload_about(results, "encoder"), "pipelined") >= 0;

@@ -21,36 +21,33 @@ static void add_curve(Lines *lines, Line line, const char *observer, Numbers *ti
     free(times_us->items);
 }
 
-typedef struct {
-    long case_row;
-    Numbers times_us;
-} LoneCase;
+enum { LONE_CASES = 3 };
 
 typedef struct {
     const Results *results;
-    ARRAY(LoneCase) cases;
+    long case_rows[LONE_CASES];
+    Numbers times_us[LONE_CASES];
 } Gathering;
 
 static void gather_round(const void *row, void *context) {
     const RoundRow *round = row;
     Gathering *gathering = context;
-    FOR_EACH (lone, gathering->cases)
-        if (lone->case_row == round->case_row && !process_traced(gathering->results, round->process))
-            PUSH(lone->times_us, (double)round->total_ns / 1000);
+    for (size_t i = 0; i < LONE_CASES; i++)
+        if (gathering->case_rows[i] == round->case_row && !process_traced(gathering->results, round->process))
+            PUSH(gathering->times_us[i], (double)round->total_ns / 1000);
 }
 
 static void add_lone_cases(Lines *lines, const Report *report) {
-    static const char *const variants[] = {"spin", "block", "doorbell"};
+    static const char *const variants[LONE_CASES] = {"spin", "block", "doorbell"};
     const WorkloadRow *lone = workload_about(report->results, "lone");
     Gathering gathering = {report->results};
-    for (size_t i = 0; i < COUNT_OF(variants); i++)
-        PUSH(gathering.cases, (LoneCase){first_case(report->results, lone, variants[i])});
+    for (size_t i = 0; i < LONE_CASES; i++)
+        gathering.case_rows[i] = first_case(report->results, lone, variants[i]);
     if (first_case(report->results, lone, NULL) >= 0)
         results_scan(report->path, report->results, TABLE_ROUNDS, gather_round, &gathering, report->page->canvas.error);
-    for (size_t i = 0; i < COUNT_OF(variants); i++)
+    for (size_t i = 0; i < LONE_CASES; i++)
         add_curve(lines, (Line){phrase("%s, until seen", variants[i]), "direct", variants[i]}, "unobserved",
-                  &gathering.cases.items[i].times_us);
-    free(gathering.cases.items);
+                  &gathering.times_us[i]);
 }
 
 static void add_record(Lines *lines, const Report *report, const Record *record, bool lone) {
@@ -71,7 +68,7 @@ void write_launch_latencies(const Report *report, const WorkloadRow *workload) {
     (void)workload;
     static const StrategyTraits strategies[] = {STRATEGY_SYNC, STRATEGY_STREAM, STRATEGY_GRAPH, STRATEGY_PDL,
                                                 STRATEGY_GRAPH_PDL};
-    Records records = {0};
+    AUTO(records_free) Records records = {0};
     for (size_t i = 0; i < COUNT_OF(strategies); i++)
         records_want(&records, report->results, empty_line(report->results, strategies[i], false));
     records_read(&records, report, false);
@@ -81,7 +78,6 @@ void write_launch_latencies(const Report *report, const WorkloadRow *workload) {
         bool is_lone = report->results->cases.items[record->summary->case_row].traits & TRAIT_WAITS;
         add_record(is_lone ? &lone : &in_line, report, record, is_lone);
     }
-    records_free(&records);
     Chart chart = {.name = "latency lone",
                    .heading = "The latency of a lone launch",
                    .detail = "the key gives the median and 99th percentile, in µs",

@@ -33,7 +33,7 @@ static Track parts_of(const Report *report, const Record *record) {
 
 void write_launch_parts(const Report *report, const WorkloadRow *workload) {
     (void)workload;
-    Records records = records_like(report->results, empty_line_nearest(report->results, false));
+    AUTO(records_free) Records records = records_like(report->results, empty_line_nearest(report->results, false));
     records_read(&records, report, false);
     Tracks tracks = {0};
     FOR_EACH (record, records) {
@@ -52,5 +52,4 @@ void write_launch_parts(const Report *report, const WorkloadRow *workload) {
                      "nodes. The gap lies between kernels, and is negative where they overlap. The rest is a share of "
                      "the time before the first kernel and after the last, or under sync the wait."},
         &tracks);
-    records_free(&records);
 }
