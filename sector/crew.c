@@ -35,8 +35,9 @@ struct Crew {
     const SectorId *id;
     CrewTask task;
     Stages *stages;
+    atomic_size_t next;   /* piece */
     pthread_mutex_t lock; /* over all that follows */
-    size_t next, done;    /* pieces */
+    size_t done;          /* pieces */
     Progress progress;
     Error *error;
 };
@@ -104,13 +105,6 @@ static bool carry_on(Crew *crew, const Error *outcome) {
     return ok;
 }
 
-static bool take_piece(Crew *crew, size_t *piece) {
-    pthread_mutex_lock(&crew->lock);
-    *piece = crew->next++;
-    pthread_mutex_unlock(&crew->lock);
-    return *piece < crew->id->piece_count;
-}
-
 static void count_piece(Crew *crew) {
     pthread_mutex_lock(&crew->lock);
     if (++crew->done < crew->id->piece_count && (crew->done % LOGGED_EVERY == 0 || isatty(STDERR_FILENO))) {
@@ -130,7 +124,7 @@ static void *serve(void *context) {
     bool usable = member_open(&seat->member, crew->id, seat->lead_opened ? &(Error){0} : &outcome);
     stages_note(crew->stages, CONTEXT, start_ns);
     seat->opened = true;
-    for (size_t piece = 0; carry_on(crew, &outcome) && usable && take_piece(crew, &piece);) {
+    for (size_t piece = 0; carry_on(crew, &outcome) && usable && (piece = crew->next++) < crew->id->piece_count;) {
         seat->stirred = true;
         crew->task.work(&seat->member, piece, crew->task.context, &outcome);
         count_piece(crew);
@@ -186,11 +180,9 @@ bool crew_run(const SectorId *id, const CrewOptions *options, CrewTask task, Err
     Crew crew = {id,
                  task,
                  options->stages,
-                 PTHREAD_MUTEX_INITIALIZER,
-                 0,
-                 0,
-                 progress_start("piece", options->quiet ? 0 : id->piece_count),
-                 error};
+                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                 .progress = progress_start("piece", options->quiet ? 0 : id->piece_count),
+                 .error = error};
     progress_next_step(&crew.progress, "");
     size_t lanes = id->piece_count < LANES_A_GPU ? id->piece_count : LANES_A_GPU, on_gpus = lanes * options->gpus.count;
     size_t count = on_gpus + (size_t)(id->piece_count < options->cpu_threads ? id->piece_count : options->cpu_threads);

@@ -45,7 +45,7 @@ static void touch_pages(size_t piece, void *context) {
  * before the last bitmap is, but the sector's pages can be made ready now. */
 static void prepare_pages(void *context) {
     const Encoding *encoding = context;
-    pieces_await_all(encoding->pieces);
+    background_join(&encoding->pieces->loader);
     if (encoding->pieces->error.status != STATUS_OK)
         return;
     int64_t start_ns = clock_now_ns();

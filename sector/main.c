@@ -192,8 +192,7 @@ int main(int argc, char **argv) {
         return STATUS_USAGE;
     }
     bool encoding = strcasecmp(argv[1], "encode") == 0;
-    Stages stages;
-    stages_start(&stages);
+    Stages stages = {PTHREAD_MUTEX_INITIALIZER, clock_now_ns()};
     Request request = {.k = MAINNET_K,
                        .lg_record = MAINNET_LG_RECORD,
                        .index = -1,

@@ -117,14 +117,10 @@ bool pieces_await(Pieces *pieces, size_t piece, Error *error) {
     return pieces->usable == pieces->count || failure(error, pieces->error.status, "%s", pieces->error.message);
 }
 
-void pieces_await_all(Pieces *pieces) {
-    background_join(&pieces->loader);
-}
-
 void pieces_close(Pieces *pieces) {
     if (pieces->bytes)
         give_up_from(pieces, 0, &(Error){0});
-    pieces_await_all(pieces);
+    background_join(&pieces->loader);
     if (pieces->file)
         fclose(pieces->file);
     free(pieces->bytes);

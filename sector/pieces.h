@@ -33,6 +33,5 @@ void pieces_start_loading(Pieces *pieces, Stages *stages);
 
 /* Waits until this piece is ready. Once any piece has failed, it gives the error of the first that does. */
 bool pieces_await(Pieces *pieces, size_t piece, Error *error);
-void pieces_await_all(Pieces *pieces); /* for the thread that started the loading */
 
 void pieces_close(Pieces *pieces); /* at any point after they were zeroed */

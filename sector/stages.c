@@ -3,10 +3,6 @@
 #include "common/clock.h"
 #include "common/text.h"
 
-void stages_start(Stages *stages) {
-    *stages = (Stages){PTHREAD_MUTEX_INITIALIZER, clock_now_ns()};
-}
-
 int64_t stages_note(Stages *stages, Stage stage, int64_t since_ns) {
     int64_t now_ns = clock_now_ns();
     pthread_mutex_lock(&stages->lock);

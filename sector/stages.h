@@ -16,8 +16,6 @@ typedef struct {
     } of[STAGE_COUNT];
 } Stages;
 
-void stages_start(Stages *stages);
-
 /* Notes work from `since_ns` until now, and returns now. */
 int64_t stages_note(Stages *stages, Stage stage, int64_t since_ns);
 
