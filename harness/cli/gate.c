@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/judging.h"
 #include "cli/output.h"
-#include "compare/gbench.h"
+#include "compare/formats.h"
 #include "compare/paired_runs.h"
 #include "profile/recount.h"
 

@@ -4,7 +4,7 @@
 #include "common/batch.h"
 #include "common/files.h"
 #include "common/options.h"
-#include "fleet/reports.h"
+#include "fleet/folder.h"
 #include "store/input.h"
 
 enum { MOST_SIDE_BY_SIDE = 8 };

@@ -30,3 +30,11 @@ void set_fact_if_known(Facts *facts, const char *name, const char *value);
 
 /* Of the fields that users add to a description of the machine, takes those that name its GPU or CPU. */
 void read_named_hardware(const json_t *fields, Facts *machine);
+
+/* The fields that launchtax adds to a row of Google Benchmark's, and reads back. */
+#define GBENCH_ONE_STREAM "one_stream"
+#define GBENCH_LAUNCHES "round_launches"
+#define GBENCH_ITEMS "round_items"
+
+/* Google Benchmark's JSON, in which rows that share a name are its samples. */
+json_t *gbench_document(const Measurements *measurements, const char *date);

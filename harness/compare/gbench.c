@@ -1,5 +1,5 @@
 /* Builds the JSON of `export --format gbench` and of `gate --keep`. */
-#include "compare/gbench.h"
+#include "compare/formats.h"
 
 #include <math.h>
 

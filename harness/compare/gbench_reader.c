@@ -1,6 +1,5 @@
 /* Reads Google Benchmark's JSON, from release 1.0 on. A benchmark is a case, and each repetition a sample. */
 #include "compare/formats.h"
-#include "compare/gbench.h"
 
 #include <math.h>
 

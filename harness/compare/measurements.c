@@ -3,7 +3,7 @@
 
 #include "analysis/method.h"
 #include "common/pattern.h"
-#include "compare/origins.h"
+#include "compare/attribution.h"
 #include "store/reader.h"
 
 #include <math.h>

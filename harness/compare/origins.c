@@ -1,4 +1,5 @@
-#include "compare/origins.h"
+/* Says where in a program one profile has launches or waits that another lacks. */
+#include "compare/attribution.h"
 
 #include "analysis/sites.h"
 #include "render/kernel_names.h"

@@ -2,7 +2,7 @@
 #include "analysis/groups.h"
 #include "analysis/method.h"
 #include "analysis/timing.h"
-#include "compare/gbench.h"
+#include "compare/formats.h"
 #include "export/export.h"
 
 #include <math.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compare/measurements.h"
+#include "render/gnuplot.h"
 
 typedef struct {
     const char *key, *item; /* these and the other texts are phrases, which all runs share */
@@ -46,3 +47,9 @@ RunList latest_runs(const Folder *folder);
 
 /* Whether the runs are of many GPUs at one time, and not of one machine, or one CI job, over time. */
 bool folder_is_fleet(const Folder *folder);
+
+/* The runs are of one kind of hardware. Draws if the canvas has a folder, under names that start with `prefix`. */
+typedef void FolderReport(const RunList *runs, Canvas *canvas, const char *prefix, FILE *out);
+
+FolderReport report_history; /* of runs in the order of their start */
+FolderReport report_fleet;   /* of one run for each GPU, in the order of their hosts */

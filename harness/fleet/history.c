@@ -1,5 +1,5 @@
 /* The report on dated runs: where each case stepped or crept. */
-#include "fleet/reports.h"
+#include "fleet/folder.h"
 
 #include "analysis/change_points.h"
 #include "render/format.h"

@@ -1,5 +1,5 @@
 /* The report on a fleet: each case's spread over the GPUs, and those that stand apart. */
-#include "fleet/reports.h"
+#include "fleet/folder.h"
 
 #include "compare/judge.h"
 #include "fleet/health.h"

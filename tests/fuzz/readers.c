@@ -1,6 +1,6 @@
 #include "fuzz/readers.h"
 
-#include "compare/gbench.h"
+#include "compare/formats.h"
 #include "compare/loading.h"
 #include "compare/measurements.h"
 #include "compare/verdicts.h"
