@@ -3,7 +3,6 @@
 
 #include "common/pattern.h"
 #include "compare/attribution.h"
-#include "render/format.h"
 
 #include <math.h>
 

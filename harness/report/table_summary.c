@@ -1,5 +1,4 @@
 /* What the terminal opens with: where the run was made, and a row for each workload. */
-#include "render/format.h"
 #include "report/headlines.h"
 #include "report/tables.h"
 

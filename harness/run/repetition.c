@@ -1,5 +1,4 @@
 /* Starts the workers of one repetition, and turns their events into rows. */
-#include "analysis/groups.h"
 #include "analysis/summary.h"
 #include "common/interrupt.h"
 #include "run/run_state.h"

@@ -1,5 +1,4 @@
 /* What copies cost: pinned or pageable, whole or in pieces, with or without overlap. */
-#include "analysis/gains.h"
 #include "report/topics/built_in.h"
 
 void write_transfer_finding(const Report *report, const WorkloadRow *workload) {
