@@ -64,23 +64,6 @@ static void write_gpu_state(const Report *report) {
         page_bullet(page, NULL, "The run saw no throttling, and at its start no display or other process on the GPU.");
 }
 
-static void write_records(const Report *report) {
-    const Results *results = report->results;
-    int64_t planned = 0, missing = 0;
-    FOR_EACH (row, results->summary) {
-        if (row->planned > 0) {
-            planned += row->planned;
-            missing += llabs(row->planned - row->found + row->unfinished);
-        }
-    }
-    if (missing)
-        page_bullet(report->page, "Records are amiss",
-                    phrase("%lld of the %lld observed launches have no record, or one too many.", (long long)missing,
-                           (long long)planned));
-    else if (planned)
-        page_bullet(report->page, NULL, phrase("All %lld observed launches have their record.", (long long)planned));
-}
-
 static void write_lines(Page *page, const char *lead, const Strings *lines) {
     for (size_t i = 0; i < lines->count && i < MOST_NOTES; i++)
         page_bullet(page, lead, clipped_text(lines->items[i], LONGEST_NOTE));
@@ -94,9 +77,8 @@ void write_run_quality(const Report *report) {
     if (ran_on_gpu(results))
         write_gpu_state(report);
     write_noise(report);
-    write_records(report);
-    AUTO_STRINGS Strings reasons = strings_split(printed_text(report, print_unmeasured), "\n");
-    write_lines(report->page, NULL, &reasons);
+    AUTO_STRINGS Strings accounts = strings_split(printed_text(report, print_accounts), "\n");
+    write_lines(report->page, NULL, &accounts);
 }
 
 void write_run_warning(const Report *report) {

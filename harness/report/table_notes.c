@@ -30,16 +30,6 @@ static void print_reason(const Results *results, const CaseRow *first, FILE *out
         print_line(out, "%s %s: %s", label, first->key, first->reason);
 }
 
-void print_unmeasured(const Results *results, FILE *out) {
-    FOR_EACH (row, results->cases) {
-        const CaseRow *first = results->cases.items;
-        while (!same_reason(first, row))
-            first++;
-        if (first == row && (!case_ok(row) || *row->reason))
-            print_reason(results, row, out);
-    }
-}
-
 static bool needs_gpu(const Results *results, const CaseRow *row) {
     const WorkloadRow *workload = workload_named(results, row->workload);
     return !case_is_direct(row) || !workload || !is_real_work(workload);
@@ -82,10 +72,20 @@ static void print_accounting(const Results *results, const char *observer, FILE 
                    observer, (long long)recorded, (long long)planned, least, most);
 }
 
-void print_notes(const Results *results, FILE *out) {
+void print_accounts(const Results *results, FILE *out) {
     print_accounting(results, "stamps", out);
     print_accounting(results, "cupti", out);
-    print_unmeasured(results, out);
+    FOR_EACH (row, results->cases) {
+        const CaseRow *first = results->cases.items;
+        while (!same_reason(first, row))
+            first++;
+        if (first == row && (!case_ok(row) || *row->reason))
+            print_reason(results, row, out);
+    }
+}
+
+void print_notes(const Results *results, FILE *out) {
+    print_accounts(results, out);
     for (size_t i = 0; i < results->notes.count && i < MOST_LINES; i++)
         print_line(out, "note: %s", results->notes.items[i]);
     if (results->notes.count > MOST_LINES)

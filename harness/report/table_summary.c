@@ -44,10 +44,7 @@ static Grid times_grid(const Results *results, const Headlines *headlines) {
 
 static void print_key(const Results *results, const Headlines *headlines, FILE *out) {
     Grid grid = {0};
-    grid_row(&grid);
-    static const char *const titles[] = {"", "item", "size", "variant", "best cure", "fusion is against"};
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        grid_text(&grid, titles[i]);
+    grid_title_row(&grid, " |item|size|variant|best cure|fusion is against");
     FOR_EACH (row, *headlines) {
         if (row->second)
             continue;

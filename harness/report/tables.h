@@ -23,8 +23,8 @@ void print_direct_cases(const Results *results, const WorkloadRow *workload, FIL
 /* A line for each case, with graph set-up and what tracing found. */
 void print_cases(const Results *results, FILE *out);
 
-/* A line for each reason that cases were skipped, failed or cut short. */
-void print_unmeasured(const Results *results, FILE *out);
+/* What each observer recorded, and a line for each reason that cases were skipped, failed or cut short. */
+void print_accounts(const Results *results, FILE *out);
 
-/* What was skipped or failed, how the launches were accounted for, and what makes the run doubtful. */
+/* Those accounts, and what makes the run doubtful. */
 void print_notes(const Results *results, FILE *out);
