@@ -18,12 +18,6 @@ typedef struct {
 
 typedef ARRAY(Entry) Entries;
 
-/* What was found in all cases. */
-typedef struct {
-    Grid table;
-    size_t code_changes;
-} Findings;
-
 /* A series is the runs that follow each other with one method of timing. Only those can be compared. */
 static bool starts_series(const Entry *entry) {
     return entry[-1].figure->judged.one_stream != entry->figure->judged.one_stream;
@@ -66,7 +60,7 @@ static void add_change(Grid *grid, const char *kind, double change, const Entry 
 }
 
 /* Adds the mark of each run of the series, and gives its creep. */
-static double report_series(const Entry *first, const Entry *end, Strings *marks, Findings *findings) {
+static double report_series(const Entry *first, const Entry *end, Strings *marks, Grid *findings) {
     AUTO_FREE Numbers logarithms = {0};
     Numbers errors = {0};
     size_t first_mark = marks->count;
@@ -78,29 +72,28 @@ static double report_series(const Entry *first, const Entry *end, Strings *marks
         strings_add(marks, entry == first && first_mark ? "the method changed" : "");
     }
     HistoryChanges changes = history_changes(&logarithms, take_median(&errors));
-    findings->code_changes += changes.steps.count + (changes.creep != 0) + (changes.jump != 0);
     FOR_EACH (step, changes.steps) {
         const char *change = phrase_of(format_change(step->change)), *cause = what_changed(first + step->at);
-        add_change(&findings->table, "step", step->change, first + step->at, cause);
+        add_change(findings, "step", step->change, first + step->at, cause);
         text_replace(&marks->items[first_mark + step->at], text_format("%s  %.70s", change, cause));
     }
     if (changes.creep != 0)
-        add_change(&findings->table, "creep", changes.creep, first, "since then, with no single step");
+        add_change(findings, "creep", changes.creep, first, "since then, with no single step");
     if (changes.jump != 0)
-        add_change(&findings->table, "jump", changes.jump, end - 1,
+        add_change(findings, "jump", changes.jump, end - 1,
                    phrase("the latest run alone, so unconfirmed; %s", what_changed(end - 1)));
     free(changes.steps.items);
     return changes.creep;
 }
 
-static void report_case(const Entries *entries, Canvas *canvas, const char *prefix, Findings *findings) {
+static void report_case(const Entries *entries, Canvas *canvas, const char *prefix, Grid *findings) {
     AUTO_STRINGS Strings marks = {0};
     const Entry *first = entries->items;
     FOR_EACH (entry, *entries) {
         if (entry == first || !starts_series(entry))
             continue;
         report_series(first, entry, &marks, findings);
-        add_change(&findings->table, "method", NAN, entry, "a new series, which is not compared with the runs before");
+        add_change(findings, "method", NAN, entry, "a new series, which is not compared with the runs before");
         first = entry;
     }
     double creep = report_series(first, entries->items + entries->count, &marks, findings);
@@ -111,7 +104,7 @@ static void report_case(const Entries *entries, Canvas *canvas, const char *pref
 void report_history(const RunList *runs, Canvas *canvas, const char *prefix, FILE *out) {
     AUTO_STRINGS Strings keys = {0};
     runs_add_keys(runs, &keys);
-    Findings findings = {0};
+    Grid findings = {0};
     size_t cases = 0;
     FOR_EACH (key, keys) {
         AUTO_FREE Entries entries = {0};
@@ -128,7 +121,7 @@ void report_history(const RunList *runs, Canvas *canvas, const char *prefix, FIL
                runs->count == 1 ? "" : "s", runs->items[0]->started, (*LAST(*runs))->started, cases);
     if (runs->count < 6)
         fputs("  It takes four runs to find a step, and six to find creep.\n", out);
-    else if (!findings.code_changes)
+    else if (!findings.count)
         fputs("  No case stepped or crept.\n", out);
-    grid_print(&findings.table, out, 2);
+    grid_print(&findings, out, 2);
 }
