@@ -50,11 +50,15 @@ Estimate speedup(const Results *results, long baseline, long case_row) {
     return scaled(take_estimate(&logarithms), items_in(results, case_row) / items_in(results, baseline));
 }
 
+static bool is_sample(const Results *results, const SampleRow *sample, long case_row, const char *metric) {
+    return sample->case_row == case_row && text_equal(sample->metric, metric) && isfinite(sample->value) &&
+           !process_traced(results, sample->process);
+}
+
 double sample_median(const Results *results, long case_row, const char *metric) {
     Numbers values = {0};
     FOR_EACH (sample, results->samples)
-        if (sample->case_row == case_row && text_equal(sample->metric, metric) &&
-            !process_traced(results, sample->process))
+        if (is_sample(results, sample, case_row, metric))
             PUSH(values, sample->value);
     return take_median(&values);
 }
@@ -75,11 +79,6 @@ const SummaryRow *observed_summary(const Results *results, long case_row, const 
         if (row->case_row == case_row && text_equal(results->processes.items[row->process].observer, observer))
             return row;
     return NULL;
-}
-
-static bool is_sample(const Results *results, const SampleRow *sample, long case_row, const char *metric) {
-    return sample->case_row == case_row && text_equal(sample->metric, metric) && isfinite(sample->value) &&
-           !process_traced(results, sample->process);
 }
 
 Estimate sample_of(const Results *results, long case_row, const char *metric) {

@@ -13,9 +13,8 @@ enum { DEFAULT_PAIRS = 20, LEAST_PAIRS = 5, DEFAULT_COMMAND_LIMIT_S = 600 };
 static const Help help = {
     "gate",
     "--base CMD --new CMD [PATTERN...]",
-    "Runs two shell commands in pairs, a seeded coin choosing which goes first, and judges each case. If one looks "
-    "slower\n"
-    "but might by chance, twice as many fresh pairs settle it.\n"
+    "Runs two shell commands in pairs, a seeded coin choosing which goes first, and judges each case. If one looks\n"
+    "slower but might by chance, twice as many fresh pairs settle it.\n"
     "Each must write a result file, or the JSON of Google Benchmark, nvbench, pytest-benchmark or hyperfine, to {}.\n"
     "That path is also in $LAUNCHTAX_OUTPUT and $BENCHMARK_OUT. $LAUNCHTAX_PAIR counts from 0. One run of a command\n"
     "is one sample.",

@@ -12,12 +12,10 @@ enum { MOST_SIDE_BY_SIDE = 8 };
 static const Help help = {
     "report",
     "FILE|FOLDER...",
-    "Prints the tables of each result file, and writes its findings and charts as report.html and report.md. Each "
-    "chart\n"
-    "lies beside its data and gnuplot script. Several files also get a page that has them side by side. For a folder\n"
-    "of runs it draws each case's history, and says where it stepped or crept. For a folder of a fleet's runs it "
-    "shows\n"
-    "their spread, and names the GPUs and nodes that stand apart. It needs no GPU.",
+    "Prints the tables of each result file, and writes its findings and charts as report.html and report.md. Each\n"
+    "chart lies beside its data and gnuplot script. Several files also get a page that has them side by side. For a\n"
+    "folder of runs it draws each case's history, and says where it stepped or crept. For a folder of a fleet's runs\n"
+    "it shows their spread, and names the GPUs and nodes that stand apart. It needs no GPU.",
     "  launchtax report results/reference/run.h5 -o /tmp/report\n"
     "  launchtax report h100.h5 h200.h5 -o both --format png,pdf\n"
     "  launchtax report --cases --no-charts n48.h5\n"

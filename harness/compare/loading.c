@@ -26,10 +26,9 @@ static bool load_file(const char *path, Refresh refresh, Measurements *measureme
                   "else there, as with --benchmark_out=FILE --benchmark_out_format=json",
                   path);
     } else {
-        Results results;
+        AUTO(results_free) Results results;
         if (load_comparable_results(path, &results, error) && (!refresh || refresh(path, &results, error)))
             measurements_from_results(&results, measurements);
-        results_free(&results);
     }
     FOR_EACH (metric, measurements->metrics)
         if (!metric->observations.count && metric->state == METRIC_MEASURED)

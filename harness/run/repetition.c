@@ -108,9 +108,9 @@ static void on_event(const char *name, json_t *event, void *context) {
 
 static ChildResult start_worker(Attempt *attempt, long repetition, Error *error) {
     const Run *run = attempt->run;
-    AUTO_FREE char *fixed =
-        text_format("measure --gpu=%d --case-ms=%ld --patience=%ld --repetition=%ld --observer=%s --cache", run->gpu,
-                    run->settings->case_ms, run->settings->patience_ms, repetition, observer_name(attempt->observer));
+    const char *fixed =
+        phrase("measure --gpu=%d --case-ms=%ld --patience=%ld --repetition=%ld --observer=%s --cache", run->gpu,
+               run->settings->case_ms, run->settings->patience_ms, repetition, observer_name(attempt->observer));
     AUTO_STRINGS Strings arguments = strings_split(fixed, " "), environment = {0};
     strings_add(&arguments, run->scratch);
     strings_add(&arguments, "--");

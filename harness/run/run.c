@@ -61,8 +61,7 @@ static void record_circumstances(const Run *run, const Machine *machine) {
     if (run->gpu >= 0)
         record_context(results, &machine->gpus.items[run->gpu].facts, &machine->gpus.items[run->gpu].warnings);
     char started[32];
-    time_t now = time(NULL);
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     facts_set(&results->run, "started", started);
     facts_set(&results->run, "command", run->settings->command);
 }
@@ -137,7 +136,5 @@ Status run_cases(const RunSettings *settings, const json_t *catalog, const Machi
         close(claim);
     free(run.scratch);
     free(run.states);
-    if (error->status != STATUS_OK)
-        run_raise_status(&run, error->status);
-    return run.status;
+    return status_worse(run.status, error->status);
 }

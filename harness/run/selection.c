@@ -18,9 +18,7 @@ static Strings keys_of(const json_t *events) {
 }
 
 static json_t *list_suite(const Worker *worker, const Selection *selection, Suite suite, Error *error) {
-    AUTO_STRINGS Strings arguments = strings_split("list --suite", " ");
-    PUSH(arguments, text_format("%d", suite));
-    strings_add(&arguments, "--set");
+    AUTO_STRINGS Strings arguments = strings_split(phrase("list --suite %d --set", suite), " ");
     PUSH(arguments, strings_join(&selection->overrides, " "));
     strings_add(&arguments, "--");
     FOR_EACH (pattern, selection->patterns)

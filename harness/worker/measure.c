@@ -52,8 +52,7 @@ static void report_if_failed(Session *session, TimedCase *timed) {
                json_pack("{s:I, s:o}", "case", (json_int_t)timed->index, "reason", json_text(timed->error.message)));
     if (status == STATUS_SKIPPED)
         return;
-    if (session->worst != STATUS_WRONG)
-        session->worst = status == STATUS_WRONG ? STATUS_WRONG : STATUS_UNMEASURED;
+    session->worst = status_worse(session->worst, status == STATUS_WRONG ? STATUS_WRONG : STATUS_UNMEASURED);
     session->spoiled = session->gpu && !gpu_healthy();
 }
 
