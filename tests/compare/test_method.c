@@ -2,6 +2,7 @@
  * after. A recorded run of that release is changed into what the other method would have given. */
 #include "support/profiling.h"
 #include "support/verdicts.h"
+#include "support/words.h"
 
 #include "analysis/method.h"
 #include "analysis/statistics.h"
@@ -110,6 +111,14 @@ TEST(a_regression_that_the_method_hides_does_not_pass) {
     assert_verdict(GRAPH, "slower");
 }
 
+TEST(runs_side_by_side_count_no_graph_as_faster_by_the_method_alone) {
+    save_new_run();
+    const char *page = expect(0, "cd $T; $LT report h200.h5 new.h5 -o both >/dev/null; cat both/report.md");
+    assert_line(page, "Against run 1", " 0 faster, 0 slower");
+    assert_line(page, UPDATE, "method");
+    assert_lacks(expect(0, "grep -F '" FOUR_LANES "' $T/both/report.md"), "method");
+}
+
 TEST(the_method_survives_exports_and_the_samples_that_a_gate_keeps) {
     save_new_run();
     expect(0, "cd $T; for run in h200 new; do $LT export --format gbench $run.h5 >$run.json; done");
@@ -205,6 +214,7 @@ TEST(a_history_starts_a_new_series_where_the_method_changes) {
         const char *text = history(histories[i].runs, PRICE_NS + 72);
         assert_int_equal(count_of(text, " method - " GRAPH " 2030-01-"), histories[i].changes);
         assert_int_equal(count_of(text, "empty/"), histories[i].changes);
+        assert_int_equal(count_of(text, "No case stepped"), !histories[i].changes);
         assert_int_equal(count_of(expect(0, "cat $T/nightly/charts/*graph-launches*.svg"), "method"),
                          histories[i].changes);
     }

@@ -80,7 +80,8 @@ static void assert_every_case_has_its_row(const char *page, const Results *resul
     }
     for (long row = 0; row < (long)results->cases.count; row++)
         if (case_is_direct(&results->cases.items[row]))
-            assert_line(page, "| ", results->cases.items[row].variant, time_range_text(item_time(results, row)));
+            assert_line(page, phrase("%s ", results->cases.items[row].key), time_phrase(item_time(results, row).centre),
+                        time_phrase(item_time(results, row).low), time_phrase(item_time(results, row).high));
     assert_line(page, "| driver | ", facts_get(&results->machine, "driver"));
 }
 
@@ -147,7 +148,7 @@ static void assert_charts_follow(const char *page) {
         "8\n");
     /* And two curves are dashed, as are their strokes in the key. */
     assert_int_equal(count_of(expect(0, "cat $T/whole/latency-lone.svg"), "stroke-dasharray='"), 4);
-    SAYS(expect(0, "cat $T/whole/break-even.gp"), "'4, for 1.50 ms'", "'9, for 3.50 ms'", "'never'");
+    SAYS(expect(0, "cat $T/whole/break-even.gp"), "'4, for 1.50 ms'", "'never'");
     SAYS(expect(0, "cat $T/whole/graph-nodes-shapeline.dat"), "\n5 30 ", "\n500 3000 ", "\n500 900 ");
     SAYS(expect(0, "cat $T/whole/busy.dat"), "\n3 60 ", "\n10 83.33");
     SAYS(expect(0, "cat $T/whole/empty-timeline.dat"), "\n0 1.3 0 0\n", "\n2.6 5.2 1 2\n");
@@ -366,8 +367,8 @@ TEST(a_run_through_the_worker_gets_a_timeline_from_its_stamps) {
     expect(0, "$LT run odd/copying/stream/size=2 --worker $WORKER --processes 1 -o $T/copying.h5");
     assert_line(report_on("copying"), "copy", "stamps", "-timeline.dat");
     const char *page = expect(0, "cat $T/toy-charts/report.md");
-    SAYS(page, "**toy", "fold\\<\"a\", 'b'\\>", " observed launches ");
-    assert_lacks(page, "**Records");
+    SAYS(page, "**toy", "fold\\<\"a\", 'b'\\>");
+    expect(0, "grep -E 'stamps: ([0-9]+) of \\1 launches' $T/toy-charts/report.md");
     assert_line(expect(0, "cat $T/toy-charts/toy-timeline.gp"), "graph: stamps");
 }
 

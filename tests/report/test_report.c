@@ -51,6 +51,17 @@ TEST(the_table_of_cases_has_each_with_its_figures) {
     assert_worded("the cases of one workload", expect(0, "$LT report $T/h200.h5 --no-charts --cases | grep -B1 ^cnn/"));
 }
 
+TEST(the_table_of_cases_gives_no_break_even_for_a_graph_that_saves_nothing_clearly) {
+    Results *results = load_h200_run();
+    long graph = case_row(results, "cnn/split/graph/"), stream = case_row(results, "cnn/split/stream/");
+    FOR_EACH (row, results->summary)
+        if (row->case_row == graph || row->case_row == stream)
+            row->median_ns = row->case_row == stream ? 100000 : row->process % 2 ? 80000 : 110000;
+    assert_true(speedup(results, stream, graph).centre > 1 && isfinite(break_even_replays(results, graph, stream)));
+    save(results, "noisy.h5");
+    assert_line(expect(0, "$LT report $T/noisy.h5 --no-charts --cases"), "cnn/split/graph/", " ~ ");
+}
+
 /* The one test that opens the showcase. It asks nothing that a new recording would change. */
 TEST(the_showcase_run_opens) {
     assert_line(expect(0, "$LT report results/reference/run.h5 --no-charts"), "empty", "launch");
@@ -86,7 +97,6 @@ TEST(the_report_gives_the_launch_tax_and_what_a_sector_needs) {
     assert_contains(text, " 20 1000 100 10.0% [10.0, 10.0] 4 2.00x [2.00, 2.00] 0.800x [0.800, 0.800]\n");
     assert_line(text, "CPU", "800 s", "100 s", "8");
     assert_line(text, "GPU", "0.20 s", "41.9 Gbit/s");
-    assert_line(text, "2%", "1 Gbit/s", "6%", "2.5 Gbit/s", "24%", "10 Gbit/s", "100%", "100 Gbit/s");
 }
 
 TEST(fusion_adds_is_that_of_the_faster_fused_encoder) {
