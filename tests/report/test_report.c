@@ -160,7 +160,11 @@ TEST(a_bad_file_is_told_by_its_cause) {
     for (const Mistake *file = files; file < files + COUNT_OF(files); file++) {
         assert_told(file, expect(2, "cd $T; $LT report %s", file->input));
         assert_told(file, expect(2, "cd $T; $LT export %s --format json -o out.json", file->input));
-        if (!text_equal(file->input, "flipped.h5")) /* which is damaged among its launches, and compare reads none */
+        if (text_equal(file->input, "text.h5")) /* which compare would also have taken as JSON */
+            assert_told((&(Mistake){"text.h5 in compare", {"HDF5", "JSON"}}),
+                        expect(2, "cd $T; $LT compare h200.h5 text.h5"));
+        else if (!text_equal(file->input,
+                             "flipped.h5")) /* which is damaged among its launches, and compare reads none */
             assert_told(file, expect(2, "cd $T; $LT compare h200.h5 %s", file->input));
     }
     expect(2, "ls $T/out.json*");
