@@ -158,7 +158,7 @@ TEST(a_bad_file_is_told_by_its_cause) {
                                     {"dangling.h5", {"100000"}},
                                     {"flipped.h5", {"checksum"}}};
     for (const Mistake *file = files; file < files + COUNT_OF(files); file++) {
-        assert_told(file, expect(2, "cd $T; $LT report %s", file->input));
+        assert_told(file, expect(2, "cd $T; $LT report %s >/dev/null", file->input));
         assert_told(file, expect(2, "cd $T; $LT export %s --format json -o out.json", file->input));
         if (text_equal(file->input, "text.h5")) /* which compare would also have taken as JSON */
             assert_told((&(Mistake){"text.h5 in compare", {"HDF5", "JSON"}}),
