@@ -110,10 +110,12 @@ static void write_costs(const RunSet *set) {
     Grid grid = grid_of_runs(set, "Cost");
     for (size_t i = 0; i < LAUNCH_COSTS; i++) {
         grid_row(&grid);
-        grid_text(&grid, launch_cost(set->runs.items->results, i).name);
         bool any = false;
         FOR_EACH (run, set->runs) {
-            Estimate time = item_time(run->results, launch_cost(run->results, i).case_row);
+            LaunchCost cost = launch_cost(run->results, i);
+            Estimate time = item_time(run->results, cost.case_row);
+            if (run == set->runs.items)
+                grid_text(&grid, cost.name);
             grid_number(&grid, text_copy(isnan(time.centre) ? "" : time_range_text(time)));
             any = any || !isnan(time.centre);
         }
