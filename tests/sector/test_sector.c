@@ -169,7 +169,7 @@ TEST(each_bad_input_gets_its_own_error_and_leaves_no_file) {
         {SPOIL("bad.summary", 9) DECODE "bad", {"a damaged summary"}},
         {"truncate -s 5000 bad; " DECODE "bad", {"a truncated sector"}},
         {"rm bad.summary; " DECODE "bad", {"no summary", {"bad.summary"}}},
-        {DECODE "bad --k 16", {"another k", {"--k"}}},
+        {DECODE "bad --k 16 --cpu-sector-encoding-concurrency 1", {"another k", {"--k"}}},
     };
     encode_five_pieces();
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
