@@ -14,27 +14,33 @@ static lt_kernel tuned_launch(MatmulType type, int side, MatmulShape shape) {
                                  : matmul_layered_launch(type, side, shape == MATMUL_COOPERATIVE);
 }
 
+/* Only the GPUs made for computing centres have fast fp64. On the rest, tensor instructions are no faster than FMA, and
+ * their 16 rows to a block would leave most SMs idle in a fused kernel. */
+static bool has_fast_fp64(int architecture) {
+    return architecture == 80 || architecture == 90 || architecture == 100;
+}
+
 static Choice choose(lt_job *job, MatmulShape shape) {
     MatmulType type = (MatmulType)lt_value(job, "type");
-    int side = (int)matmul_side(type, (size_t)lt_value(job, "n"));
-    bool tuned = side <= MATMUL_MAX_TUNED_SIDE, half = matmul_element_bytes(type) == 2;
-    bool hopper = half && shape == MATMUL_FUSED && lt_gpu(job).architecture == MATMUL_HOPPER_ARCHITECTURE;
+    int side = (int)matmul_side(type, (size_t)lt_value(job, "n")), architecture = lt_gpu(job).architecture;
+    bool tuned = side <= MATMUL_MAX_TUNED_SIDE, fp32 = type == MATMUL_FP32;
+    bool hopper = shape == MATMUL_FUSED && architecture == MATMUL_HOPPER_ARCHITECTURE;
+    bool mma = !fp32 && (type != MATMUL_FP64 || shape != MATMUL_FUSED || has_fast_fp64(architecture));
+    MatmulLayout tiles = fp32 ? MATMUL_QUADS : MATMUL_FRAGMENTS;
     Choice choices[3];
     size_t count = 0;
-    if (tuned && type == MATMUL_FP32)
-        return (Choice){"tuned FMA", tuned_launch(type, side, shape), MATMUL_VECTORS};
     if (tuned && hopper)
-        choices[count++] = (Choice){"Hopper", matmul_hopper_launch(type, side), MATMUL_FRAGMENTS};
-    if (!tuned && hopper && side <= MATMUL_MAX_WIDE_SIDE)
+        choices[count++] = (Choice){"Hopper", matmul_hopper_launch(type, side), tiles};
+    if (!tuned && hopper && side <= MATMUL_MAX_WIDE_SIDE && matmul_element_bytes(type) == 2)
         choices[count++] =
             (Choice){matmul_wide_uses_wgmma() ? "Hopper wgmma" : "Hopper mma", matmul_wide_launch(type, side),
                      MATMUL_TRANSPOSED_FRAGMENTS, matmul_wide_scratch_bytes(side)};
-    if (tuned && half)
-        choices[count++] = (Choice){"tuned mma", tuned_launch(type, side, shape), MATMUL_FRAGMENTS};
-    if (type != MATMUL_FP32 && type != MATMUL_FP64)
-        choices[count++] = (Choice){"general mma", matmul_general_launch(type, side, shape, true), MATMUL_FRAGMENTS};
+    if (tuned && (mma || fp32))
+        choices[count++] = (Choice){fp32 ? "tuned FMA" : "tuned mma", tuned_launch(type, side, shape), tiles};
+    if (mma)
+        choices[count++] = (Choice){"general mma", matmul_general_launch(type, side, shape, true), tiles};
     for (size_t i = 0; i < count; i++)
-        if (path_allows(job, choices[i].kernel))
+        if (choices[i].kernel.function && path_allows(job, choices[i].kernel))
             return choices[i];
     return (Choice){"general FMA", matmul_general_launch(type, side, shape, false), MATMUL_VECTORS};
 }

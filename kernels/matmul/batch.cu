@@ -38,7 +38,7 @@ __global__ void __launch_bounds__(32 * TILES) matmul_batch_mma(lt_stamp *stamp, 
         for (int k = 0; k < TILES; k++)
             accumulator.add_product(
                 a[k], load_matrices<true>(weights + k * MATMUL_TILE * PITCH<TILES> + within_tile + 2 * column));
-        store_fragment(rows + 2 * column, PITCH<TILES>, accumulator.template fragment<false>());
+        store_fragment(rows + 2 * column, PITCH<TILES>, accumulator.fragment());
     }
     __syncwarp();
 #pragma unroll

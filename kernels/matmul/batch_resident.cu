@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(64 * TILES) matmul_batch_resident_mma(lt_stamp
                 a[i / OWN], load_matrices<true>(weights + i / OWN * MATMUL_TILE * PITCH<TILES> + 2 * (i % OWN)));
 #pragma unroll
         for (int i = 0; i < OWN; i++)
-            store_fragment(rows + first_vector + 2 * i, PITCH<TILES>, sums[i].template fragment<false>());
+            store_fragment(rows + first_vector + 2 * i, PITCH<TILES>, sums[i].fragment());
         __syncwarp();
 #pragma unroll
         for (int i = 0; i < OWN; i++) {

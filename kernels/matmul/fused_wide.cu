@@ -4,6 +4,7 @@
  *
  * With 40 rows a side of 512 needs 13 clusters of 8. With 32 it would need 16, and an H200 holds only 15 at once. */
 #include "launchtax_stamp.cuh"
+#include "matmul/clusters.cuh"
 #include "matmul/wide_product.cuh"
 
 constexpr int MULTIPLIERS = 32 * STRIP_TILES, WIDE_THREADS = MULTIPLIERS + 32;
@@ -17,18 +18,9 @@ template <int STRIPS> struct WideMemory {
 };
 
 #if __CUDA_ARCH__ >= 900
-#define CLUSTER_OF(blocks) __cluster_dims__(blocks)
-
 /* Between ordinary stores into shared memory and the barrier after which wgmma or a bulk copy reads them. */
 DEVICE void fence_for_asynchronous_reads() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-}
-
-/* In a cluster its address comes from a slow special register. The shuffle keeps the compiler from reading that again
- * at every use. */
-DEVICE void *dynamic_shared_memory() {
-    extern __shared__ __align__(128) uint4 shared[];
-    return __cvta_shared_to_generic(__shfl_sync(~0U, shared_address(shared), 0));
 }
 
 template <typename Format, int STRIPS> struct WideBlock {
@@ -145,8 +137,6 @@ template <typename Format, int STRIPS> struct WideBlock {
                 strip.vectors[i % 8][i / 8];
     }
 };
-#else
-#define CLUSTER_OF(blocks)
 #endif
 
 template <typename Format, int STRIPS>

@@ -1,7 +1,7 @@
 /* The chain for any type and side. The side is known only at run time, so these kernels fetch nothing ahead. */
 #include "dependency.cuh"
 #include "launchtax_stamp.cuh"
-#include "matmul/tiles.cuh"
+#include "matmul/chain_tiles.cuh"
 
 #include <algorithm>
 #include <cooperative_groups.h>
@@ -12,28 +12,31 @@ template <typename Element> struct Rows {
     int pitch;
 };
 
-/* A warp's tile of one layer, on tensor cores. */
-template <typename Of> struct TensorTile {
+/* A warp's patch of one layer's results, on tensor cores. */
+template <typename Of> struct TensorPatch {
+    using Tile = TensorTile<Of>;
     using Element = typename Of::Element;
-    static constexpr int ROWS = MATMUL_TILE, COLUMNS = MATMUL_TILE, ARCHITECTURE = MATMUL_MMA_ARCHITECTURE;
+    static constexpr int ROWS = Tile::ROWS, WIDTH = Tile::WIDTH, COLUMNS = std::max<int>(WIDTH, MATMUL_TILE);
+    static constexpr int ARCHITECTURE = Tile::ARCHITECTURE;
 
     DEVICE void compute(Rows<const Element> in, const Element *layer, int side, int column, Rows<Element> out) {
-        constexpr int DEPTH = 32 / sizeof(Element);
-        int lane = threadIdx.x % 32;
-        const uint4 *weights = reinterpret_cast<const uint4 *>(layer + column * side) + lane;
-        Accumulator<Of> accumulator;
+        typename Tile::Sums sums[COLUMNS / WIDTH] = {};
 #pragma unroll 4
-        for (int step = 0; step < side / DEPTH; step++)
-            accumulator.add_product(load_fragment(in.first + step * DEPTH, in.pitch), __ldg(weights + 32 * step));
+        for (int depth = 0; depth < side; depth += WIDTH) {
+            auto operand = Tile::load_operand(in.first, depth, in.pitch);
 #pragma unroll
-        for (int i = 0; i < 8; i++)
-            out.first[(lane / 4 + i / 2 % 2 * 8) * out.pitch + column + i / 4 * 8 + lane % 4 * 2 + i % 2] =
-                Of::activate(accumulator.sums[i / 4][i % 4]);
+            for (int i = 0; i < COLUMNS / WIDTH; i++)
+                Tile::multiply(sums[i], operand,
+                               Tile::read_weights(layer + (column + i * WIDTH) * side + depth * WIDTH));
+        }
+#pragma unroll
+        for (int i = 0; i < COLUMNS / WIDTH; i++)
+            Tile::store_result(out.first, column + i * WIDTH, out.pitch, Tile::activate(sums[i]));
     }
 };
 
 /* The same on the ordinary units, a lane to a column. */
-template <typename Of> struct PlainTile {
+template <typename Of> struct PlainPatch {
     using Element = typename Of::Element;
     using Sum = typename Of::Sum;
     static constexpr int ROWS = 4, COLUMNS = 32, ARCHITECTURE = 0, TERMS = 16 / sizeof(Element);
@@ -74,40 +77,40 @@ template <typename Of> struct PlainTile {
 
 constexpr int LAYER_WARPS = 4, MAX_FUSED_WARPS = 16;
 
-template <typename Tile> __host__ __device__ constexpr int tiles_across(int side) {
-    return (side + Tile::COLUMNS - 1) / Tile::COLUMNS;
+template <typename Patch> __host__ __device__ constexpr int patches_across(int side) {
+    return (side + Patch::COLUMNS - 1) / Patch::COLUMNS;
 }
 
 /* The warps of a block have the same columns, and so find their weights in the L1 cache. */
-template <typename Tile, typename Element>
+template <typename Patch, typename Element>
 DEVICE void share_out_layer(const Element *input, const Element *weights, int side, Element *output) {
-    int down = side / Tile::ROWS;
-    for (int tile = blockIdx.x * LAYER_WARPS + threadIdx.x / 32; tile < down * tiles_across<Tile>(side);
-         tile += gridDim.x * LAYER_WARPS) {
-        int first = tile % down * Tile::ROWS * side;
-        Tile::compute({input + first, side}, weights, side, tile / down * Tile::COLUMNS, {output + first, side});
+    int down = side / Patch::ROWS;
+    for (int patch = blockIdx.x * LAYER_WARPS + threadIdx.x / 32; patch < down * patches_across<Patch>(side);
+         patch += gridDim.x * LAYER_WARPS) {
+        int first = patch % down * Patch::ROWS * side;
+        Patch::compute({input + first, side}, weights, side, patch / down * Patch::COLUMNS, {output + first, side});
     }
 }
 
-template <typename Tile>
+template <typename Patch>
 __global__ void __launch_bounds__(32 * LAYER_WARPS) matmul_general_layer(lt_stamp *stamp, MatmulArguments job) {
     LT_STAMP_1D(stamp);
-    using Element = typename Tile::Element;
+    using Element = typename Patch::Element;
     wait_for_predecessor();
     release_successor();
-    share_out_layer<Tile>(static_cast<const Element *>(job.input), static_cast<const Element *>(job.weights), job.side,
-                          static_cast<Element *>(job.output));
+    share_out_layer<Patch>(static_cast<const Element *>(job.input), static_cast<const Element *>(job.weights), job.side,
+                           static_cast<Element *>(job.output));
 }
 
-template <typename Tile>
+template <typename Patch>
 __global__ void __launch_bounds__(32 * LAYER_WARPS) matmul_general_cooperative(lt_stamp *stamp, MatmulArguments job) {
     LT_STAMP_1D(stamp);
-    using Element = typename Tile::Element;
+    using Element = typename Patch::Element;
     const Element *input = static_cast<const Element *>(job.input),
                   *weights = static_cast<const Element *>(job.weights);
     for (int remaining = job.layers - 1;; remaining--, weights += job.side * job.side) {
         Element *output = static_cast<Element *>(remaining % 2 ? job.scratch : job.output);
-        share_out_layer<Tile>(input, weights, job.side, output);
+        share_out_layer<Patch>(input, weights, job.side, output);
         if (remaining == 0)
             return;
         input = output;
@@ -115,60 +118,64 @@ __global__ void __launch_bounds__(32 * LAYER_WARPS) matmul_general_cooperative(l
     }
 }
 
-/* Rows in shared memory are a vector longer, which spreads a fragment over the banks. */
-template <typename Tile> __host__ __device__ constexpr int shared_pitch(int side) {
-    return side + 16 / sizeof(typename Tile::Element);
+/* Rows in shared memory are 32 bytes longer, which spreads a tile over the banks. */
+template <typename Patch> __host__ __device__ constexpr int shared_pitch(int side) {
+    return side + 32 / sizeof(typename Patch::Element);
 }
 
-template <typename Tile>
+template <typename Patch>
 __global__ void __launch_bounds__(32 * MAX_FUSED_WARPS) matmul_general_fused(lt_stamp *stamp, MatmulArguments job) {
     LT_STAMP_1D(stamp);
-    using Element = typename Tile::Element;
+    using Element = typename Patch::Element;
     extern __shared__ uint4 shared[];
-    int side = job.side, pitch = shared_pitch<Tile>(side), first = blockIdx.x * Tile::ROWS * side;
-    auto rows = [&](int layer) { return reinterpret_cast<Element *>(shared) + layer % 2 * Tile::ROWS * pitch; };
-    for (int i = threadIdx.x; i < Tile::ROWS * side; i += blockDim.x)
+    int side = job.side, pitch = shared_pitch<Patch>(side), first = blockIdx.x * Patch::ROWS * side;
+    auto rows = [&](int layer) { return reinterpret_cast<Element *>(shared) + layer % 2 * Patch::ROWS * pitch; };
+    for (int i = threadIdx.x; i < Patch::ROWS * side; i += blockDim.x)
         rows(0)[i / side * pitch + i % side] = static_cast<const Element *>(job.input)[first + i];
     __syncthreads();
     const Element *weights = static_cast<const Element *>(job.weights);
     for (int layer = 0; layer < job.layers; layer++, weights += side * side) {
-        for (int tile = threadIdx.x / 32; tile < tiles_across<Tile>(side); tile += blockDim.x / 32)
-            Tile::compute({rows(layer), pitch}, weights, side, tile * Tile::COLUMNS, {rows(layer + 1), pitch});
+        for (int patch = threadIdx.x / 32; patch < patches_across<Patch>(side); patch += blockDim.x / 32)
+            Patch::compute({rows(layer), pitch}, weights, side, patch * Patch::COLUMNS, {rows(layer + 1), pitch});
         __syncthreads();
     }
-    for (int i = threadIdx.x; i < Tile::ROWS * side; i += blockDim.x)
+    for (int i = threadIdx.x; i < Patch::ROWS * side; i += blockDim.x)
         static_cast<Element *>(job.output)[first + i] = rows(job.layers)[i / side * pitch + i % side];
 }
 
-template <typename Tile> static lt_kernel describe(int side, MatmulShape shape) {
-    unsigned down = side / Tile::ROWS, across = tiles_across<Tile>(side);
+template <typename Patch> static lt_kernel describe(int side, MatmulShape shape) {
+    unsigned down = side / Patch::ROWS, across = patches_across<Patch>(side);
     unsigned blocks = (down * across + LAYER_WARPS - 1) / LAYER_WARPS;
     if (shape == MATMUL_LAYER)
-        return {
-            (const void *)matmul_general_layer<Tile>, blocks, 32 * LAYER_WARPS, 0, LT_KERNEL_WAITS, Tile::ARCHITECTURE};
+        return {(const void *)matmul_general_layer<Patch>,
+                blocks,
+                32 * LAYER_WARPS,
+                0,
+                LT_KERNEL_WAITS,
+                Patch::ARCHITECTURE};
     if (shape == MATMUL_COOPERATIVE)
-        return {(const void *)matmul_general_cooperative<Tile>,
+        return {(const void *)matmul_general_cooperative<Patch>,
                 blocks,
                 32 * LAYER_WARPS,
                 0,
                 LT_KERNEL_COOPERATIVE,
-                Tile::ARCHITECTURE};
-    size_t shared_bytes = 2 * Tile::ROWS * shared_pitch<Tile>(side) * sizeof(typename Tile::Element);
-    return {(const void *)matmul_general_fused<Tile>,
+                Patch::ARCHITECTURE};
+    size_t shared_bytes = 2 * Patch::ROWS * shared_pitch<Patch>(side) * sizeof(typename Patch::Element);
+    return {(const void *)matmul_general_fused<Patch>,
             down,
             32 * std::min<unsigned>(across, MAX_FUSED_WARPS),
             shared_bytes,
             0,
-            Tile::ARCHITECTURE};
+            Patch::ARCHITECTURE};
 }
 
 lt_kernel matmul_general_launch(MatmulType type, int side, MatmulShape shape, bool tensor_cores) {
     return with_format(type, [&](auto format) {
         using Format = decltype(format);
-        if constexpr (!std::is_same_v<Format, Fp32> && !std::is_same_v<Format, Fp64>)
+        if constexpr (!std::is_same_v<Format, Fp32>)
             if (tensor_cores)
-                return describe<TensorTile<Format>>(side, shape);
-        return describe<PlainTile<Format>>(side, shape);
+                return describe<TensorPatch<Format>>(side, shape);
+        return describe<PlainPatch<Format>>(side, shape);
     });
 }
 

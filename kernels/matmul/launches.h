@@ -28,18 +28,17 @@ typedef enum {
     MATMUL_FUSED,       /* all layers, each block or cluster taking its rows through them */
 } MatmulShape;
 
-/* Up to MATMUL_MAX_TUNED_SIDE: fp32 from MATMUL_VECTORS, and bf16 and fp16 from MATMUL_FRAGMENTS. */
+/* Up to MATMUL_MAX_TUNED_SIDE: fp32 from MATMUL_QUADS, and the rest on tensor cores from MATMUL_FRAGMENTS. */
 lt_kernel matmul_layered_launch(MatmulType type, int side, bool cooperative);
 lt_kernel matmul_fused_launch(MatmulType type, int side);
-lt_kernel matmul_hopper_launch(MatmulType type, int side); /* fused; bf16 and fp16 */
+lt_kernel matmul_hopper_launch(MatmulType type, int side); /* fused; no function where the one above is faster */
 
 /* Above that and up to MATMUL_MAX_WIDE_SIDE: fused bf16 and fp16 on Hopper, from MATMUL_TRANSPOSED_FRAGMENTS. */
 lt_kernel matmul_wide_launch(MatmulType type, int side);
 size_t matmul_wide_scratch_bytes(int side);
 bool matmul_wide_uses_wgmma(void); /* only a build for 9.0a does */
 
-/* Any side. On tensor cores from MATMUL_FRAGMENTS, for all but fp32 and fp64; else from MATMUL_VECTORS, for any type.
- */
+/* Any side. On tensor cores from MATMUL_FRAGMENTS, for all but fp32; else from MATMUL_VECTORS, for any type. */
 lt_kernel matmul_general_launch(MatmulType type, int side, MatmulShape shape, bool tensor_cores);
 
 /* The activation alone, from the sums in `input`: int32 for int8, and otherwise of the type itself. */

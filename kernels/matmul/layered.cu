@@ -1,128 +1,138 @@
 /* The kernels in which the whole grid works on one layer at a time, and activations pass through global memory. The
- * split and cooperative variants share a tile, so they differ only in what separates the layers. */
+ * split and cooperative variants share a block's work, so they differ only in what separates the layers.
+ *
+ * A layer is short, so its time is mostly that of one trip to memory. Every warp therefore asks for all its operands at
+ * once, and the terms of a sum are shared out among as many warps as that takes. */
 #include "dependency.cuh"
 #include "launchtax_stamp.cuh"
-#include "matmul/tiles.cuh"
+#include "matmul/chain_tiles.cuh"
 
 #include <cooperative_groups.h>
 
-/* One warp computes 16 by 16 outputs on tensor cores. */
-template <typename Format, int TILES> struct MmaTile {
-    using Element = typename Format::Element;
-    static constexpr int SIDE = TILES * MATMUL_TILE, COUNT = TILES * TILES, THREADS = 32;
-    uint4 weights[TILES];
-
-    __device__ __forceinline__ void fetch(const Element *layer, int tile) {
-#pragma unroll
-        for (int k = 0; k < TILES; k++)
-            weights[k] = __ldg(reinterpret_cast<const uint4 *>(layer) + (tile % TILES * TILES + k) * 32 + threadIdx.x);
-    }
-
-    __device__ __forceinline__ void compute(const Element *input, Element *output, int tile) const {
-        int rows = tile / TILES * MATMUL_TILE * SIDE;
-        uint4 activations[TILES];
-#pragma unroll
-        for (int k = 0; k < TILES; k++)
-            activations[k] = load_fragment(input + rows + k * MATMUL_TILE, SIDE);
-        Accumulator<Format> accumulator;
-#pragma unroll
-        for (int k = 0; k < TILES; k++)
-            accumulator.add_product(activations[k], weights[k]);
-        store_fragment(output + rows + tile % TILES * MATMUL_TILE, SIDE, accumulator.fragment());
-    }
+/* A block's patch of the results is `own` tiles wide. Each row of tiles in it has `parts` warps, which share out the
+ * terms. */
+struct PatchPlan {
+    int own, parts, fma_rows = 0;
 };
 
-/* A block computes 16 by 16 outputs. A warp has 4 rows and 8 columns, and four lanes share out each dot product. */
-template <int TILES> struct Fp32Tile {
-    using Element = float;
-    static constexpr int SIDE = TILES * MATMUL_TILE, COUNT = TILES * TILES, THREADS = 256;
-    float4 weights[TILES];
-
-    static __device__ __forceinline__ int column(int tile) {
-        return tile % TILES * MATMUL_TILE + threadIdx.x / 4 % 16;
-    }
-
-    __device__ __forceinline__ void fetch(const float *layer, int tile) {
-#pragma unroll
-        for (int k = 0; k < TILES; k++)
-            weights[k] =
-                __ldg(reinterpret_cast<const float4 *>(layer) + (4 * k + threadIdx.x % 4) * SIDE + column(tile));
-    }
-
-    __device__ __forceinline__ void compute(const float *input, float *output, int tile) const {
-        __shared__ float4 rows[MATMUL_TILE][SIDE / 4];
-        int first_row = tile / TILES * MATMUL_TILE, part = threadIdx.x % 4, own_rows = threadIdx.x / 64 * 4;
-#pragma unroll
-        for (int i = 0; i < (TILES + 3) / 4; i++) {
-            int at = i * THREADS + threadIdx.x;
-            if (at < MATMUL_TILE * SIDE / 4)
-                rows[at / (SIDE / 4)][at % (SIDE / 4)] = reinterpret_cast<const float4 *>(input + first_row * SIDE)[at];
-        }
-        __syncthreads();
-        float result = 0;
-#pragma unroll
-        for (int row = 0; row < 4; row++) {
-            float sum = 0;
-#pragma unroll
-            for (int k = 0; k < TILES; k++)
-                sum = add_dot(sum, rows[own_rows + row][4 * k + part], weights[k]);
-            sum += __shfl_xor_sync(~0U, sum, 1);
-            sum += __shfl_xor_sync(~0U, sum, 2);
-            result = row == part ? sum : result;
-        }
-        output[(first_row + own_rows + part) * SIDE + column(tile)] = relu(result);
-    }
+/* The fastest on an H100. */
+constexpr Plans<PatchPlan> PATCH_PLANS = {
+    {{1, 1}, {1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}, {2, 4}, {2, 4}},                         /* bf16, fp16 */
+    {{1, 1}, {1, 2}, {1, 3}, {1, 4}, {2, 4}, {2, 4}, {4, 4}, {4, 4}},                         /* tf32 */
+    {{1, 1}, {1, 4}, {1, 3}, {1, 4}, {1, 4}, {1, 8}, {2, 8}, {4, 8}},                         /* fp64 */
+    {{}, {1, 1}, {}, {1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}},                                 /* int8 */
+    {{1, 1, 2}, {1, 1, 2}, {1, 1, 2}, {1, 1, 2}, {1, 2, 4}, {1, 2, 4}, {2, 4, 8}, {2, 4, 8}}, /* fp32 */
 };
 
-template <typename Tile>
-__global__ void __launch_bounds__(Tile::THREADS) matmul_layer(lt_stamp *stamp, MatmulArguments job) {
-    LT_STAMP_1D(stamp);
+template <typename Tile, int SIDE_, int OWN, int PARTS> struct Patch {
     using Element = typename Tile::Element;
-    Tile tile;
-    tile.fetch(static_cast<const Element *>(job.weights), blockIdx.x); /* constant, so safe before the wait */
+    static constexpr int DOWN = Tile::ROWS < 8 ? 8 / Tile::ROWS : 1; /* rows of tiles */
+    static constexpr int SIDE = SIDE_, WIDTH = Tile::WIDTH, STEPS = SIDE / WIDTH / PARTS, ACROSS = SIDE / WIDTH / OWN;
+    static constexpr int COUNT = SIDE / Tile::ROWS / DOWN * ACROSS, THREADS = 32 * DOWN * PARTS;
+    static constexpr int ARCHITECTURE = Tile::ARCHITECTURE;
+    static_assert(SIDE % (WIDTH * PARTS) == 0 && SIDE % (WIDTH * OWN) == 0 && SIDE % (Tile::ROWS * DOWN) == 0);
+    typename Tile::Weights weights[STEPS][OWN];
+
+    DEVICE unsigned part() {
+        return threadIdx.x / 32 % PARTS;
+    }
+
+    DEVICE unsigned down() {
+        return DOWN > 1 ? threadIdx.x / 32 / PARTS : 0;
+    }
+
+    __device__ __forceinline__ void fetch(const Element *layer, unsigned patch) {
+        const Element *first = layer + (patch % ACROSS * OWN * SIDE + part() * STEPS * WIDTH) * WIDTH;
+#pragma unroll
+        for (int step = 0; step < STEPS; step++)
+#pragma unroll
+            for (int i = 0; i < OWN; i++)
+                weights[step][i] = Tile::read_weights(first + (i * SIDE + step * WIDTH) * WIDTH);
+    }
+
+    /* The warps take the tiles in turn, and add up all the parts of each. */
+    DEVICE void finish_together(const typename Tile::Sums (&sums)[OWN], Element *output, unsigned corner) {
+        __shared__ typename Tile::Sum parts[DOWN][OWN][PARTS][Tile::RESULTS][32];
+#pragma unroll
+        for (int i = 0; i < OWN * Tile::RESULTS; i++)
+            parts[down()][i / Tile::RESULTS][part()][i % Tile::RESULTS][lane()] =
+                sums[i / Tile::RESULTS][i % Tile::RESULTS];
+        __syncthreads();
+        for (unsigned tile = part(); tile < OWN; tile += PARTS) {
+            typename Tile::Sums whole = {};
+#pragma unroll
+            for (int i = 0; i < PARTS * Tile::RESULTS; i++)
+                whole[i % Tile::RESULTS] += parts[down()][tile][i / Tile::RESULTS][i % Tile::RESULTS][lane()];
+            Tile::store_result(output, corner + tile * WIDTH, SIDE, Tile::activate(whole));
+        }
+    }
+
+    __device__ __forceinline__ void compute(const Element *input, Element *output, unsigned patch) const {
+        const unsigned rows = (patch / ACROSS * DOWN + down()) * Tile::ROWS * SIDE;
+        typename Tile::Operand operands[STEPS];
+#pragma unroll
+        for (int step = 0; step < STEPS; step++)
+            operands[step] = Tile::load_operand(input, rows + (part() * STEPS + step) * WIDTH, SIDE);
+        typename Tile::Sums sums[OWN] = {};
+#pragma unroll
+        for (int i = 0; i < STEPS * OWN; i++)
+            Tile::multiply(sums[i % OWN], operands[i / OWN], weights[i / OWN][i % OWN]);
+        const unsigned corner = rows + patch % ACROSS * OWN * WIDTH;
+#pragma unroll
+        for (int i = 0; i < OWN; i++) {
+            Tile::gather(sums[i]);
+            if (PARTS == 1)
+                Tile::store_result(output, corner + i * WIDTH, SIDE, Tile::activate(sums[i]));
+        }
+        if constexpr (PARTS > 1)
+            finish_together(sums, output, corner);
+    }
+};
+
+template <typename Patch>
+__global__ void __launch_bounds__(Patch::THREADS, 1) matmul_layer(lt_stamp *stamp, MatmulArguments job) {
+    LT_STAMP_1D(stamp);
+    using Element = typename Patch::Element;
+    __builtin_assume(threadIdx.x < Patch::THREADS && blockIdx.x < Patch::COUNT); /* less to do after the wait */
+    Patch patch;
+    patch.fetch(static_cast<const Element *>(job.weights), blockIdx.x); /* constant, so safe before the wait */
     wait_for_predecessor();
     release_successor(); /* any earlier, and waiting layers pile up and crowd onto a few SMs */
-    tile.compute(static_cast<const Element *>(job.input), static_cast<Element *>(job.output), blockIdx.x);
+    patch.compute(static_cast<const Element *>(job.input), static_cast<Element *>(job.output), blockIdx.x);
 }
 
-template <typename Tile>
-__global__ void __launch_bounds__(Tile::THREADS) matmul_cooperative(lt_stamp *stamp, MatmulArguments job) {
+template <typename Patch>
+__global__ void __launch_bounds__(Patch::THREADS, 1) matmul_cooperative(lt_stamp *stamp, MatmulArguments job) {
     LT_STAMP_1D(stamp);
-    using Element = typename Tile::Element;
+    using Element = typename Patch::Element;
     const Element *input = static_cast<const Element *>(job.input),
                   *weights = static_cast<const Element *>(job.weights);
-    Tile tile;
-    tile.fetch(weights, blockIdx.x);
+    Patch patch;
+    patch.fetch(weights, blockIdx.x);
     for (int remaining = job.layers - 1;; remaining--) {
         Element *output = static_cast<Element *>(remaining % 2 ? job.scratch : job.output);
-        tile.compute(input, output, blockIdx.x);
-        for (int next = blockIdx.x + gridDim.x; next < Tile::COUNT; next += gridDim.x) {
-            tile.fetch(weights, next);
+        patch.compute(input, output, blockIdx.x);
+        for (int next = blockIdx.x + gridDim.x; next < Patch::COUNT; next += gridDim.x) {
+            patch.fetch(weights, next);
             __syncthreads();
-            tile.compute(input, output, next);
+            patch.compute(input, output, next);
         }
         if (remaining == 0)
             return;
         input = output;
-        weights += Tile::SIDE * Tile::SIDE;
-        tile.fetch(weights, blockIdx.x); /* in flight during the barrier */
+        weights += Patch::SIDE * Patch::SIDE;
+        patch.fetch(weights, blockIdx.x); /* in flight during the barrier */
         cooperative_groups::this_grid().sync();
     }
 }
 
-template <typename Tile> static lt_kernel describe(bool cooperative, int min_architecture) {
-    const void *kernel = cooperative ? (const void *)matmul_cooperative<Tile> : (const void *)matmul_layer<Tile>;
-    unsigned flags = cooperative ? LT_KERNEL_COOPERATIVE : LT_KERNEL_WAITS;
-    return {kernel, Tile::COUNT, Tile::THREADS, 0, flags, min_architecture};
-}
-
 lt_kernel matmul_layered_launch(MatmulType type, int side, bool cooperative) {
-    return with_tiles(side, [&](auto tiles) {
-        constexpr int TILES = decltype(tiles)::value;
-        if (type == MATMUL_FP32)
-            return describe<Fp32Tile<TILES>>(cooperative, 0);
-        return with_half_format(type, [&](auto format) {
-            return describe<MmaTile<decltype(format), TILES>>(cooperative, MATMUL_MMA_ARCHITECTURE);
-        });
+    return with_format_and_side(type, side, [&](auto format, auto constant) -> lt_kernel {
+        constexpr int SIDE = decltype(constant)::value;
+        constexpr PatchPlan PLAN = plan_for<decltype(format)>(PATCH_PLANS, SIDE);
+        using P = Patch<TileOf<decltype(format), PLAN.fma_rows>, SIDE, PLAN.own, PLAN.parts>;
+        const void *kernel = cooperative ? (const void *)matmul_cooperative<P> : (const void *)matmul_layer<P>;
+        unsigned flags = cooperative ? LT_KERNEL_COOPERATIVE : LT_KERNEL_WAITS;
+        return {kernel, P::COUNT, P::THREADS, 0, flags, P::ARCHITECTURE};
     });
 }

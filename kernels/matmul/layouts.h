@@ -25,24 +25,35 @@ static inline size_t matmul_side(MatmulType type, size_t n) {
     return (n + step - 1) / step * step;
 }
 
+/* The last three are made of tiles, which go down one strip of columns and then the next. */
 typedef enum {
     MATMUL_ROWS,
     MATMUL_COLUMNS,
     MATMUL_VECTORS,              /* each 16 bytes are successive terms of one column's dot product */
-    MATMUL_FRAGMENTS,            /* 16 columns at a time, in which each lane's 16 bytes are its B operands of two mma */
-    MATMUL_TRANSPOSED_FRAGMENTS, /* the same words, in their order as the A operand of the transposed product */
+    MATMUL_QUADS,                /* as FmaTile reads them */
+    MATMUL_FRAGMENTS,            /* as TensorTile reads them */
+    MATMUL_TRANSPOSED_FRAGMENTS, /* 16-bit elements, as the A operand of an mma of the transposed product */
 } MatmulLayout;
+
+/* A lane has a run of terms for each of its columns. Where that is over 16 bytes, the warp's first vectors come first.
+ */
+static inline size_t matmul_index_in_fragment(size_t element_bytes, size_t width, size_t row, size_t column) {
+    size_t run = width / 4, per_vector = element_bytes == 1 ? 16 : width * width / 32;
+    size_t lane = (column / run * 2 + column % 2) * 4 + row / run, in_lane = column % run / 2 * run + row % run;
+    return (in_lane / per_vector * 32 + lane) * per_vector + in_lane % per_vector;
+}
 
 static inline size_t matmul_index(MatmulLayout layout, size_t element_bytes, size_t side, size_t row, size_t column) {
     if (layout == MATMUL_ROWS || layout == MATMUL_COLUMNS)
         return layout == MATMUL_ROWS ? row * side + column : column * side + row;
-    size_t per_vector = 16 / element_bytes, per_word = per_vector / 4;
+    size_t per_vector = 16 / element_bytes;
     if (layout == MATMUL_VECTORS)
         return (row / per_vector * side + column) * per_vector + row % per_vector;
-    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no type of over 4 bytes is laid out in fragments */
-    size_t depth = 2 * per_vector, word = row % depth / per_word; /* an mma sums over 32 bytes */
-    size_t fragment = column / 16 * (side / depth) + row / depth, lane = column % 8 * 4 + word % 4;
-    size_t right = column % 16 / 8, lower = word / 4;
-    size_t in_lane = layout == MATMUL_FRAGMENTS ? 2 * right + lower : 2 * lower + right;
-    return (fragment * 32 + lane) * per_vector + in_lane * per_word + row % per_word;
+    size_t width = layout != MATMUL_FRAGMENTS || element_bytes == 2 ? MATMUL_TILE : element_bytes == 1 ? 32 : 8;
+    size_t down = row % width, across = column % width, tile = (column - across) * side + (row - down) * width;
+    if (layout == MATMUL_FRAGMENTS)
+        return tile + matmul_index_in_fragment(element_bytes, width, down, across);
+    if (layout == MATMUL_QUADS)
+        return tile + (down % 2 * 8 + down / 2) * width + across;
+    return tile + (across % 8 * 4 + down % 8 / 2) * 8 + down / 8 * 4 + across / 8 * 2 + down % 2;
 }
