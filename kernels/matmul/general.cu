@@ -21,7 +21,7 @@ template <typename Of> struct TensorPatch {
 
     DEVICE void compute(Rows<const Element> in, const Element *layer, int side, int column, Rows<Element> out) {
         typename Tile::Sums sums[COLUMNS / WIDTH] = {};
-#pragma unroll 4
+#pragma unroll 8
         for (int depth = 0; depth < side; depth += WIDTH) {
             auto operand = Tile::load_operand(in.first, depth, in.pitch);
 #pragma unroll
@@ -93,7 +93,7 @@ DEVICE void share_out_layer(const Element *input, const Element *weights, int si
 }
 
 template <typename Patch>
-__global__ void __launch_bounds__(32 * LAYER_WARPS) matmul_general_layer(lt_stamp *stamp, MatmulArguments job) {
+__global__ void __launch_bounds__(32 * LAYER_WARPS, 1) matmul_general_layer(lt_stamp *stamp, MatmulArguments job) {
     LT_STAMP_1D(stamp);
     using Element = typename Patch::Element;
     wait_for_predecessor();
@@ -103,7 +103,8 @@ __global__ void __launch_bounds__(32 * LAYER_WARPS) matmul_general_layer(lt_stam
 }
 
 template <typename Patch>
-__global__ void __launch_bounds__(32 * LAYER_WARPS) matmul_general_cooperative(lt_stamp *stamp, MatmulArguments job) {
+__global__ void __launch_bounds__(32 * LAYER_WARPS, 1)
+    matmul_general_cooperative(lt_stamp *stamp, MatmulArguments job) {
     LT_STAMP_1D(stamp);
     using Element = typename Patch::Element;
     const Element *input = static_cast<const Element *>(job.input),
@@ -124,7 +125,7 @@ template <typename Patch> __host__ __device__ constexpr int shared_pitch(int sid
 }
 
 template <typename Patch>
-__global__ void __launch_bounds__(32 * MAX_FUSED_WARPS) matmul_general_fused(lt_stamp *stamp, MatmulArguments job) {
+__global__ void __launch_bounds__(32 * MAX_FUSED_WARPS, 1) matmul_general_fused(lt_stamp *stamp, MatmulArguments job) {
     LT_STAMP_1D(stamp);
     using Element = typename Patch::Element;
     extern __shared__ uint4 shared[];

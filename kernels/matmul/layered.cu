@@ -9,24 +9,24 @@
 
 #include <cooperative_groups.h>
 
-/* A block's patch of the results is `own` tiles wide. Each row of tiles in it has `parts` warps, which share out the
- * terms. */
+/* A block's patch of the results is `own` tiles wide and `down` tiles high. Each row of tiles in it has `parts` warps,
+ * which share out the terms. */
 struct PatchPlan {
-    int own, parts, fma_rows = 0;
+    int own, parts, down = 1, fma_rows = 0;
 };
 
 /* The fastest on an H100. */
 constexpr Plans<PatchPlan> PATCH_PLANS = {
-    {{1, 1}, {1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}, {2, 4}, {2, 4}},                         /* bf16, fp16 */
-    {{1, 1}, {1, 2}, {1, 3}, {1, 4}, {2, 4}, {2, 4}, {4, 4}, {4, 4}},                         /* tf32 */
-    {{1, 1}, {1, 4}, {1, 3}, {1, 4}, {1, 4}, {1, 8}, {2, 8}, {4, 8}},                         /* fp64 */
-    {{}, {1, 1}, {}, {1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}},                                 /* int8 */
-    {{1, 1, 2}, {1, 1, 2}, {1, 1, 2}, {1, 1, 2}, {1, 2, 4}, {1, 2, 4}, {2, 4, 8}, {2, 4, 8}}, /* fp32 */
+    {{1, 1}, {1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}, {2, 4}, {2, 4}}, /* bf16, fp16 */
+    {{1, 1}, {1, 2}, {1, 3}, {1, 4}, {2, 4}, {2, 4}, {4, 4}, {4, 4}}, /* tf32 */
+    {{1, 1}, {1, 4}, {1, 3}, {1, 4}, {1, 4}, {1, 8}, {2, 8}, {4, 8}}, /* fp64 */
+    {{}, {1, 1}, {}, {1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 2}},         /* int8 */
+    /* fp32 */
+    {{1, 1, 4, 2}, {1, 1, 4, 2}, {1, 1, 4, 2}, {1, 1, 4, 2}, {1, 2, 2, 4}, {1, 2, 2, 4}, {2, 4, 2, 8}, {2, 4, 2, 8}},
 };
 
-template <typename Tile, int SIDE_, int OWN, int PARTS> struct Patch {
+template <typename Tile, int SIDE_, int OWN, int PARTS, int DOWN> struct Patch {
     using Element = typename Tile::Element;
-    static constexpr int DOWN = Tile::ROWS < 8 ? 8 / Tile::ROWS : 1; /* rows of tiles */
     static constexpr int SIDE = SIDE_, WIDTH = Tile::WIDTH, STEPS = SIDE / WIDTH / PARTS, ACROSS = SIDE / WIDTH / OWN;
     static constexpr int COUNT = SIDE / Tile::ROWS / DOWN * ACROSS, THREADS = 32 * DOWN * PARTS;
     static constexpr int ARCHITECTURE = Tile::ARCHITECTURE;
@@ -130,7 +130,7 @@ lt_kernel matmul_layered_launch(MatmulType type, int side, bool cooperative) {
     return with_format_and_side(type, side, [&](auto format, auto constant) -> lt_kernel {
         constexpr int SIDE = decltype(constant)::value;
         constexpr PatchPlan PLAN = plan_for<decltype(format)>(PATCH_PLANS, SIDE);
-        using P = Patch<TileOf<decltype(format), PLAN.fma_rows>, SIDE, PLAN.own, PLAN.parts>;
+        using P = Patch<TileOf<decltype(format), PLAN.fma_rows>, SIDE, PLAN.own, PLAN.parts, PLAN.down>;
         const void *kernel = cooperative ? (const void *)matmul_cooperative<P> : (const void *)matmul_layer<P>;
         unsigned flags = cooperative ? LT_KERNEL_COOPERATIVE : LT_KERNEL_WAITS;
         return {kernel, P::COUNT, P::THREADS, 0, flags, P::ARCHITECTURE};
