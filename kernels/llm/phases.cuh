@@ -37,7 +37,7 @@ template <bool PRELOADS, typename Link>
 __device__ __forceinline__ void run_product(Block &block, LlmPhase phase, LlmPlace place, Link link) {
     block.begin_phase();
     ProductWorker<Link::POLLS, PRELOADS> worker(block, phase, place);
-    ProductLoader loader(block, phase, place);
+    ProductLoader<Link::POLLS> loader(block, phase, place);
     if (block.is_worker())
         worker.prepare();
     else if (!block.is_finisher())

@@ -50,14 +50,21 @@ struct ProductPart {
     }
 };
 
-class ProductLoader : ProductPart {
+template <bool POLLS> class ProductLoader : ProductPart {
     const char *weights;
     int done_tiles = 0, done_pieces = 0;
+
+    /* In the fused kernel, a phase that fits the ring is loaded well before it runs. Its copies are in no hurry, but
+     * they slow the hand-overs that take place meanwhile, so they go one at a time. */
+    __device__ __forceinline__ int most_in_flight() const {
+        const bool fits = product.block_tiles * product.tile_pieces <= block.room.slots * LLM_WORKERS;
+        return POLLS && fits ? 1 : block.room.in_flight;
+    }
 
     __device__ __forceinline__ void load_stage() {
         int pieces = pieces_of_batch(done_tiles);
         int bytes = min((int)LLM_WORKERS, pieces - done_pieces) * product.piece_units * LLM_UNIT_BYTES;
-        block.ring.fill(weights, bytes);
+        block.ring.fill(weights, bytes, most_in_flight());
         weights += bytes;
         done_pieces += LLM_WORKERS;
         if (done_pieces >= pieces) {

@@ -58,13 +58,13 @@ class Ring {
     }
 
     /* Requests beyond those that keep the memory busy would only queue in front of the activations. */
-    __device__ __forceinline__ void fill(const char *weights, int bytes) {
-        if (in_flight == room.in_flight) {
+    __device__ __forceinline__ void fill(const char *weights, int bytes, int most_in_flight) {
+        NO_UNROLL
+        for (; in_flight >= most_in_flight; in_flight--) {
             wait(filled(oldest.slot), oldest.parity);
             oldest.advance(room.slots);
-        } else {
-            in_flight++;
         }
+        in_flight++;
         wait(emptied(next.slot), next.parity ^ 1);
         filled(next.slot).copy(next_slot(), weights, bytes);
         next.advance(room.slots);
