@@ -7,7 +7,8 @@
 #include "llm/product.cuh"
 
 /* A Link has `wait()`, which every thread calls once in a phase, and POLLS if readers wait for the values themselves.
- * With PRELOADS, a worker takes its first piece from the ring before the wait. */
+ * With PRELOADS, a worker takes its first piece from the ring before the wait. LOADS_EARLY says that weights may be on
+ * their way while earlier phases run. */
 
 template <typename Link> __device__ __forceinline__ void run_choice(Block &block, LlmPlace place, Link link) {
     block.begin_phase();
@@ -33,11 +34,11 @@ __device__ __forceinline__ void run_attention(Block &block, LlmPlace place, Link
         attention.accompany();
 }
 
-template <bool PRELOADS, typename Link>
+template <bool PRELOADS, bool LOADS_EARLY, typename Link>
 __device__ __forceinline__ void run_product(Block &block, LlmPhase phase, LlmPlace place, Link link) {
     block.begin_phase();
     ProductWorker<Link::POLLS, PRELOADS> worker(block, phase, place);
-    ProductLoader<Link::POLLS> loader(block, phase, place);
+    ProductLoader<LOADS_EARLY> loader(block, phase, place);
     if (block.is_worker())
         worker.prepare();
     else if (!block.is_finisher())
@@ -60,7 +61,7 @@ __device__ __forceinline__ void run_lone_phase(Block &block, LlmPlace place, Lin
         run_attention<HEAD_SIZE>(block, place, link);
     } else {
         block.ring.open();
-        run_product<PHASE != LLM_OUTPUT>(block, PHASE, place, link);
+        run_product<PHASE != LLM_OUTPUT, true>(block, PHASE, place, link);
     }
 }
 
@@ -79,9 +80,9 @@ __device__ __forceinline__ void run_round(Block &block, Link link) {
                 __builtin_assume(phase >= LLM_QKV && phase <= LLM_DOWN);
                 if (phase == LLM_OUTPUT)
                     run_attention<HEAD_SIZE>(block, {token, layer}, link);
-                run_product<Link::POLLS>(block, (LlmPhase)phase, {token, layer}, link);
+                run_product<Link::POLLS, Link::POLLS>(block, (LlmPhase)phase, {token, layer}, link);
             }
         }
-        run_product<Link::POLLS>(block, LLM_HEAD, {token, 0}, link);
+        run_product<Link::POLLS, Link::POLLS>(block, LLM_HEAD, {token, 0}, link);
     }
 }

@@ -50,15 +50,15 @@ struct ProductPart {
     }
 };
 
-template <bool POLLS> class ProductLoader : ProductPart {
+template <bool LOADS_EARLY> class ProductLoader : ProductPart {
     const char *weights;
     int done_tiles = 0, done_pieces = 0;
 
-    /* In the fused kernel, a phase that fits the ring is loaded well before it runs. Its copies are in no hurry, but
+    /* With LOADS_EARLY, a phase that fits the ring is loaded well before it runs. Its copies are in no hurry, but
      * they slow the hand-overs that take place meanwhile, so they go one at a time. */
     __device__ __forceinline__ int most_in_flight() const {
         const bool fits = product.block_tiles * product.tile_pieces <= block.room.slots * LLM_WORKERS;
-        return POLLS && fits ? 1 : block.room.in_flight;
+        return LOADS_EARLY && fits ? 1 : block.room.in_flight;
     }
 
     __device__ __forceinline__ void load_stage() {
