@@ -30,6 +30,7 @@ static const lt_sweep sweeps[] = {
     {LT_DEFAULT, "cublas", "stream,graph", SIZES " type=fp32,bf16"},
     {LT_DEFAULT, "split", "graph,graph-pdl", SIZES " type=fp32,bf16"},
     {LT_DEFAULT, "fused", "stream", SIZES " type=fp32,bf16"},
+    {LT_DEFAULT, "cublas", "sync", SIZES},
     {LT_DEFAULT, "cublas", "stream,graph", "type=fp64"},
     {LT_DEFAULT, "fused", "stream", "type=fp64"},
     {LT_DEFAULT, "cooperative", "stream", SIZES},

@@ -14,7 +14,7 @@ static void check_every_kernel(const char *sanitizer, const char *llm_keys) {
     AUTO_FREE char *keys = text_format(
         "empty/kernel/stream/launches=4 encoder/{split,cooperative,fused}/stream/k=15,lg_record=10,records=1,seed=1 "
         "encoder/pipelined/stream/k=15,lg_record=5,records=2 "
-        "matmul-chain/{split,cooperative,fused}/stream/n={16,40,144},type={fp32,bf16,tf32,fp64,int8},layers=3 "
+        "matmul-chain/{split,cooperative,fused}/stream/n={16,40,144,200},type={fp32,bf16,tf32,fp64,int8},layers=3 "
         "matmul-chain/fused/stream/n={16,40,144},layers=27,path={best,ampere} "
         "matmul-chain/fused/stream/n=16,layers=200 "
         "matmul-chain/fused/stream/n={257,512},layers=4 cnn/{split,cooperative,fused}/stream/batch={1,67} "
