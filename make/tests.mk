@@ -72,8 +72,9 @@ CUDA_TESTS := $(STAND_IN_TESTS) $(TESTS)/test_llm_kernels
 PLAIN_TESTS := $(filter-out $(CUDA_TESTS),$(call test_program,$(TEST_SOURCES)))
 
 # One library spares each of these a link of 300 objects. It takes no RPATH to find, which would bring in the stand-ins.
+# The programs bring the libraries that it needs, since a static one cannot be part of it.
 $(TESTS)/libunder-test.so: $(call checked,$(SUPPORT) $(HOST_WORKLOADS) $(NO_CUDA))
-	$(call link,-shared -Wl$(comma)-Bsymbolic-functions$(comma)-soname$(comma)'$$ORIGIN/$(@F)' $(CMOCKA_LIBS) $(COMMAND_LIBS) -ldl)
+	$(call link,-shared -Wl$(comma)-Bsymbolic-functions$(comma)-soname$(comma)'$$ORIGIN/$(@F)')
 
 $(PLAIN_TESTS) $(TESTS)/test_llm_kernels: $(TESTS)/libunder-test.so
 	$(call link,$(CMOCKA_LIBS) $(COMMAND_LIBS) -ldl)
