@@ -131,7 +131,7 @@ TEST(a_killed_compare_leaves_only_a_verdict_that_does_not_pass) {
 
 TEST(a_stopped_import_leaves_no_spool_and_no_part_of_a_profile) {
     expect(0, "$BUILD/generate-trace pytorch 1000 $T/trace.json");
-    const char *command = "$LT profile --from $T/trace.json -o p.h5";
+    const char *command = "$BUILD/launchtax profile --from $T/trace.json -o p.h5";
     assert_stops_cleanly(command, "find . -type f -size +0 | grep -q .", "TERM");
     assert_stops_cleanly(command, IS_WRITING, "INT");
 }
