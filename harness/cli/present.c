@@ -1,6 +1,6 @@
 #include "cli/present.h"
 
-#include "profile/show.h"
+#include "profile/show/show.h"
 #include "report/report.h"
 #include "report/tables.h"
 #include "report/topics/topics.h"

@@ -1,7 +1,7 @@
 /* The life of an analysis, and what its parts share. process_case.c and untraced.c fill it. */
 #include "profile/analyse.h"
 
-#include "profile/prediction.h"
+#include "profile/model/prediction.h"
 
 #include <search.h>
 

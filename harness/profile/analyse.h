@@ -4,8 +4,8 @@
  * the trace came from. */
 #pragma once
 
-#include "profile/costs.h"
-#include "profile/trace.h"
+#include "profile/events/trace.h"
+#include "profile/model/costs.h"
 #include "store/writer.h"
 
 /* Whole steps between the ends of two waits: one, unless the program waits only now and then. */

@@ -4,10 +4,10 @@
 
 #include "analysis/statistics.h"
 #include "analysis/summary.h"
-#include "profile/attribution.h"
-#include "profile/rhythms.h"
-#include "profile/sightings.h"
-#include "profile/typical_step.h"
+#include "profile/loops/rhythms.h"
+#include "profile/loops/typical_step.h"
+#include "profile/places/attribution.h"
+#include "profile/places/sightings.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #include "profile/profile.h"
 
 #include "common/interrupt.h"
-#include "profile/show.h"
-#include "profile/tracer_cost.h"
+#include "profile/model/tracer_cost.h"
+#include "profile/show/show.h"
 #include "store/reader.h"
 #include "trace/spool_reader.h"
 

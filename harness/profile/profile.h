@@ -2,8 +2,8 @@
  * and show.h prints that. None of them includes another. */
 #pragma once
 
-#include "profile/from.h"
-#include "profile/record.h"
+#include "profile/source/from.h"
+#include "profile/source/record.h"
 
 typedef struct {
     RecordSettings record;

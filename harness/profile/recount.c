@@ -1,6 +1,6 @@
 #include "profile/recount.h"
 
-#include "profile/from.h"
+#include "profile/source/from.h"
 #include "profile/stored.h"
 #include "store/reader.h"
 

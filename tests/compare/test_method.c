@@ -6,7 +6,7 @@
 
 #include "analysis/method.h"
 #include "analysis/statistics.h"
-#include "profile/costs.h"
+#include "profile/model/costs.h"
 #include "worker/case.h"
 
 #define GRAPH "empty/kernel/graph/launches=500,lanes=1"

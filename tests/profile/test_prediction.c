@@ -5,7 +5,7 @@
 
 #include "analysis/timing.h"
 #include "profile/analyse.h"
-#include "profile/prediction.h"
+#include "profile/model/prediction.h"
 #include "trace/spool_reader.h"
 #include "trace/spool_writer.h"
 

@@ -1,7 +1,7 @@
 /* The step that `profile` finds: in recordings of real programs, and in scripts of many other kinds. */
 #include "support/findings.h"
 
-#include "profile/step_tables.h"
+#include "profile/show/step_tables.h"
 
 #define TRACES "tests/data/traces/"
 #define recorded(name) expect(0, "rm -f $T/p.h5; $LT profile -o $T/p.h5 --from " TRACES name)

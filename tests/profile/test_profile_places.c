@@ -1,5 +1,5 @@
 /* Where in the program a profile puts launches, waits, idle time and long pauses. */
-#include "profile/range_order.h"
+#include "profile/places/range_order.h"
 #include "support/findings.h"
 #include "support/importing.h"
 

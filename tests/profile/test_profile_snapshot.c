@@ -1,7 +1,7 @@
 /* What is shown of the kept profile. */
 #include "support/pages.h"
 
-#include "profile/diagnosis.h"
+#include "profile/show/diagnosis.h"
 
 TEST(the_findings_are_as_they_were_and_the_page_has_them_all) {
     expect(0, "cp tests/data/format-1/profile.h5 $T/p.h5");

@@ -2,7 +2,7 @@
 #include "support/findings.h"
 
 #include "analysis/statistics.h"
-#include "profile/tracer_cost.h"
+#include "profile/model/tracer_cost.h"
 #include "render/format.h"
 
 /* Steps that come once the collector has detached CUPTI, and is listening again. */

@@ -1,7 +1,7 @@
 /* What `profile` finds in a trace, from the real collector on the stand-in for CUPTI. */
 #include "support/findings.h"
 
-#include "profile/step_tables.h"
+#include "profile/show/step_tables.h"
 #include "render/kernel_names.h"
 #include "trace/spool.h"
 

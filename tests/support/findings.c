@@ -1,6 +1,6 @@
 #include "support/findings.h"
 
-#include "profile/diagnosis.h"
+#include "profile/show/diagnosis.h"
 
 static Verdict verdict_in(const char *sentence) {
     static const char *const headings[] = {[LAUNCH_BOUND] = "Launch-bound",

@@ -2,7 +2,7 @@
  * findings.c knows them by their short headings, and no test has to. */
 #pragma once
 
-#include "profile/actions.h"
+#include "profile/advice/actions.h"
 #include "profile/stored.h"
 #include "support/profiling.h"
 #include "support/words.h"

@@ -1,7 +1,7 @@
 /* For tests of `launchtax profile --from` on other tracers' files. */
 #pragma once
 
-#include "profile/stored_trace.h"
+#include "profile/source/stored_trace.h"
 #include "support/profiling.h"
 #include "trace/spool.h"
 

@@ -1,8 +1,8 @@
 /* For the tests of what a trace may hide, which run on the stand-in and on a GPU alike. They read $T/p.h5. */
 #pragma once
 
-#include "profile/diagnosis.h"
-#include "profile/step_tables.h"
+#include "profile/show/diagnosis.h"
+#include "profile/show/step_tables.h"
 #include "support/findings.h"
 
 #define assert_step(operations, waits) (assert_figure("operations", operations), assert_figure("waits", waits))

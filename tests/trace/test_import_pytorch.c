@@ -1,5 +1,5 @@
 /* `profile --from` on the traces of PyTorch's profiler, and on files that are no trace. */
-#include "profile/costs.h"
+#include "profile/model/costs.h"
 #include "render/kernel_names.h"
 #include "support/importing.h"
 

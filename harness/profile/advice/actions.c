@@ -1,0 +1,139 @@
+/* Runs the rules, and keeps the actions that give back most. */
+#include "profile/advice/action_rules.h"
+
+#include <math.h>
+
+/* A smaller share of the step is lost in the difference between two runs. */
+static const double LEAST_SHARE = 0.05;
+
+/* So many places are named, from among so many rows. */
+enum { MOST_PLACES = 3, MOST_ROWS = 2000 };
+
+const char *row_name(const Adviser *adviser, size_t row) {
+    return adviser->results->names.items[adviser->step.items[row].name];
+}
+
+const char *name_phrase(Adviser *adviser, size_t row) {
+    return phrase_of(adviser->name_form(row_name(adviser, row)));
+}
+
+const char *stack_phrase(Adviser *adviser, const FrameRow *stack) {
+    return phrase_of(stack_text(adviser->results, stack));
+}
+
+/* The innermost range and the operator that have all of the step's waits, or "". */
+static const char *place_of_waits(Adviser *adviser) {
+    const PlaceRow *whole = NULL;
+    const char *range = "", *op = "";
+    FOR_EACH (row, adviser->results->places) {
+        whole = !whole && row->case_row == adviser->case_row ? row : whole;
+        if (whole && row->case_row == adviser->case_row && row->depth > 0 && row->waits == whole->waits)
+            *(text_equal(row->kind, RANGE_KIND) ? &range : &op) = row->name;
+    }
+    return phrase("%s%s%s", range, *range && *op ? " > " : "", op);
+}
+
+static const char *row_phrase(Adviser *adviser, size_t row) {
+    if (adviser->sites[row].call)
+        return stack_phrase(adviser, adviser->sites[row].call);
+    const char *place = is_wait(&adviser->step.items[row]) ? place_of_waits(adviser) : "";
+    if (*place)
+        return phrase("in %s", place);
+    size_t kernel = row;
+    while (kernel > 0 && !is_kernel(&adviser->step.items[kernel]))
+        kernel--;
+    return is_kernel(&adviser->step.items[kernel])
+               ? phrase("%s %s", kernel == row ? "at" : "after", name_phrase(adviser, kernel))
+               : "before the step's first kernel";
+}
+
+const char *rows_phrase(Adviser *adviser, RowList rows) {
+    AUTO_STRINGS Strings places = {0};
+    for (size_t i = 0; i < rows.count && i < MOST_ROWS && places.count <= MOST_PLACES; i++)
+        strings_intern(&places, row_phrase(adviser, rows.items[i]));
+    if (places.count > MOST_PLACES)
+        text_replace(LAST(places), text_copy("and more"));
+    return phrase_of(strings_join(&places, "; "));
+}
+
+bool is_worthwhile(const Adviser *adviser, double ns) {
+    return ns >= LEAST_SHARE * adviser->step_ns;
+}
+
+void advise(Adviser *adviser, Action figures, const char *title, const char *place, const char *evidence,
+            const char *remedy) {
+    if (!figures.for_capture && !is_worthwhile(adviser, figures.ns))
+        return;
+    figures.ns = fmin(fmax(figures.ns, 0), adviser->step_ns);
+    figures.title = title;
+    figures.place = place;
+    figures.evidence = evidence;
+    figures.remedy = remedy;
+    PUSH(adviser->actions.list, figures);
+}
+
+/* By the stacks, or else by PyTorch's kernels, which have its namespace in their names. */
+static Framework framework_of(const Adviser *adviser) {
+    static const char *const folders[FRAMEWORKS] = {[PYTORCH] = "torch/", [CUPY] = "cupy/", [JAX] = "jax/"};
+    static const char *const kernels[FRAMEWORKS] = {[PYTORCH] = "2at6native", [CUPY] = "cupy_"};
+    for (Framework framework = PYTORCH; framework < FRAMEWORKS; framework++) {
+        for (size_t i = 0; i < adviser->step.count; i++) {
+            const FrameRow *frame = frame_within(adviser->results, adviser->sites[i].call, folders[framework]);
+            if ((frame && text_starts(frame->file, folders[framework])) ||
+                (kernels[framework] && strstr(row_name(adviser, i), kernels[framework])) ||
+                (framework == PYTORCH && strstr(row_name(adviser, i), "at::native")))
+                return framework;
+        }
+    }
+    return PLAIN_CUDA;
+}
+
+static int compare_gains(const void *a, const void *b) {
+    const Action *x = a, *y = b;
+    return x->ns != y->ns ? ORDER(y->ns, x->ns) : strcmp(x->title, y->title);
+}
+
+/* What the capture needs stays, with the capture, however little it gives on its own. */
+static void keep_largest(Actions *actions) {
+    SORT(actions->list, compare_gains);
+    for (size_t i = actions->list.count; actions->list.count > MOST_ACTIONS && i-- > 0;) {
+        Action *action = &actions->list.items[i];
+        if (action->for_capture || action->is_capture)
+            continue;
+        memmove(action, action + 1, (--actions->list.count - i) * sizeof *action);
+    }
+}
+
+Actions choose_actions(const Results *results, long case_row, NameForm *name_form) {
+    Step step = step_of_case(results, case_row);
+    double traced_ns = sample_value(results, case_row, "step");
+    if (!(traced_ns > 0) || !step.count || first_unseen(step) || *results->cases.items[case_row].reason)
+        return (Actions){0};
+    Prediction prediction;
+    bool predicted = predict(results, case_row, &prediction);
+    AUTO_FREE Site *sites = step_sites(results, case_row, step.count);
+    Adviser adviser = {results,
+                       case_row,
+                       step,
+                       sites,
+                       name_form,
+                       .prediction = predicted ? &prediction : NULL,
+                       .step_ns = predicted ? prediction.eager_ns.centre : traced_ns};
+    adviser.framework = framework_of(&adviser);
+    advise_on_capture(&adviser);
+    advise_on_pauses(&adviser);
+    advise_on_waits(&adviser);
+    advise_on_fusion(&adviser);
+    keep_largest(&adviser.actions);
+    adviser.actions.step_ns = adviser.step_ns;
+    adviser.actions.is_complete = predicted;
+    return adviser.actions;
+}
+
+const char *action_estimate(const Actions *actions, const Action *action) {
+    if (action->for_capture && action->ns < LEAST_SHARE * actions->step_ns)
+        return "The capture needs this, which gives back little on its own.";
+    return phrase("That gives back %s %s of a step's %s%s.", action->is_bound ? "up to" : "about",
+                  time_phrase(action->ns), time_phrase(actions->step_ns),
+                  action->for_capture ? ", and the capture needs it" : "");
+}

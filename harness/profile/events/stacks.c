@@ -1,0 +1,99 @@
+#include "profile/events/stacks.h"
+
+#include "analysis/sites.h"
+#include "render/kernel_names.h"
+
+#include <sys/param.h>
+
+static const char *const kinds[SPOOL_FRAME_KINDS] = {USERS_FRAME, LIBRARYS_FRAME, MODULE_FRAME};
+
+/* No stack takes longer. */
+static const uint64_t MOST_COST_NS = UINT64_C(1) << 38;
+
+static uint32_t known_frame(const Stacks *stacks, uint64_t number) {
+    return number <= stacks->frames.count ? (uint32_t)number : 0;
+}
+
+void stacks_take(Stacks *stacks, const SpoolRecord *record, const char *text) {
+    SpoolRecord checked = *record;
+    if (record->kind == SPOOL_FRAME && stacks->frames.count < SPOOL_MAX_FRAMES) {
+        checked.id = known_frame(stacks, record->id);
+        checked.name %= SPOOL_FRAME_KINDS;
+        checked.place = MIN(record->place, INT32_MAX - 1);
+        PUSH(stacks->frames, (SpooledFrame){checked, text_copy(text)});
+    } else if (record->kind == SPOOL_STACK && stacks->calls.count < SPOOL_MAX_STACKS) {
+        checked.name = known_frame(stacks, record->name);
+        checked.place = known_frame(stacks, record->place);
+        checked.id = MIN(record->id, MOST_COST_NS);
+        PUSH(stacks->calls, checked);
+    }
+}
+
+ORDER_BY(compare_calls, SpoolRecord, correlation)
+
+void stacks_sort(Stacks *stacks) {
+    SORT(stacks->calls, compare_calls);
+}
+
+const SpoolRecord *stacks_find(const Stacks *stacks, uint32_t correlation) {
+    return stacks->calls.count ? bsearch(&(SpoolRecord){.correlation = correlation}, stacks->calls.items,
+                                         stacks->calls.count, sizeof(SpoolRecord), compare_calls)
+                               : NULL;
+}
+
+uint32_t stacks_past_stub(const Stacks *stacks, uint32_t frame, const char *kernel) {
+    const SpooledFrame *inner = frame ? &stacks->frames.items[frame - 1] : NULL;
+    const char *end = inner && !inner->record.place && inner->record.id ? strrchr(inner->text, '\n') : NULL;
+    return end && text_equal(end + 1, kernel) ? (uint32_t)inner->record.id : frame;
+}
+
+void stacks_free(Stacks *stacks) {
+    FOR_EACH (frame, stacks->frames)
+        free(frame->text);
+    free(stacks->frames.items);
+    free(stacks->calls.items);
+}
+
+void stacks_store_frames(const Stacks *stacks, Results *results, int32_t case_row) {
+    int32_t first = (int32_t)results->frames.count;
+    FOR_EACH (frame, stacks->frames) {
+        const char *end = strrchr(frame->text, '\n'), *function = end ? end + 1 : "";
+        FrameRow row = {case_row,
+                        case_row,
+                        "",
+                        frame->record.id ? first + (int32_t)frame->record.id - 1 : ABSENT,
+                        text_format("%.*s", end ? (int)(end - frame->text) : 0, frame->text),
+                        (int32_t)frame->record.place,
+                        text_starts(function, "_Z") ? whole_name(function) : text_copy(function)};
+        snprintf(row.kind, TAG_BYTES, "%s", kinds[frame->record.name]);
+        PUSH(results->frames, row);
+    }
+}
+
+static uint32_t number_of(int32_t row, int32_t first) {
+    return first != ABSENT && row >= first ? (uint32_t)(row - first + 1) : 0;
+}
+
+void stacks_restore(const Results *stored, int32_t case_row, SpoolWriter *spool) {
+    int32_t first = ABSENT;
+    FOR_EACH (frame, stored->frames) {
+        if (frame->case_row != case_row)
+            continue;
+        first = first == ABSENT ? (int32_t)(frame - stored->frames.items) : first;
+        uint32_t kind = 0;
+        while (kind + 1 < SPOOL_FRAME_KINDS && !text_equal(frame->kind, kinds[kind]))
+            kind++;
+        AUTO_FREE char *text = text_format("%s\n%s", frame->file, frame->function);
+        spool_write(spool,
+                    (SpoolRecord){SPOOL_FRAME, .name = kind, .place = (uint32_t)MAX(frame->line, 0),
+                                  .id = number_of(frame->caller, first)},
+                    text);
+    }
+    FOR_EACH (site, stored->sites)
+        if (site->case_row == case_row && text_equal(site->kind, SITE_CALL))
+            spool_write(spool,
+                        (SpoolRecord){SPOOL_STACK, .name = number_of(site->frame, first),
+                                      .correlation = (uint32_t)site->item, .place = number_of(site->pause_frame, first),
+                                      .id = (uint64_t)MAX(site->cost_ns, 0)},
+                        NULL);
+}

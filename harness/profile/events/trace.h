@@ -1,0 +1,102 @@
+/* Reads a spool of any length in the order of issue, holding only a few blocks of it in memory. */
+#pragma once
+
+#include "profile/events/stacks.h"
+#include "profile/events/tokens.h"
+#include "trace/calls.h"
+#include "trace/spool_reader.h"
+
+/* What a call is for. An operation has the role of its call. */
+typedef enum { ROLE_OTHER, ROLE_LAUNCH, ROLE_COPY, ROLE_WAIT, ROLE_UNSEEN } Role;
+
+/* What its name says of a call or a copy. */
+typedef struct {
+    uint8_t call;    /* a CallKind */
+    bool waits;      /* spool_call_waits holds */
+    bool streamless; /* a copy or fill that takes no stream, and so uses the legacy one */
+    bool uploads, downloads, is_pageable_download, stays_on_gpus;
+} NameFacts;
+
+/* A call, or an operation on the GPU. Times count from the trace's epoch, and are ABSENT where unknown. */
+typedef struct {
+    uint8_t kind; /* SPOOL_CALL, SPOOL_KERNEL, SPOOL_COPY or SPOOL_FILL */
+    uint8_t role;
+    bool in_graph;
+    bool joins;  /* a call that makes one stream wait for another */
+    bool blocks; /* a call that does not wait, but cannot be captured */
+    bool drains; /* a wait for the GPU, and not one that only allocates */
+    bool own;    /* from the thread whose steps are followed */
+    Token token; /* on a call that launches or waits. Else 0 */
+    uint32_t name, correlation, thread, stream;
+    int64_t start_ns, end_ns, call_start_ns, call_end_ns;
+    int64_t pause_ns;    /* set by timeline_measure */
+    int64_t held_ns;     /* likewise: how long the GPU was idle behind a call of ROLE_UNSEEN */
+    int64_t wait_number; /* from 1, among all calls for which spool_call_waits holds; else 0 */
+} Event;
+
+typedef ARRAY(Event) Events;
+
+typedef struct {
+    int64_t start_ns, end_ns;
+} StepRange;
+
+typedef struct {
+    long offset;
+    uint32_t first_correlation;
+} TraceBlock;
+
+typedef struct {
+    const char *path; /* the caller's */
+    SpoolReader spool;
+    bool has_ranges; /* of any name */
+    uint64_t epoch_ns, records;
+    int64_t in_conditionals; /* operations that the cursor leaves out */
+    bool waits_for_start;    /* the program calls cudaProfilerStart before any cudaProfilerStop */
+    ARRAY(NameFacts) facts;  /* of each name */
+    ARRAY(StepRange) ranges; /* those that name the step, in order and without overlaps */
+    Strings other_ranges;    /* a few names, to suggest */
+    SpoolRecord untraced;    /* the longest SPOOL_UNTRACED, if it has any */
+    Stacks stacks;
+    ARRAY(TraceBlock) blocks;
+    ARRAY(uint64_t) switches; /* when it called cudaProfilerStart or cudaProfilerStop to some effect, in order */
+} Trace;
+
+static inline bool trace_is_whole(const Trace *trace) {
+    return trace->spool.complete && !trace->spool.full;
+}
+
+/* `step_name` is a glob over NVTX ranges, or NULL. A spool that is cut short gives what it holds. Always close it. */
+bool trace_open(Trace *trace, const char *path, const char *step_name, Error *error);
+void trace_close(Trace *trace);
+
+int64_t trace_time(const Trace *trace, uint64_t ns); /* since the epoch, or ABSENT */
+
+/* Whether no part of this stretch, on the spool's clock, was left out by the window or by cudaProfilerStop. */
+bool trace_covers(const Trace *trace, uint64_t start_ns, uint64_t end_ns);
+
+/* What a thread has done since it last waited. */
+typedef struct {
+    uint32_t thread;
+    bool has_launched, has_recorded; /* an event, after its last launch */
+} ThreadState;
+
+typedef struct {
+    const Trace *trace;
+    ARRAY(ThreadState) threads;
+    size_t next_block;
+    ARRAY(SpoolRecord) heap;
+    uint64_t taken;
+    bool outside, paused; /* of the window; by cudaProfilerStop */
+    int64_t left_ns;      /* when the calls began that were left out just before the last events, or 0 if none were */
+    long captures;
+    bool graphs_hide_work; /* one was given a host function, or other work of ROLE_UNSEEN */
+    int64_t waits;
+    int64_t missing; /* launch calls for which the GPU has no record */
+} TraceCursor;
+
+TraceCursor cursor_start(const Trace *trace);
+
+/* Appends the next call within the window, and then its operations, or the polls that go on with it. Operations whose
+ * call was lost come alone. */
+bool cursor_next(TraceCursor *cursor, Events *events);
+void cursor_free(TraceCursor *cursor);

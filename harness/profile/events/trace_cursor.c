@@ -1,0 +1,253 @@
+/* The later passes over a spool, which give its calls in the order of issue, each with its operations.
+ *
+ * Correlation IDs count a process's calls, and a spool is nearly in their order. So a heap sorts it, into which each
+ * block is read just before its lowest ID is due. */
+#include "profile/events/trace_internal.h"
+
+#include "common/interrupt.h"
+#include "store/results.h"
+
+/* Past these, memory comes before order: operations are then parted from their call, and counted as such. */
+enum { MAX_HEAP = 1000000, MAX_OPERATIONS_OF_A_CALL = 200000 };
+
+enum { MAX_THREADS = 64 };
+
+/* A call comes before the driver call inside it, and then its operations: a graph's nodes as they were captured. */
+static bool precedes(const SpoolRecord *a, const SpoolRecord *b) {
+    if (a->correlation != b->correlation)
+        return a->correlation < b->correlation;
+    if ((a->kind == SPOOL_CALL) != (b->kind == SPOOL_CALL))
+        return a->kind == SPOOL_CALL;
+    if (a->kind != SPOOL_CALL && a->id != b->id)
+        return a->id < b->id;
+    return a->start_ns != b->start_ns ? a->start_ns < b->start_ns : a->end_ns > b->end_ns;
+}
+
+static void push(TraceCursor *cursor, SpoolRecord record) {
+    PUSH(cursor->heap, record);
+    SpoolRecord *heap = cursor->heap.items;
+    size_t at = cursor->heap.count - 1;
+    for (; at > 0 && precedes(&record, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = record;
+}
+
+static SpoolRecord pop(TraceCursor *cursor) {
+    SpoolRecord *heap = cursor->heap.items, first = heap[0], last = heap[--cursor->heap.count];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < cursor->heap.count; at = child) {
+        child += child + 1 < cursor->heap.count && precedes(&heap[child + 1], &heap[child]);
+        if (!precedes(&heap[child], &last))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    cursor->taken++;
+    return first;
+}
+
+static const SpoolRecord *peek(TraceCursor *cursor) {
+    const Trace *trace = cursor->trace;
+    for (; cursor->next_block < trace->blocks.count && cursor->heap.count < MAX_HEAP; cursor->next_block++) {
+        const TraceBlock *block = &trace->blocks.items[cursor->next_block];
+        if (cursor->heap.count && block->first_correlation > cursor->heap.items[0].correlation)
+            break;
+        fseek(trace->spool.file, block->offset, SEEK_SET);
+        SpoolRecord record;
+        for (size_t i = 0; i < BLOCK_RECORDS && spool_reader_again(&trace->spool, &record); i++)
+            if (is_event(&record) && record.name < trace->spool.names.count) /* a live process may have added names */
+                push(cursor, record);
+    }
+    return cursor->heap.count ? cursor->heap.items : NULL;
+}
+
+TraceCursor cursor_start(const Trace *trace) {
+    return (TraceCursor){trace, .outside = trace->spool.from_ns != 0, .paused = trace->waits_for_start};
+}
+
+static Event timed_event(const Trace *trace, const SpoolRecord *record) {
+    Event event = {(uint8_t)record->kind,
+                   .name = record->name,
+                   .correlation = record->correlation,
+                   .start_ns = trace_time(trace, record->start_ns),
+                   .end_ns = trace_time(trace, record->end_ns),
+                   .call_start_ns = ABSENT,
+                   .call_end_ns = ABSENT};
+    if (event.start_ns == ABSENT || event.end_ns < event.start_ns)
+        event.start_ns = event.end_ns = ABSENT;
+    return event;
+}
+
+static Role role_of(NameFacts facts) {
+    switch (facts.call) {
+    case CALL_LAUNCH:
+    case CALL_GRAPH_LAUNCH:
+        return ROLE_LAUNCH;
+    case CALL_UNSEEN:
+        return ROLE_UNSEEN;
+    case CALL_COPY:
+        return facts.waits ? ROLE_WAIT : ROLE_COPY;
+    case CALL_SYNCHRONIZE:
+    case CALL_ALLOCATE:
+        return ROLE_WAIT;
+    default:
+        return ROLE_OTHER;
+    }
+}
+
+static Event follow_call(TraceCursor *cursor, const SpoolRecord *record) {
+    const Trace *trace = cursor->trace;
+    NameFacts facts = trace->facts.items[record->name];
+    if (record->start_ns)
+        cursor->outside = record->start_ns < trace->spool.from_ns ||
+                          (trace->spool.until_ns && record->start_ns > trace->spool.until_ns);
+    if (facts.call == CALL_START_PROFILER || facts.call == CALL_STOP_PROFILER)
+        cursor->paused = facts.call == CALL_STOP_PROFILER;
+    cursor->captures += facts.call == CALL_BEGIN_CAPTURE && record->id == 0;
+    cursor->captures -= facts.call == CALL_END_CAPTURE && cursor->captures > 0;
+    cursor->graphs_hide_work |=
+        facts.call == CALL_HOST_NODE ||
+        (facts.call == CALL_UNSEEN && cursor->captures && !strstr(trace->spool.names.items[record->name], "Peer"));
+    Event call = timed_event(trace, record);
+    call.role = (uint8_t)role_of(facts);
+    call.joins = facts.call == CALL_JOIN_STREAMS;
+    call.thread = record->place;
+    call.call_start_ns = call.start_ns;
+    call.call_end_ns = call.end_ns;
+    call.wait_number = facts.waits ? ++cursor->waits : 0;
+    return call;
+}
+
+/* Past MAX_THREADS, a new thread takes another's place. */
+static ThreadState *state_of(TraceCursor *cursor, uint32_t thread) {
+    FOR_EACH (state, cursor->threads)
+        if (state->thread == thread)
+            return state;
+    if (cursor->threads.count < MAX_THREADS)
+        PUSH(cursor->threads, (ThreadState){0});
+    ThreadState *state =
+        cursor->threads.count < MAX_THREADS ? LAST(cursor->threads) : &cursor->threads.items[thread % MAX_THREADS];
+    *state = (ThreadState){thread};
+    return state;
+}
+
+static bool is_poll(CallKind kind) {
+    return kind == CALL_POLL_STREAM || kind == CALL_POLL_EVENT;
+}
+
+/* Makes the poll at `first` last until the end of its run, past any idle calls. Gives how many polls are kept. */
+static size_t take_polls(TraceCursor *cursor, Events *events, size_t first) {
+    size_t polls = 1, last = first;
+    for (const SpoolRecord *next; (next = peek(cursor)) && next->kind == SPOOL_CALL;) {
+        CallKind kind = cursor->trace->facts.items[next->name].call;
+        bool goes_on = is_poll(kind) && next->place == events->items[first].thread;
+        if (!goes_on && (kind != CALL_OTHER || events->count - first >= MAX_OPERATIONS_OF_A_CALL))
+            break;
+        SpoolRecord record = pop(cursor);
+        Event call = follow_call(cursor, &record);
+        if (polls < KEPT_POLLS)
+            PUSH(*events, call);
+        if (!goes_on || call.end_ns < events->items[first].end_ns || events->items[first].start_ns == ABSENT)
+            continue;
+        last = polls < KEPT_POLLS ? events->count - 1 : last;
+        polls += polls < KEPT_POLLS;
+        events->items[first].end_ns = events->items[last].end_ns = events->items[last].call_end_ns = call.end_ns;
+    }
+    return polls;
+}
+
+/* A thread waits if it polls for what it has launched. An allocator only glances at events of long ago. */
+static void classify_poll(TraceCursor *cursor, Events *events, size_t first) {
+    size_t polls = take_polls(cursor, events, first);
+    Event *call = &events->items[first];
+    const ThreadState *state = state_of(cursor, call->thread);
+    if (state->has_launched && !cursor->captures &&
+        (cursor->trace->facts.items[call->name].call == CALL_POLL_STREAM || state->has_recorded || polls == KEPT_POLLS))
+        call->role = ROLE_WAIT;
+}
+
+/* What the call did, now that its operations are known. */
+static Role final_role(TraceCursor *cursor, const Event *call, size_t operations, bool succeeded) {
+    bool ran = succeeded && !cursor->captures;
+    if (!operations) {
+        cursor->missing += call->role == ROLE_LAUNCH && ran;
+        return call->role == ROLE_WAIT || (ran && call->role != ROLE_COPY) ? call->role : ROLE_OTHER;
+    }
+    NameFacts first = cursor->trace->facts.items[call[1].name];
+    return call[1].in_graph                                   ? ROLE_LAUNCH
+           : first.is_pageable_download                       ? ROLE_WAIT
+           : first.stays_on_gpus || call->role == ROLE_UNSEEN ? ROLE_COPY
+           : call->role == ROLE_OTHER                         ? ROLE_LAUNCH
+                                                              : call->role;
+}
+
+static void set_token(const Trace *trace, Event *call, size_t operations) {
+    call->token = (Token)(operations + (call->role == ROLE_UNSEEN)) << TOKEN_OPERATIONS_SHIFT |
+                  call[operations > 0].name << TOKEN_NAME_SHIFT | TOKEN_ANY |
+                  (call->role == ROLE_WAIT ? TOKEN_WAITS : 0);
+    for (Event *operation = call + 1; operation <= call + operations; operation++) {
+        NameFacts facts = trace->facts.items[operation->name];
+        operation->role = call->role;
+        call->token |= (operation->kind == SPOOL_KERNEL ? TOKEN_HAS_KERNEL : 0) |
+                       (operation->in_graph ? TOKEN_GRAPH : 0) | (facts.uploads ? TOKEN_UPLOADS : 0) |
+                       (facts.downloads ? TOKEN_DOWNLOADS : 0);
+    }
+}
+
+static void classify(TraceCursor *cursor, Events *events, size_t first, bool succeeded) {
+    size_t operations = events->count - first - 1;
+    NameFacts facts = cursor->trace->facts.items[events->items[first].name];
+    if (is_poll(facts.call) && !operations)
+        classify_poll(cursor, events, first);
+    Event *call = &events->items[first];
+    call->role = (uint8_t)final_role(cursor, call, operations, succeeded);
+    if (call->role == ROLE_OTHER && facts.call != CALL_RECORD_EVENT)
+        return;
+    call->blocks = facts.streamless && call->role == ROLE_COPY;
+    call->drains = call->role == ROLE_WAIT && (facts.waits || is_poll(facts.call));
+    ThreadState *state = state_of(cursor, call->thread);
+    state->has_recorded = facts.call == CALL_RECORD_EVENT;
+    state->has_launched = !call->drains && (state->has_launched || operations || call->role == ROLE_UNSEEN);
+    if (call->role != ROLE_OTHER)
+        set_token(cursor->trace, call, operations);
+}
+
+bool cursor_next(TraceCursor *cursor, Events *events) {
+    size_t first = events->count;
+    cursor->left_ns = 0;
+    for (const SpoolRecord *next; (next = peek(cursor)) && !interrupted();) {
+        SpoolRecord head = *next;
+        Event call = {.call_start_ns = ABSENT, .call_end_ns = ABSENT};
+        if (head.kind == SPOOL_CALL) {
+            call = follow_call(cursor, &head);
+            PUSH(*events, call);
+        }
+        while ((next = peek(cursor)) && next->correlation == head.correlation &&
+               events->count - first < MAX_OPERATIONS_OF_A_CALL) {
+            SpoolRecord record = pop(cursor);
+            if (record.kind == SPOOL_CALL)
+                continue;
+            Event operation = timed_event(cursor->trace, &record);
+            operation.in_graph = record.id != 0 || /* not every tracer numbers the nodes */
+                                 cursor->trace->facts.items[head.name].call == CALL_GRAPH_LAUNCH;
+            operation.stream = record.place;
+            operation.thread = call.thread;
+            operation.call_start_ns = call.call_start_ns;
+            operation.call_end_ns = call.call_end_ns;
+            PUSH(*events, operation);
+        }
+        if (!cursor->outside && !cursor->paused) {
+            if (head.kind == SPOOL_CALL)
+                classify(cursor, events, first, head.id == 0);
+            return true;
+        }
+        events->count = first;
+        cursor->left_ns = cursor->left_ns ? cursor->left_ns : call.call_start_ns;
+    }
+    return false;
+}
+
+void cursor_free(TraceCursor *cursor) {
+    free(cursor->heap.items);
+    free(cursor->threads.items);
+}

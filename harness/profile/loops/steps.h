@@ -1,0 +1,22 @@
+/* Cuts a trace into its steps and what lies between them. */
+#pragma once
+
+#include "profile/events/time_shares.h"
+#include "profile/loops/step_pattern.h"
+
+/* Every event of the window is in one piece, and every moment of it too. */
+typedef struct {
+    const Event *events;
+    size_t count;
+    bool is_step;
+    Stretch stretch;
+} Piece;
+
+typedef struct {
+    int64_t missing, waits; /* as in TraceCursor, at its end */
+    bool graphs_hide_work;
+} StepCounts;
+
+/* The steps are the trace's ranges if it has any, and else those of `pattern`. */
+StepCounts steps_walk(const Trace *trace, const StepPattern *pattern, void (*visit)(const Piece *piece, void *context),
+                      void *context);

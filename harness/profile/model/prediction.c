@@ -1,0 +1,262 @@
+#include "profile/model/prediction.h"
+
+#include "analysis/method.h"
+#include "profile/model/imported.h"
+#include "profile/model/tracer_cost.h"
+#include "trace/spool.h"
+
+#include <math.h>
+
+/* The allowance around the model, for one stream and for several. */
+static const double ONE_STREAM_ERROR = 0.07, STREAMS_ERROR = 0.12;
+
+/* What a copy or fill may add where the graph changes engines; and how much more than usual the tracer may lengthen a
+ * kernel of many blocks. */
+static const double COPY_NODE_NS = 2000, WIDE_KERNEL_NS = 100;
+
+/* A pass of a graph's `while` node on Hopper. */
+static const double CONDITIONAL_NODE_NS = 4600;
+
+/* A program's round trips may be this much cheaper than the one measured, on another core or at another moment. */
+static const double CHEAPEST_TRIP = 0.8;
+
+/* A graph that nothing waits for takes in enough steps for its own launch to be this small a part of it. */
+static const double LAUNCH_SHARE = 0.05;
+
+/* A pause is too long to be a framework preparing a launch if it is beyond both of the first two, or the third. */
+static const double LONG_PAUSE_NS = 50000, LONG_PAUSE_RATIO = 10, CERTAIN_PAUSE_NS = 1000000;
+
+/* A framework's way to its first launch takes up to so many of its mean pauses, and is captured with that launch. */
+static const double LEAD_IN_PAUSES = 10;
+
+/* Part of a pause at a step's edge prepares the next launch, and goes with that. This share is sure to stay. */
+static const double LEAST_STAYING = 0.75;
+
+/* Traced durations overstate the very shortest kernels, so the gap shrinks towards that of an empty one. */
+double node_ns(const Costs *costs, const TypicalRow *operation) {
+    double duration_ns = (double)operation->duration_ns, empty_gap_ns = costs->empty_node_ns - costs->empty_trace_ns;
+    double work = (duration_ns - costs->empty_trace_ns) / fmax(costs->small_trace_ns - costs->empty_trace_ns, 1);
+    return fmax(duration_ns + empty_gap_ns + fmin(fmax(work, 0), 1) * (costs->gap_ns - empty_gap_ns),
+                costs->empty_node_ns);
+}
+
+typedef struct {
+    int64_t stream;
+    double ns;
+} Node;
+
+static int compare_streams(const void *a, const void *b) {
+    return ORDER(((const Node *)a)->stream, ((const Node *)b)->stream);
+}
+
+typedef struct {
+    double longest_ns, serial_ns; /* of one stream's nodes; of all in a line */
+    double count, copies;
+    size_t streams;
+} Nodes;
+
+static Nodes add_up_nodes(Step step, const Costs *costs, double busy_ns) {
+    AUTO_FREE ARRAY(Node) nodes = {0};
+    Nodes sum = {0};
+    double durations_ns = 0, stream_ns = 0;
+    FOR_EACH (row, step) {
+        if (!is_operation(row))
+            continue;
+        PUSH(nodes, (Node){is_unseen(row) && nodes.count ? LAST(nodes)->stream : row->stream, node_ns(costs, row)});
+        durations_ns += is_unseen(row) ? 0 : (double)row->duration_ns;
+        sum.count++;
+        sum.copies += !is_kernel(row);
+    }
+    SORT(nodes, compare_streams);
+    FOR_EACH (node, nodes) {
+        bool new_stream = node == nodes.items || node->stream != node[-1].stream;
+        sum.streams += new_stream;
+        stream_ns = (new_stream ? 0 : stream_ns) + node->ns;
+        sum.longest_ns = fmax(sum.longest_ns, stream_ns);
+        sum.serial_ns += node->ns;
+    }
+    /* What overlapped in the trace, across streams or under PDL, does so in the graph too. */
+    sum.serial_ns -= fmax(durations_ns - busy_ns, 0);
+    sum.longest_ns = fmin(sum.longest_ns, sum.serial_ns);
+    return sum;
+}
+
+/* Waits between kernels must go. Those before the first and after the last stay, as a round trip each. */
+static int round_trips(Step step) {
+    KernelSpan span = kernel_span(step);
+    bool before = false, after = false, between = false;
+    for (size_t i = 0; i < step.count; i++)
+        *(i < span.first ? &before : i > span.last ? &after : &between) |= is_wait(&step.items[i]);
+    return before + after + (between && !before && !after);
+}
+
+/* Where the host waits between two kernels, it may be deciding something that a graph needs a conditional node for. */
+static double possible_conditions(Step step) {
+    double count = 0;
+    bool started = false, waited = false;
+    FOR_EACH (row, step) {
+        waited |= started && is_wait(row);
+        if (is_kernel(row)) {
+            count += waited;
+            started = true;
+            waited = false;
+        }
+    }
+    return count;
+}
+
+/* What a node saves against the costs, which are those after several streams. The low end
+ * does without the gain of one stream, since warming up in a second is enough to lose it. Where that gain was not
+ * measured, the kind of node that the costs' run did not time may differ from the other by any likely price. */
+static Estimate node_saving(const Costs *costs, bool one_stream) {
+    double likely_ns = one_stream ? costs->one_stream_ns : 0;
+    if (costs->one_stream_measured)
+        return (Estimate){likely_ns, 0, likely_ns};
+    if (costs->one_stream_ns > 0)
+        return (Estimate){likely_ns, costs->one_stream_ns - MOST_STREAMS_PRICE_NS, costs->one_stream_ns};
+    return (Estimate){0, 0, one_stream ? MOST_STREAMS_PRICE_NS : 0};
+}
+
+/* A graph lies between its longest stream and all streams in a line. The busier the GPU was in the trace, the less
+ * overlap is left to gain. Streams that do more than fork and join may hold each other up. */
+static void predict_graph(const Results *results, long case_row, const Costs *costs, Prediction *prediction) {
+    Step step = step_of_case(results, case_row);
+    double busy_ns = sample_value(results, case_row, "step_busy");
+    Nodes nodes = add_up_nodes(step, costs, busy_ns);
+    double weight = busy_ns / sample_value(results, case_row, "step");
+    if (sample_value(results, case_row, "stream_waits") > 2 * (double)nodes.streams)
+        weight = fmax(weight, 0.5);
+    /* Once all was launched, the GPU set its own pace. */
+    double least_ns =
+        fmin(fmax(nodes.longest_ns, busy_ns - sample_value(results, case_row, "step_issuing")), nodes.serial_ns);
+    double likely_ns = fmax(pow(nodes.longest_ns, 1 - weight) * pow(nodes.serial_ns, weight), least_ns);
+    bool one_stream = nodes.streams == 1 && sample_value(results, case_row, "busy_streams") <= 1;
+    Estimate saving_ns = scaled(node_saving(costs, one_stream), nodes.count);
+    double most_ns = nodes.serial_ns - saving_ns.low, error = nodes.streams == 1 ? ONE_STREAM_ERROR : STREAMS_ERROR;
+    likely_ns -= fmin(saving_ns.centre, least_ns / 2);
+    least_ns -= fmin(saving_ns.high, least_ns / 2);
+    double in_line = nodes.count / (double)nodes.streams;
+    double if_empty_ns = fmin(in_line * costs->empty_node_ns - saving_ns.high, least_ns);
+    least_ns = fmax(fmax(least_ns * (1 - error) - in_line * WIDE_KERNEL_NS, if_empty_ns * (1 - error)), 0);
+    double trips_ns = round_trips(step) * costs->round_trip_ns;
+    prediction->streams = nodes.streams;
+    prediction->steps_a_graph = trips_ns > 0 ? 1 : ceil(costs->launch_ns / LAUNCH_SHARE / fmax(likely_ns, 1));
+    double launch_ns = trips_ns > 0 ? 0 : costs->launch_ns / prediction->steps_a_graph;
+    prediction->graph_ns = (Estimate){likely_ns + trips_ns, least_ns + trips_ns * CHEAPEST_TRIP,
+                                      (most_ns + trips_ns + launch_ns) * (1 + error) + nodes.copies * COPY_NODE_NS +
+                                          possible_conditions(step) * CONDITIONAL_NODE_NS};
+    prediction->graph_ns = widen_for_import(prediction->graph_ns, results, costs, nodes.count, trips_ns);
+}
+
+static bool starts_with_upload(const Results *results, Step step) {
+    for (const TypicalRow *row = step.items; row < step.items + step.count && !is_kernel(row); row++)
+        if (text_equal(results->names.items[row->name], SPOOL_UPLOAD) ||
+            text_equal(results->names.items[row->name], SPOOL_PAGEABLE_UPLOAD))
+            return true;
+    return false;
+}
+
+static double lead_in_ns(Step step) {
+    double sum_ns = 0, count = 0;
+    for (const TypicalRow *row = step.items + 1; row < step.items + step.count; row++) {
+        if (row->call_ns > 0 && !is_wait(row - 1) && !is_wait(row) && (double)row->pause_ns <= CERTAIN_PAUSE_NS) {
+            sum_ns += (double)row->pause_ns;
+            count++;
+        }
+    }
+    return count > LEAD_IN_PAUSES ? LEAD_IN_PAUSES * sum_ns / count : 0;
+}
+
+/* Host code between launches goes with them. Code that follows a wait, or that runs for long, is the program's work.
+ * A thread that loads data may hold up the host anywhere in a step, and a faster step may come to wait for it. */
+static void predict_host(const Results *results, Step step, Prediction *prediction) {
+    Numbers pauses = {0};
+    for (size_t i = 1; i < step.count; i++)
+        if (step.items[i].call_ns > 0 && !is_wait(&step.items[i - 1]))
+            PUSH(pauses, (double)step.items[i].pause_ns);
+    double usual_ns = fmax(take_median(&pauses), 0), long_ns = fmax(LONG_PAUSE_NS, LONG_PAUSE_RATIO * usual_ns);
+    bool uploads = starts_with_upload(results, step);
+    double leading_ns = uploads ? usual_ns : fmax(lead_in_ns(step), usual_ns);
+    Estimate *stays = &prediction->host_ns;
+    FOR_EACH (row, step) {
+        double pause_ns = (double)row->pause_ns;
+        bool at_edge = row == step.items || is_wait(row - 1) || is_wait(row), is_long = pause_ns > long_ns;
+        bool certain = pause_ns > CERTAIN_PAUSE_NS,
+             likely = certain || (at_edge && is_long && pause_ns > 2 * leading_ns);
+        prediction->is_fed |= uploads && is_long;
+        stays->low += certain ? pause_ns : likely ? LEAST_STAYING * pause_ns : 0;
+        stays->centre += likely ? pause_ns : 0;
+        stays->high += likely || (uploads && is_long) ? pause_ns : at_edge ? fmax(pause_ns - leading_ns, 0) : 0;
+    }
+}
+
+/* A host that never waits does its own work while the graph runs. */
+static Estimate add_host(Step step, Estimate graph, Estimate host) {
+    return (Estimate){graph.centre + host.centre, round_trips(step) ? graph.low + host.low : fmax(graph.low, host.low),
+                      graph.high + host.high};
+}
+
+/* Errors with unrelated causes add as the sides of a right triangle do. Bounds add in full. */
+static Estimate ratio_of(Estimate above, Estimate below, bool is_bounded) {
+    double likely = above.centre / below.centre;
+    if (is_bounded)
+        return (Estimate){likely, above.low / below.high, above.high / below.low};
+    return (Estimate){likely, likely / exp(hypot(log(above.centre / above.low), log(below.high / below.centre))),
+                      likely * exp(hypot(log(above.high / above.centre), log(below.centre / below.low)))};
+}
+
+/* Capture runs the step's host code once more, with nothing to show for it. */
+static double break_even(double setup_ns, double steps, double eager_ns, double replay_ns) {
+    return eager_ns <= replay_ns ? INFINITY : ceil(steps * (setup_ns + eager_ns) / (eager_ns - replay_ns));
+}
+
+bool predict(const Results *results, long case_row, Prediction *prediction) {
+    Costs costs = costs_of(results);
+    Step step = step_of_case(results, case_row);
+    const char *reason = results->cases.items[case_row].reason;
+    bool unseen = first_unseen(step);
+    if (!costs_known(&costs) || !(sample_value(results, case_row, "step") > 0) || !step.count ||
+        sample_value(results, case_row, "in_conditionals") > 0 ||
+        (*reason && !(unseen && text_equal(reason, HELD_UP_REASON))))
+        return false;
+    *prediction = (Prediction){.withheld = unseen};
+    predict_graph(results, case_row, &costs, prediction);
+    predict_host(results, step, prediction);
+    prediction->replay_ns = add_host(step, prediction->graph_ns, prediction->host_ns);
+    KernelSpan span = kernel_span(step);
+    prediction->is_graph = span.first < step.count && !unseen;
+    for (size_t i = span.first; i <= span.last; i++)
+        prediction->is_graph =
+            prediction->is_graph && step.items[i].in_graph && (i == span.first || !step.items[i].call_ns);
+    Estimate replay = prediction->replay_ns;
+    double known_ns = sample_value(results, case_row, "step_untraced");
+    double staying_ns = unseen ? replay.centre : prediction->host_ns.centre; /* unseen work looks like idle time */
+    Estimate eager = known_ns > 0 ? (Estimate){known_ns, known_ns, known_ns}
+                                  : estimate_untraced(results, case_row, &costs, replay.centre, staying_ns);
+    prediction->eager_ns = eager;
+    prediction->is_bounded = !(known_ns > 0) && !tracer_was_lean(results);
+    prediction->speedup = ratio_of(eager, replay, prediction->is_bounded);
+    double setup_ns = costs.setup_ns * sample_value(results, case_row, "operations"), steps = prediction->steps_a_graph;
+    prediction->break_even = (Estimate){break_even(setup_ns, steps, eager.centre, replay.centre),
+                                        break_even(setup_ns, steps, eager.high, replay.low),
+                                        break_even(setup_ns, steps, eager.low, replay.high)};
+    return true;
+}
+
+static void store_estimate(Results *results, long case_row, const char *metric, Estimate estimate, const char *unit) {
+    AUTO_FREE char *low = text_format("%s_low", metric), *high = text_format("%s_high", metric);
+    add_sample(results, case_row, metric, estimate.centre, unit);
+    add_sample(results, case_row, low, estimate.low, unit);
+    add_sample(results, case_row, high, estimate.high, unit);
+}
+
+void prediction_store(Results *results, long case_row) {
+    Prediction prediction;
+    if (!predict(results, case_row, &prediction) || prediction.is_graph || prediction.withheld)
+        return;
+    store_estimate(results, case_row, "predicted_graph", prediction.graph_ns, "ns");
+    store_estimate(results, case_row, "predicted_replay", prediction.replay_ns, "ns");
+    store_estimate(results, case_row, "predicted_untraced", prediction.eager_ns, "ns");
+    store_estimate(results, case_row, "predicted_speedup", prediction.speedup, "");
+    store_estimate(results, case_row, "predicted_break_even", prediction.break_even, "steps");
+}

@@ -1,0 +1,102 @@
+#include "profile/model/tracer_cost.h"
+
+#include "analysis/timing.h"
+#include "profile/model/imported.h"
+#include "profile/stored.h"
+#include "store/reader.h"
+
+#include <math.h>
+
+/* What it added to an empty launch on an H100 and on an H200, for costs that do not say. */
+static const double USUAL_LAUNCH_NS = 1300;
+
+/* The traced process of a run may have had a slow or a fast spell, which is no cost of the tracer's. */
+static const double LEAST_OF_LAUNCH = 0.15, MOST_OF_LAUNCH = 0.6;
+
+/* A case is bound by its launches if each takes within this share of an empty one. */
+static const double SAME_PACE = 0.15;
+
+/* A call that launches nothing costs this share of that. The tracer slows only the host, so it is behind no more than
+ * this share of the GPU's idle time. */
+static const double OTHER_CALL = 1.0 / 3, MOST_OF_IDLE = 0.35;
+
+/* The cost is measured in a tight loop. Amid a framework's code it is this share of the idle time outside long
+ * pauses, up to so many times as much. */
+static const double FRAMEWORK_OF_IDLE = 0.2, FRAMEWORK_FACTOR = 3;
+
+/* The lean collector's range, either way. Most of it is for a host whose speed changes from run to run. */
+static const double LEAN_RANGE = 1.25;
+
+/* The most that any other tracer has been seen to add: to each operation, and to a program without graphs as a whole.
+ */
+static const double MOST_ADDED_NS = 30000, MOST_SLOWDOWN = 3;
+
+/* A program's launch calls may be this much cheaper than the ones measured, on another core or at another moment. */
+static const double CHEAPEST_LAUNCH = 0.6;
+
+double tracer_launch_ns(const Results *results) {
+    if (is_profile(results)) {
+        double ns = strtod(facts_get(&results->run, TRACER_COST_FACT), NULL);
+        return ns > 0 && ns < MOST_ADDED_NS ? ns : NAN;
+    }
+    /* A case that its launch calls hold up grows by just what the tracer adds to them. */
+    Numbers added = {0};
+    double launch_ns = costs_of(results).launch_ns;
+    FOR_EACH (row, results->cases) {
+        long case_row = row - results->cases.items;
+        const SummaryRow *traced = row->launches > 0 && case_ok(row) ? traced_summary(results, case_row) : NULL;
+        double untraced_ns = traced ? round_time(results, case_row).centre / (double)row->launches : NAN;
+        if (traced && case_strategy(row) == STRATEGY_STREAM && fabs(untraced_ns / launch_ns - 1) < SAME_PACE)
+            PUSH(added, (double)traced->median_ns / (double)row->launches - untraced_ns);
+    }
+    double ns = take_median(&added);
+    return isnan(ns) ? NAN : fmin(fmax(ns, LEAST_OF_LAUNCH * launch_ns), MOST_OF_LAUNCH * launch_ns);
+}
+
+double tracer_launch_ns_in(const char *path) {
+    AUTO(results_free) Results results = {0};
+    return results_load(path, &results, &(Error){0}) ? tracer_launch_ns(&results) : NAN;
+}
+
+void tracer_launch_store(Results *profile, double ns) {
+    AUTO_FREE char *text = text_format("%.0f", ns);
+    if (ns > 0)
+        facts_set(&profile->run, TRACER_COST_FACT, text);
+}
+
+bool tracer_was_lean(const Results *profile) {
+    return *facts_get(&profile->run, LEAN_FACT);
+}
+
+double tracer_step_ns(const Results *profile, long case_row, double staying_ns) {
+    double launch_ns = isnan(tracer_launch_ns(profile)) ? USUAL_LAUNCH_NS : tracer_launch_ns(profile);
+    double operations = sample_value(profile, case_row, "operations"),
+           other_calls = sample_value(profile, case_row, "calls") - sample_value(profile, case_row, "launches"),
+           idle_ns = sample_value(profile, case_row, "step") - sample_value(profile, case_row, "step_busy");
+    if (is_imported(profile) || !(other_calls >= 0))
+        return NAN;
+    double tight_ns = launch_ns * (operations + OTHER_CALL * other_calls);
+    return fmin(fmin(fmax(tight_ns, FRAMEWORK_OF_IDLE * (idle_ns - staying_ns)), FRAMEWORK_FACTOR * tight_ns),
+                MOST_OF_IDLE * idle_ns);
+}
+
+Estimate estimate_untraced(const Results *profile, long case_row, const Costs *costs, double least_ns,
+                           double staying_ns) {
+    double traced_ns = sample_value(profile, case_row, "step"),
+           added_ns = tracer_step_ns(profile, case_row, staying_ns);
+    double launches = sample_value(profile, case_row, "launches"),
+           operations = sample_value(profile, case_row, "operations");
+    Estimate ns = {traced_ns - added_ns, .high = traced_ns};
+    if (tracer_was_lean(profile) && added_ns >= 0) {
+        double launching_ns = fmax(ns.centre - staying_ns, 0),
+               idle_ns = fmax(traced_ns - sample_value(profile, case_row, "step_busy"), 0);
+        ns.low = ns.centre - launching_ns * (1 - 1 / LEAN_RANGE);
+        ns.high = ns.centre + fmin(launching_ns * (LEAN_RANGE - 1), idle_ns);
+    } else {
+        ns.low = fmax(traced_ns - operations * MOST_ADDED_NS, launches < operations ? 0 : traced_ns / MOST_SLOWDOWN);
+        ns.low = fmax(ns.low, launches * CHEAPEST_LAUNCH * costs->launch_ns);
+    }
+    ns.low = fmin(fmax(ns.low, least_ns), isnan(ns.centre) ? ns.high : ns.centre);
+    ns.centre = isnan(ns.centre) ? sqrt(ns.low * ns.high) : ns.centre;
+    return ns;
+}

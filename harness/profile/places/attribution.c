@@ -1,0 +1,224 @@
+/* A launch, its operations and a wait belong to the place in which their call began. Idle time belongs to wherever the
+ * host was meanwhile; but from the next operation's call on, it belongs to that call's place. */
+#include "profile/places/attribution.h"
+
+#include "profile/places/ranges.h"
+
+#include <sys/param.h>
+
+/* So much of a step must not be promised as a gain, if nothing explains it. */
+static const double MOST_HELD_SHARE = 0.1;
+
+void attribution_start(Attribution *attribution, Analysis *analysis, const Trace *trace, int32_t case_row,
+                       Strings *notes) {
+    *attribution = (Attribution){analysis, trace, case_row, .places = {&attribution->order, &analysis->results.names},
+                                 .last_operation = ABSENT};
+    ranges_store(analysis, trace, case_row, &attribution->order, notes);
+}
+
+static void add_figures(Figures *sum, Figures more) {
+    /* The operations of a damaged trace may last for years. */
+    *sum = (Figures){sum->launches + more.launches,
+                     sum->operations + more.operations,
+                     sum->waits + more.waits,
+                     MIN(sum->gpu_ns + more.gpu_ns, MAX_TIME_NS),
+                     MIN(sum->idle_ns + more.idle_ns, MAX_TIME_NS),
+                     MIN(sum->wait_ns + more.wait_ns, MAX_TIME_NS)};
+}
+
+static void charge(Whereabouts where, bool in_step, Figures figures) {
+    add_figures(&where.range->figures[in_step], figures);
+    if (where.op)
+        add_figures(&where.op->figures[in_step], figures);
+}
+
+static int compare_starts(const void *a, const void *b) {
+    return ORDER((*(const Event *const *)a)->start_ns, (*(const Event *const *)b)->start_ns);
+}
+
+/* They add up to the piece's idle time. One of no length ends a pause that the last piece left open. */
+static void find_gaps(Attribution *attribution, const Piece *piece) {
+    attribution->operations.count = attribution->gaps.count = 0;
+    for (const Event *event = piece->events; event != piece->events + piece->count; event++)
+        if (event->kind != SPOOL_CALL && event->start_ns != ABSENT)
+            PUSH(attribution->operations, event);
+    SORT(attribution->operations, compare_starts);
+    int64_t end_ns = piece->stretch.start_ns + piece->stretch.total_ns;
+    int64_t at_ns = MIN(MAX(piece->stretch.start_ns, attribution->busy_until_ns), end_ns);
+    FOR_EACH (pointer, attribution->operations) {
+        const Event *operation = *pointer;
+        int64_t begins_ns = MAX(MIN(operation->start_ns, end_ns), at_ns);
+        if (begins_ns > at_ns || pointer == attribution->operations.items)
+            PUSH(attribution->gaps, (Gap){at_ns, begins_ns, attribution->last_operation, operation});
+        at_ns = MAX(at_ns, MIN(operation->end_ns, end_ns));
+        if (operation->end_ns >= attribution->busy_until_ns) {
+            attribution->busy_until_ns = operation->end_ns;
+            attribution->last_operation = operation->name;
+        }
+    }
+    if (at_ns < end_ns)
+        PUSH(attribution->gaps, (Gap){at_ns, end_ns});
+    attribution->end_ns = end_ns;
+}
+
+/* One pass over a piece's calls, which the gaps draw forward in time. */
+typedef struct {
+    Attribution *attribution;
+    const Piece *piece;
+    bool in_step;
+    size_t next;            /* event */
+    Whereabouts *where;     /* of each call before that, and of its operations */
+    const Event *last_call; /* of those */
+} Sweep;
+
+static void take_call(Sweep *sweep) {
+    const Event *events = sweep->piece->events, *call = &events[sweep->next];
+    Places *places = &sweep->attribution->places;
+    Whereabouts where = {&places->root};
+    Figures figures = {0};
+    if (call->kind == SPOOL_CALL) {
+        sweep->last_call = call;
+        places_advance(places, call->start_ns);
+        if (call->token) {
+            sweep->attribution->thread = call->thread;
+            where = places_locate(places, call->thread);
+        }
+        if (call->role == ROLE_WAIT)
+            figures = (Figures){.waits = 1, .wait_ns = call->end_ns - call->start_ns};
+        sweep->next++;
+    }
+    for (const Event *operation; sweep->next < sweep->piece->count &&
+                                 (operation = &events[sweep->next])->kind != SPOOL_CALL &&
+                                 operation->correlation == call->correlation;) {
+        add_figures(&figures, (Figures){.operations = 1, .gpu_ns = operation->end_ns - operation->start_ns});
+        figures.launches = call->kind == SPOOL_CALL;
+        sweep->where[sweep->next++] = where;
+    }
+    charge(where, sweep->in_step, figures);
+}
+
+/* The part of the last call that lies in the gap. */
+static void add_last_call(const Sweep *sweep, const Gap *gap) {
+    const Event *call = sweep->last_call;
+    int64_t ns = call ? MIN(call->end_ns, gap->end_ns) - MAX(call->start_ns, gap->start_ns) : 0;
+    if (ns > 0)
+        pause_add_call(&sweep->attribution->pauses, call->name, ns);
+}
+
+static int64_t next_call_ns(const Sweep *sweep) {
+    return sweep->next < sweep->piece->count ? sweep->piece->events[sweep->next].call_start_ns : INT64_MAX;
+}
+
+static void add_idle(const Sweep *sweep, Whereabouts where, int64_t ns) {
+    charge(where, sweep->in_step, (Figures){.idle_ns = ns});
+    pause_lengthen(&sweep->attribution->pauses, where, ns);
+}
+
+static void take_gap(Sweep *sweep, const Gap *gap) {
+    Attribution *attribution = sweep->attribution;
+    const Event *after = gap->after;
+    bool called = after && after->call_start_ns != ABSENT;
+    int64_t launched_ns = called ? MAX(MIN(after->call_start_ns, gap->end_ns), gap->start_ns) : gap->end_ns;
+    size_t position = after ? (size_t)(after - sweep->piece->events) : sweep->piece->count;
+    while (next_call_ns(sweep) <= gap->start_ns && sweep->next <= position)
+        take_call(sweep);
+    add_last_call(sweep, gap);
+    for (int64_t at_ns = gap->start_ns; at_ns < launched_ns;) {
+        places_advance(&attribution->places, at_ns);
+        int64_t until_ns =
+            MIN(MIN(places_next_change(&attribution->places), MAX(next_call_ns(sweep), at_ns)), launched_ns);
+        add_idle(sweep, places_locate(&attribution->places, called ? after->thread : attribution->thread),
+                 until_ns - at_ns);
+        at_ns = until_ns;
+        if (next_call_ns(sweep) <= at_ns) {
+            take_call(sweep);
+            add_last_call(sweep, gap);
+        }
+    }
+    if (!after)
+        return;
+    while (sweep->next <= position)
+        take_call(sweep);
+    add_idle(sweep, sweep->where[position], gap->end_ns - launched_ns);
+    pause_end(&attribution->pauses, gap->before, after, sweep->in_step);
+}
+
+/* A launch takes microseconds to start, so a long wait after its call has returned is no launch cost. */
+static bool is_held_up(const Attribution *attribution, const Piece *piece) {
+    double held_ns = 0;
+    FOR_EACH (gap, attribution->gaps) {
+        bool called = gap->after && gap->after->call_end_ns != ABSENT;
+        int64_t ns = called ? gap->end_ns - MAX(gap->start_ns, gap->after->call_end_ns) : 0;
+        held_ns += ns >= LISTED_PAUSE_NS ? (double)ns : 0;
+    }
+    return held_ns > MOST_HELD_SHARE * (double)piece->stretch.total_ns;
+}
+
+void attribution_add(Attribution *attribution, const Piece *piece, bool in_step) {
+    if (piece->stretch.start_ns != attribution->end_ns) { /* part of the run was not traced */
+        pause_end(&attribution->pauses, ABSENT, NULL, false);
+        attribution->last_operation = ABSENT;
+    }
+    find_gaps(attribution, piece);
+    attribution->steps += in_step;
+    attribution->held_steps += in_step && is_held_up(attribution, piece);
+    AUTO_FREE Whereabouts *where = allocate(piece->count, sizeof *where);
+    Sweep sweep = {attribution, piece, in_step, .where = where};
+    FOR_EACH (gap, attribution->gaps)
+        take_gap(&sweep, gap);
+    while (sweep.next < piece->count)
+        take_call(&sweep);
+}
+
+/* Gives its figures with those of its children. One that has none is left out. */
+/* NOLINTNEXTLINE(misc-no-recursion): places.c limits the depth */
+static Figures store_place(Attribution *attribution, const Place *place, bool has_step) {
+    Results *results = &attribution->analysis->results;
+    size_t row = results->places.count;
+    PUSH(results->places, (PlaceRow){0});
+    Figures sum = place->figures[true]; /* even without a step, if none of them had all its times */
+    if (!has_step)
+        add_figures(&sum, place->figures[false]);
+    FOR_EACH (child, place->children)
+        add_figures(&sum, store_place(attribution, *child, has_step));
+    if (place->depth && !sum.operations && !sum.waits && !sum.idle_ns) {
+        results->places.count--;
+        return sum;
+    }
+    results->places.items[row] = (PlaceRow){attribution->case_row,
+                                            attribution->case_row,
+                                            "",
+                                            place->depth,
+                                            text_copy(place_name(&attribution->places, place)),
+                                            sum.launches,
+                                            sum.operations,
+                                            sum.waits,
+                                            sum.gpu_ns,
+                                            sum.idle_ns,
+                                            sum.wait_ns};
+    snprintf(results->places.items[row].kind, TAG_BYTES, "%s", place->is_operator ? OPERATOR_KIND : RANGE_KIND);
+    return sum;
+}
+
+void attribution_store(Attribution *attribution, bool has_step, Strings *notes) {
+    const Places *places = &attribution->places;
+    if (places->count) {
+        store_place(attribution, &places->root, has_step);
+        FOR_EACH (op, places->operators.children)
+            store_place(attribution, *op, has_step);
+    }
+    char **reason = &attribution->analysis->results.cases.items[attribution->case_row].reason;
+    if (!**reason && 2 * attribution->held_steps > attribution->steps)
+        text_replace(reason, text_copy(HELD_UP_REASON));
+    if (places->overflowed)
+        strings_add(notes, "it has too many kinds of range, or too many at once; some count as the range around them");
+    pauses_store(&attribution->pauses, places, attribution->trace, attribution->analysis, attribution->case_row);
+}
+
+void attribution_free(Attribution *attribution) {
+    range_order_free(&attribution->order);
+    places_free(&attribution->places);
+    pauses_free(&attribution->pauses);
+    free(attribution->operations.items);
+    free(attribution->gaps.items);
+}

@@ -1,0 +1,43 @@
+/* The first step of a profile: runs the user's program under the collector, which leaves a folder of spools. All else
+ * that takes this machine's GPU is here too. */
+#pragma once
+
+#include "profile/model/costs.h"
+#include "profile/source/program.h"
+#include "run/machine.h"
+
+#include <time.h>
+
+enum { DEFAULT_SPOOL_MIB = 4096 };
+
+typedef struct {
+    char **arguments;             /* the program's; ends with NULL */
+    double delay_ns, duration_ns; /* or 0 */
+    bool awaits_start;            /* for cudaProfilerStart, with the tracer off */
+    bool without_stacks;
+    long spool_mib;
+} RecordSettings;
+
+typedef struct {
+    const RecordSettings *settings;
+    Program program;
+    off_t input_offset;
+    time_t started;
+    ProgramEnd end;
+} Recording;
+
+bool record_is_possible(Error *error);
+
+/* `folder` is absolute. Afterwards, Ctrl-C only sets interrupted(). */
+Recording record_trace(const RecordSettings *settings, const char *folder);
+
+/* Runs it again on the same input, with only its waits and ranges recorded. Makes the folder. */
+ProgramEnd record_rerun(const Recording *recording, const char *folder);
+
+/* What the spools do not say. */
+void record_describe(const Recording *recording, Facts *run, Strings *notes);
+void record_describe_machine(const Machine *machine, Facts *facts);
+const char *record_why_empty(const Recording *recording, size_t spools); /* to follow the program's name */
+
+/* Measures them on the first GPU, in a few seconds, and what the tracer adds to a launch. */
+bool record_costs(const Worker *worker, const Machine *machine, Costs *costs, double *tracer_ns, Error *error);

@@ -1,0 +1,179 @@
+/* Writes /calls, /launches and /ranges back into spools, and restores what they imply but do not say: which operations
+ * were nodes of a graph, where cudaProfilerStop was called, and, for release 1.0.0, the ranges that named the step. */
+#include "profile/source/stored_trace.h"
+
+#include "profile/events/stacks.h"
+#include "profile/stored.h"
+#include "store/reader.h"
+
+#include <sys/param.h>
+
+/* For a file whose own epoch is of no use. The records' times must be well above 0, which means unknown. */
+static const int64_t ANY_EPOCH_NS = INT64_C(1) << 40;
+
+/* What the rows of one case have said so far. */
+typedef struct {
+    uint64_t epoch_ns;
+    bool called, from_rounds; /* its step's ranges have to be made from its rounds */
+    CallRow last_call;
+    int64_t before_round_ns, round_start_ns; /* when the call before the open round ended, and its first began */
+    ARRAY(int64_t) round_ns;
+    ARRAY(uint32_t) graph_launches; /* correlation IDs, in order */
+    uint64_t nodes;
+} StoredCase;
+
+typedef struct {
+    const Results *stored;
+    Import *import;
+    StoredCase *cases;
+    char *step_name;
+} Restoring;
+
+static bool is_by_ranges(const CaseRow *row) {
+    return strncmp(row->label, RANGE_LABEL, strlen(RANGE_LABEL)) == 0 && strlen(row->label) > strlen(RANGE_LABEL);
+}
+
+char *stored_step_name(const Results *stored) {
+    FOR_EACH (row, stored->cases) {
+        if (is_by_ranges(row)) {
+            const char *glob = row->label + strlen(RANGE_LABEL);
+            return allocated(strndup(glob, strlen(glob) - 1));
+        }
+    }
+    return NULL;
+}
+
+static uint64_t spool_time(const StoredCase *state, int64_t ns) {
+    return ns < 0 ? 0 : state->epoch_ns + (uint64_t)ns;
+}
+
+static void take_round(const void *row, void *context) {
+    const RoundRow *round = row;
+    StoredCase *state = &((Restoring *)context)->cases[round->case_row];
+    if (state->from_rounds)
+        PUSH(state->round_ns, round->total_ns);
+}
+
+/* The range held the round's calls and no other. Within that, it is given the round's length. */
+static void close_round(const Restoring *restoring, StoredCase *state, ImportedProcess *process, int64_t next_ns) {
+    const CallRow *last = &state->last_call;
+    if (!state->called || last->round < 0 || (size_t)last->round >= state->round_ns.count)
+        return;
+    int64_t total_ns = state->round_ns.items[last->round];
+    int64_t start_ns = MIN(MAX(last->end_ns - total_ns, state->before_round_ns), state->round_start_ns);
+    int64_t end_ns = MIN(MAX(start_ns + total_ns, last->start_ns + 1), next_ns);
+    import_range(process, false, restoring->step_name, (uint32_t)last->thread, spool_time(state, start_ns),
+                 spool_time(state, end_ns));
+    state->last_call.end_ns = end_ns;
+}
+
+static void take_call(const void *row, void *context) {
+    const CallRow *call = row;
+    const Restoring *restoring = context;
+    ImportedProcess *process = import_process(restoring->import, (uint64_t)call->case_row);
+    if (!process)
+        return;
+    StoredCase *state = &restoring->cases[call->case_row];
+    const char *name = restoring->stored->names.items[call->name];
+    if (!state->called || call->round != state->last_call.round) {
+        close_round(restoring, state, process, call->start_ns);
+        state->before_round_ns = state->last_call.end_ns;
+        state->round_start_ns = call->start_ns;
+    }
+    SpoolRecord record = {SPOOL_CALL, .correlation = (uint32_t)call->correlation, .place = (uint32_t)call->thread,
+                          .start_ns = spool_time(state, call->start_ns), .end_ns = spool_time(state, call->end_ns)};
+    /* cudaProfilerStop was left out with all that followed it, and only a gap in the IDs remains. */
+    if (strstr(name, "ProfilerStart") && state->called && call->correlation > state->last_call.correlation + 1)
+        import_event(process,
+                     (SpoolRecord){SPOOL_CALL, .correlation = record.correlation - 1, .place = record.place,
+                                   .start_ns = record.start_ns, .end_ns = record.start_ns},
+                     "cudaProfilerStop");
+    import_event(process, record, name);
+    if (strstr(name, "GraphLaunch"))
+        PUSH(state->graph_launches, record.correlation);
+    state->last_call = *call;
+    state->called = true;
+}
+
+static int compare_correlations(const void *a, const void *b) {
+    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static void take_launch(const void *row, void *context) {
+    const LaunchRow *launch = row;
+    const Restoring *restoring = context;
+    ImportedProcess *process = import_process(restoring->import, (uint64_t)launch->case_row);
+    if (!process)
+        return;
+    StoredCase *state = &restoring->cases[launch->case_row];
+    uint32_t correlation = (uint32_t)launch->correlation;
+    bool in_graph =
+        state->graph_launches.count && bsearch(&correlation, state->graph_launches.items, state->graph_launches.count,
+                                               sizeof correlation, compare_correlations);
+    SpoolKind kind = text_equal(launch->kind, "copy")   ? SPOOL_COPY
+                     : text_equal(launch->kind, "fill") ? SPOOL_FILL
+                                                        : SPOOL_KERNEL;
+    import_event(process,
+                 (SpoolRecord){(uint16_t)kind, .correlation = correlation, .place = (uint32_t)launch->stream,
+                               .id = in_graph ? ++state->nodes : 0, .start_ns = spool_time(state, launch->start_ns),
+                               .end_ns = spool_time(state, launch->end_ns)},
+                 restoring->stored->names.items[launch->name]);
+}
+
+static void take_range(const void *row, void *context) {
+    const RangeRow *range = row;
+    const Restoring *restoring = context;
+    ImportedProcess *process = import_process(restoring->import, (uint64_t)range->case_row);
+    const StoredCase *state = &restoring->cases[range->case_row];
+    if (process)
+        import_range(process, text_equal(range->kind, OPERATOR_KIND), restoring->stored->names.items[range->name],
+                     (uint32_t)range->thread, spool_time(state, range->start_ns), spool_time(state, range->end_ns));
+}
+
+static void start_case(const Restoring *restoring, size_t case_row, ImportedProcess *process) {
+    const Results *stored = restoring->stored;
+    const CaseRow *row = &stored->cases.items[case_row];
+    const ProcessRow *was = &stored->processes.items[case_row];
+    restoring->cases[case_row] = (StoredCase){(uint64_t)(was->epoch_ns > 0 ? was->epoch_ns : ANY_EPOCH_NS),
+                                              .from_rounds = !stored->has_ranges && is_by_ranges(row)};
+    spool_write(&process->spool, (SpoolRecord){SPOOL_EPOCH, .start_ns = restoring->cases[case_row].epoch_ns}, NULL);
+    const char *rank = strstr(key_parameters(row->key), "rank=");
+    if (rank)
+        spool_write(&process->spool, (SpoolRecord){SPOOL_RANK, .id = strtoull(rank + strlen("rank="), NULL, 10)}, NULL);
+    if (*row->reason && !text_equal(row->reason, HELD_UP_REASON) && !text_equal(row->reason, LOST_REASON) &&
+        !text_equal(row->reason, MINOR_REASON) && !text_equal(row->reason, STACKS_REASON))
+        spool_write(&process->spool, (SpoolRecord){SPOOL_NO_VERDICT}, row->reason);
+    double unseen = sample_value(stored, (long)case_row, "in_conditionals");
+    if (unseen > 0)
+        spool_write(&process->spool,
+                    (SpoolRecord){SPOOL_IN_CONDITIONALS, .id = (uint64_t)MIN(unseen, (double)MAX_COUNT)}, NULL);
+    stacks_restore(stored, (int32_t)case_row, &process->spool);
+    process->cut_short = was->dropped == ABSENT;
+    process->dropped = (uint64_t)MAX(was->dropped, 0);
+    if (!process->cut_short && !text_equal(was->outcome, "ok"))
+        spool_write(&process->spool, (SpoolRecord){SPOOL_FULL}, NULL);
+}
+
+bool stored_trace_import(const char *path, const Results *stored, Import *import) {
+    Error *error = import->error;
+    if (!stored->cases.count || stored->processes.count != stored->cases.count)
+        return failure(error, STATUS_USAGE, "%s is damaged: a profile has a process for each case, and at least one",
+                       import->path);
+    Restoring restoring = {stored, import, allocate(stored->cases.count, sizeof(StoredCase)), stored_step_name(stored)};
+    ImportedProcess *process = NULL;
+    for (size_t i = 0; i < stored->cases.count && (process = import_process(import, i)); i++)
+        start_case(&restoring, i, process);
+    bool ok = process && results_scan(path, stored, TABLE_ROUNDS, take_round, &restoring, error) &&
+              results_scan(path, stored, TABLE_CALLS, take_call, &restoring, error);
+    for (size_t i = 0; ok && i < stored->cases.count; i++)
+        close_round(&restoring, &restoring.cases[i], import->processes.items[i], MAX_TIME_NS - 1);
+    ok = ok && results_scan(path, stored, TABLE_LAUNCHES, take_launch, &restoring, error) &&
+         results_scan(path, stored, TABLE_RANGES, take_range, &restoring, error);
+    for (size_t i = 0; i < stored->cases.count; i++) {
+        free(restoring.cases[i].round_ns.items);
+        free(restoring.cases[i].graph_launches.items);
+    }
+    free(restoring.cases);
+    free(restoring.step_name);
+    return import_finish(import) && ok;
+}
