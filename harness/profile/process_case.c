@@ -256,15 +256,6 @@ static char *choose_key(const Analysis *analysis, int64_t rank) {
                           : text_format("%srank=%lld", start, (long long)rank);
 }
 
-static void withhold_for_graphs(Results *results, long case_row) {
-    Step step = step_of_case(results, case_row);
-    FOR_EACH (row, step)
-        if (row->in_graph && !*results->cases.items[case_row].reason)
-            text_replace(
-                &results->cases.items[case_row].reason,
-                text_copy("one of its graphs holds a host function, or other work that CUPTI does not record"));
-}
-
 static void add_case(Process *process, const StepPattern *pattern, StepCounts counts) {
     Analysis *analysis = process->analysis;
     Results *results = &analysis->results;
@@ -300,8 +291,6 @@ static void add_case(Process *process, const StepPattern *pattern, StepCounts co
         add_sample(results, process->case_row, "in_conditionals", (double)trace->in_conditionals, "");
     PUSH(results->summary, summary);
     PUSH(analysis->marks, process->marks);
-    if (counts.graphs_hide_work)
-        withhold_for_graphs(results, process->case_row);
 }
 
 static void list_notes(const Process *process, const StepPattern *pattern, Strings *notes) {

@@ -3,8 +3,10 @@
 
 #include <math.h>
 
-const char *const step_metrics[SHARE_COUNT] = {"step_busy", "step_launching", "step_waiting", "step_host"};
-const char *const trace_metrics[SHARE_COUNT] = {"trace_busy", "trace_launching", "trace_waiting", "trace_host"};
+const char *const step_metrics[SHARE_COUNT] = {"step_busy", "step_launching", "step_waiting",
+                                               "step_host", "step_cuda",      "step_unexplained"};
+const char *const trace_metrics[SHARE_COUNT] = {"trace_busy", "trace_launching", "trace_waiting",
+                                                "trace_host", "trace_cuda",      "trace_unexplained"};
 
 void add_sample(Results *results, long case_row, const char *metric, double value, const char *unit) {
     if (isfinite(value))
@@ -29,13 +31,6 @@ KernelSpan kernel_span(Step step) {
             span = (KernelSpan){span.first < i ? span.first : i, i};
     }
     return span;
-}
-
-const TypicalRow *first_unseen(Step step) {
-    FOR_EACH (row, step)
-        if (is_unseen(row))
-            return row;
-    return NULL;
 }
 
 static void add_numbered(Results *results, long case_row, const char *group, size_t index, const char *field,

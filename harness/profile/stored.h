@@ -3,15 +3,26 @@
 
 #include "store/results.h"
 
-/* The GPU was busy, or else idle for one of three reasons. */
-typedef enum { SHARE_BUSY, SHARE_LAUNCHING, SHARE_WAITING, SHARE_HOST, SHARE_COUNT } Share;
+/* The GPU was busy, or else idle for one of five reasons. */
+typedef enum {
+    SHARE_BUSY,
+    SHARE_LAUNCHING,
+    SHARE_WAITING,
+    SHARE_HOST,        /* the next call came late */
+    SHARE_CUDA,        /* CUDA was allocating, loading code or building a graph */
+    SHARE_UNEXPLAINED, /* work had been handed over, and nothing that the trace shows ran */
+    SHARE_COUNT
+} Share;
 
 /* Their metrics in /samples, for one typical step and for the whole trace. */
 extern const char *const step_metrics[SHARE_COUNT], *const trace_metrics[SHARE_COUNT];
 
+/* With a call's name after it, that call's part of SHARE_CUDA in the mean step. */
+#define CUDA_CALL_METRIC "step_cuda:"
+
 /* The root's attribute that numbers the rules for steps and waits. Raise it whenever they would count differently. */
 #define COUNTING_FACT "counting"
-#define COUNTING_RULES "2"
+#define COUNTING_RULES "3"
 
 /* The root's attributes on the collector: that it left out the calls that do not matter; and what it adds to a launch.
  */
@@ -24,7 +35,6 @@ extern const char *const step_metrics[SHARE_COUNT], *const trace_metrics[SHARE_C
 
 /* The reasons for no verdict that depend on which step was chosen. */
 #define LOST_REASON "the step has launches whose work is missing from the trace"
-#define HELD_UP_REASON "in most steps, work that was launched waits long for something that the trace does not show"
 #define MINOR_REASON "the work that comes every so many steps takes longer than those steps; name your step with --step"
 #define STACKS_REASON "the run is so short that taking stacks slowed its steps; run more of them, or give --no-stacks"
 
@@ -53,11 +63,6 @@ static inline bool is_wait(const TypicalRow *row) {
     return text_equal(row->kind, "wait");
 }
 
-/* A call that puts work in a stream, of which there is no record. Its duration is the GPU's idle time behind it. */
-static inline bool is_unseen(const TypicalRow *row) {
-    return text_equal(row->kind, "unseen");
-}
-
 /* A call that does not wait, but cannot be captured. It follows its operation. */
 static inline bool is_blocker(const TypicalRow *row) {
     return text_equal(row->kind, "blocker");
@@ -73,8 +78,6 @@ typedef struct {
 } KernelSpan;
 
 KernelSpan kernel_span(Step step);
-
-const TypicalRow *first_unseen(Step step); /* or NULL */
 
 /* A loop that is neither a layer nor an epoch. The first of a case is that of its step, if it has one. */
 typedef struct {

@@ -27,9 +27,15 @@ static void check(cudaError_t result) {
 __global__ void opening() {}
 __global__ void brief() {}
 
+/* Over 1 ms at any GPU's clock rate. */
+__global__ void slow() {
+    for (long long start = clock64(); clock64() - start < 4000000;)
+        continue;
+}
+
 #ifdef __CUDACC_RDC__
 __global__ void parent() {
-    brief<<<1, 32>>>();
+    slow<<<1, 32>>>();
 }
 #endif
 
@@ -87,8 +93,12 @@ int main(int argc, char **argv) {
     char *bytes;
     check(cudaEventCreate(&event));
     check(cudaMalloc(&bytes, 128));
-    Action poll_stream = [&] { poll([&] { return cudaStreamQuery(loop.stream); }); };
+    Action poll_stream = [&] {
+        slow<<<1, 32, 0, loop.stream>>>();
+        poll([&] { return cudaStreamQuery(loop.stream); });
+    };
     Action poll_event = [&] {
+        slow<<<1, 32, 0, loop.stream>>>();
         check(cudaEventRecord(event, loop.stream));
         poll([&] { return cudaEventQuery(event); });
     };

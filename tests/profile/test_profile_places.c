@@ -122,8 +122,8 @@ TEST(work_that_waits_for_something_unseen_withholds_the_verdict) {
                   "/triton_relu|DtoH/s/74241219(3|4)0/74241219\\15/; "
                   "/ProfilerStep/s/\"dur\": 200/\"dur\": 10000/' " FOREIGN "new.json >$T/in; " IMPORT "$T/in");
     assert_int_equal(verdict(), NO_VERDICT);
-    assert_string_equal(reason_for_no_verdict(), HELD_UP_REASON);
-    assert_names(text, HELD_UP_REASON, "held up");
+    assert_true(figure("step_unexplained") > 4e6);
+    assert_names(text, "unexplained", "held up");
     assert_true(isnan(figure("predicted_speedup_high")));
     assert_true(load("p.h5")->pauses.items[0].queued);
 }

@@ -7,7 +7,9 @@
  *   upload, read            copies to the device; to pageable memory, which waits
  *   pageable, peer:NS       uploads from pageable memory; copies to another GPU
  *   memcpy, memset, fill    cudaMemcpy within the GPU; cudaMemset; cudaMemsetAsync
- *   call:NAME, hold:NS      makes a call that does nothing; occupies the stream, with no record
+ *   memset:NAME             fills through that call
+ *   call:NAME[:NS]          makes a call that does nothing, for 1 us or so long
+ *   hold:NS                 occupies the stream, with no record
  *   poll:NAME               makes that call until the GPU is through
  *   module:CODE             loads a module
  *   wait, malloc, join      waits for the GPU; allocates; makes its stream wait for all others
@@ -253,8 +255,12 @@ static void act(Actor *actor, const char *word) {
         copy_to_peer(actor, number);
     } else if (is(word, "memset") || is(word, "fill")) {
         fill(actor, is(word, "fill") ? "cudaMemsetAsync" : "cudaMemset");
+    } else if (is(word, "memset:")) {
+        fill(actor, operand);
     } else if (is(word, "call:")) {
-        cupti_call(operand, actor->thread, SHORT_NS);
+        const char *time = strchr(operand, ':');
+        AUTO_FREE char *name = text_format("%.*s", (int)strcspn(operand, ":"), operand);
+        cupti_call(name, actor->thread, time ? strtoull(time + 1, NULL, 10) : SHORT_NS);
     } else if (is(word, "hold:")) {
         occupy_stream(actor, number);
     } else if (is(word, "poll:")) {

@@ -15,27 +15,78 @@ static void assert_same_again(void) {
               "diff <($LT export $T/p.h5 --format json) <($LT export $T/q.h5 --format json)");
 }
 
-TEST(unseen_work_is_named_and_withholds_the_verdict) {
-    static const char *const calls[] = {"cudaLaunchHostFunc", "cudaStreamAddCallback", "cudaMemPrefetchAsync",
-                                        "cuStreamWaitValue32", "cudaMemcpyPeerAsync"};
+/* The kernel after the hold is launched 6 us after the hold is queued. */
+TEST(work_that_the_trace_lacks_is_unexplained_whatever_queued_it) {
+    static const char *const causes[] = {"",
+                                         "call:cudaLaunchHostFunc",
+                                         "call:cudaMemPrefetchAsync",
+                                         "call:cuStreamWaitValue32",
+                                         "call:cudaMemcpyPeerAsync",
+                                         "graph:2"};
     skip_without_collector();
-    for (size_t i = 0; i < COUNT_OF(calls); i++) {
-        const char *text = expect(0, PROFILE "-- " SCRIPTED "'" AROUND("call:%s hold:1000000") "'", calls[i]);
-        assert_line(text, "graph", "1.00x");
-        assert_no_verdict(calls[i]);
-        assert_step(21, 1);
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        const char *text = expect(0, PROFILE "-- " SCRIPTED "'" AROUND("%s hold:1000000") "'", causes[i]);
+        assert_line(text, "unexplained", "graph");
+        assert_no_verdict("unexplained");
+        assert_between(figure("step_unexplained"), 990000, 1000000);
         assert_true(isnan(figure("predicted_speedup")) && figure("step_launching") < 150000);
     }
     assert_same_again();
 }
 
-TEST(unseen_work_counts_at_the_end_of_a_step_and_in_a_graph_but_not_at_start_up) {
-    assert_line(profile("", "50( 20( tiny ) call:cudaLaunchHostFunc hold:500000 wait )"), "502 us",
-                "cudaLaunchHostFunc");
-    profile("", "call:cudaStreamBeginCapture call:cudaLaunchHostFunc call:cudaStreamEndCapture "
-                "50( 20( tiny ) graph:2 hold:500000 wait )");
-    assert_no_verdict("host function");
+TEST(a_wait_or_a_read_that_outlasts_the_last_kernel_is_unexplained_but_start_up_does_not_count) {
+    profile("", "50( 20( tiny ) hold:500000 wait )");
+    assert_figure("step_unexplained", 502000);
+    assert_no_verdict("unexplained");
+    profile("", "50( 20( tiny ) hold:500000 read )");
+    assert_figure("step_unexplained", 500000);
     profile("", "call:cudaMemPrefetchAsync hold:500000 wait 20( 100( tiny=700 ) wait )");
+    assert_figure("step_unexplained", 0);
+    assert_int_equal(verdict(), LAUNCH_BOUND);
+}
+
+TEST(unexplained_time_stays_in_the_prediction_and_withholds_no_verdict_that_it_cannot_change) {
+    profile("", "20( 200( tiny=700 ) wait )");
+    double replay_ns = figure("predicted_replay");
+    profile("", "20( 200( tiny=700 ) hold:98000 wait )");
+    assert_int_equal(verdict(), LAUNCH_BOUND);
+    assert_near(figure("predicted_replay"), replay_ns + 100000, 1);
+    profile("", "20( 4( big=900000 ) hold:98000 wait )");
+    assert_figure("step_unexplained", 100000);
+    assert_int_equal(verdict(), GPU_BOUND);
+}
+
+TEST(a_host_function_that_holds_nothing_up_changes_nothing) {
+    profile("", "20( 100( tiny=700 call:cudaLaunchHostFunc ) wait )");
+    assert_counts(100, 100, 1);
+    assert_figure("step_unexplained", 0);
+    assert_int_equal(verdict(), LAUNCH_BOUND);
+}
+
+TEST(what_cuda_spends_on_memory_and_on_graphs_is_its_own_share_by_call) {
+    profile("", "50( call:cudaMallocAsync:400000 20( tiny ) wait host:30000 )");
+    assert_counts(20, 20, 1);
+    assert_figure("step_cuda", 400000);
+    assert_figure(CUDA_CALL_METRIC "cudaMallocAsync_v11020", 400000);
+    assert_figure("step_host", 30000);
+    profile("", "50( capture:10 call:cudaGraphInstantiate:500000 graph:10 wait )");
+    assert_figure("step_cuda", 562000);
+    assert_figure("step_host", 0);
+    assert_same_again();
+}
+
+#define RECORDED "rm -f $T/p.h5; $LT profile -o $T/p.h5 --from tests/data/traces/"
+
+TEST(recordings_of_an_allocator_a_device_graph_and_jax_get_their_waits_and_idle_time) {
+    expect(0, RECORDED "record-stream.h5");
+    assert_counts(20, 20, 1);
+    assert_obstacles(0, 0);
+    assert_int_equal(verdict(), LAUNCH_BOUND);
+    expect(0, RECORDED "device-graph.h5");
+    assert_between(figure("step_unexplained"), 500000, 530000); /* ten kernels of 50 us */
+    assert_no_verdict("unexplained");
+    expect(0, RECORDED "jax-eager.h5");
+    assert_true(figure("step_unexplained") < 0.01 * figure("step"));
     assert_int_equal(verdict(), LAUNCH_BOUND);
 }
 
@@ -55,11 +106,9 @@ static void assert_one_more(const char *metric, double base) {
     assert_near(json_number_value(json_object_get(counted, "new_count")), base + 1, 0);
 }
 
-TEST(a_new_host_function_or_poll_fails_a_comparison_and_a_poll_for_a_wait_does_not) {
+TEST(a_new_poll_fails_a_comparison_and_a_poll_for_a_wait_does_not) {
     profile("", PLAIN);
     expect(0, "mv $T/p.h5 $T/base.h5");
-    profile("", AROUND("call:cudaLaunchHostFunc hold:1000000"));
-    assert_one_more("launches", 20);
     profile("", AROUND("poll:cudaStreamQuery"));
     assert_one_more("waits", 1);
     profile("", "50( first 19( tiny ) poll:cudaStreamQuery )");
@@ -74,14 +123,6 @@ TEST(a_copy_to_another_gpu_is_recorded) {
     assert_near(figure("step_busy"), 2040000, 0);
 }
 
-TEST(kernels_that_launch_kernels_withhold_the_verdict) {
-    profile("", "module:.text.__cudaCDP2LaunchDeviceV2 " PLAIN);
-    assert_no_verdict("launch kernels");
-    assert_same_again();
-    profile("", "module:.text.tiny " PLAIN);
-    assert_int_not_equal(verdict(), NO_VERDICT);
-}
-
 TEST(a_poll_for_what_was_launched_is_one_wait) {
     const char *text = profile("", AROUND("slow=300000 poll:cudaStreamQuery"));
     assert_obstacles(1, 0);
@@ -89,8 +130,10 @@ TEST(a_poll_for_what_was_launched_is_one_wait) {
     assert_step(21, 2);
     assert_true(load("p.h5")->calls.count <= 50UL * (22 + KEPT_POLLS));
     assert_same_again();
-    profile("", AROUND("call:cudaEventRecord call:cudaEventQuery"));
-    assert_step(20, 2);
+    profile("", AROUND("slow=300000 call:cudaEventRecord poll:cudaEventQuery"));
+    assert_step(21, 2);
+    profile("", AROUND("slow=300000 call:cudaEventRecord slow=900000 400( call:cudaEventQuery )"));
+    assert_step(22, 2);
     profile("", AROUND("call:cudaEventRecord slow=300000 poll:cudaEventQuery"));
     assert_step(21, 2);
     /* Three million polls, which the sanitizers would slow. */
@@ -104,6 +147,12 @@ TEST(an_allocator_or_a_watchdog_that_polls_does_not_wait) {
     profile("",
             AROUND("call:cudaEventRecord tiny 2( call:cudaEventQuery ) thread:2 20( call:cudaStreamQuery ) thread:1"));
     assert_step(21, 1);
+    profile("", AROUND("call:cudaEventRecord call:cudaEventQuery call:cudaStreamQuery"));
+    assert_step(20, 1);
+    profile("", AROUND("tiny call:cudaStreamQuery"));
+    assert_step(21, 1);
+    profile("", AROUND("slow=300000 call:cudaEventRecord 30( call:cudaEventQuery )"));
+    assert_step(21, 1);
 }
 
 TEST(the_legacy_stream_blocks_a_capture_without_a_wait) {
@@ -112,6 +161,8 @@ TEST(the_legacy_stream_blocks_a_capture_without_a_wait) {
     assert_line(text, "cudaMemset", "fill");
     assert_worded("a fill in the legacy stream", assert_line(text, "1", "legacy"));
     assert_step(21, 1);
+    profile("", AROUND("memset:cudaMemset_ptds"));
+    assert_obstacles(0, 1);
     profile("", AROUND("memcpy"));
     assert_obstacles(0, 1);
     assert_step(21, 1);
@@ -210,9 +261,10 @@ TEST(every_form_of_a_call_has_its_kind) {
                  {"cudaGraphAddMemcpyNode_v10000", CALL_OTHER},
                  {"cuMemcpyBatchAsync_v2", CALL_COPY},
                  {"cuMemsetD2D32Async", CALL_COPY},
-                 {"cuMemPrefetchBatchAsync", CALL_UNSEEN},
-                 {"cudaWaitExternalSemaphoresAsync_v2_v11020", CALL_UNSEEN},
-                 {"cudaMallocAsync_v11020", CALL_OTHER},
+                 {"cuMemPrefetchBatchAsync", CALL_NOTABLE},
+                 {"cudaGraphExecUpdate_v10020", CALL_BUILD},
+                 {"cuMemAllocFromPoolAsync_ptsz", CALL_POOL},
+                 {"cudaMallocAsync_v11020", CALL_POOL},
                  {"cudaMallocHost_v3020", CALL_ALLOCATE},
                  {"cuCtxSynchronize_v2", CALL_SYNCHRONIZE},
                  {"cudaStreamBeginCaptureToGraph_v12030", CALL_BEGIN_CAPTURE},

@@ -20,31 +20,31 @@ TEST(a_plain_step_has_every_launch_and_no_blocker) {
     assert_true(figure("predicted_speedup") > 0);
 }
 
-TEST(host_work_in_a_stream_withholds_the_verdict) {
+TEST(host_work_in_a_stream_is_unexplained) {
     profile_mode("", "host-function");
-    assert_no_verdict("cudaLaunchHostFunc");
+    assert_true(figure("step_unexplained") > 900000);
     profile_mode("", "callback");
-    assert_no_verdict("cudaStreamAddCallback");
+    assert_true(figure("step_unexplained") > 900000);
 }
 
-TEST(a_kernel_that_launches_another_withholds_the_verdict) {
+TEST(the_work_of_a_kernel_that_another_launched_is_not_promised_as_a_gain) {
     skip_without_collector();
     skip_without_gpu();
     expect(0, WITH_NVCC "nvcc $arch -rdc=true tests/outside/awkward_steps.cu -lcudadevrt -o $T/nested");
     expect(0, REAL_PROFILE "--costs " COSTS " -- $T/nested nested");
-    assert_no_verdict("launch kernels");
+    assert_true(figure("step_busy") + figure("step_unexplained") > 900000);
 }
 
 TEST(a_poll_is_a_wait) {
     profile_mode("", "poll-stream");
     assert_near(step_obstacles().waits, 1, 0);
-    assert_step(20, 2);
+    assert_step(21, 2);
     profile_mode("", "poll-event");
     assert_near(step_obstacles().waits, 1, 0);
-    assert_step(20, 2);
+    assert_step(21, 2);
     profile_mode("", "poll-at-end");
     assert_obstacles(0, 0);
-    assert_step(20, 1);
+    assert_step(21, 1);
 }
 
 TEST(the_legacy_stream_blocks_a_capture_without_a_wait) {

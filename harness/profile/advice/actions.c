@@ -107,10 +107,12 @@ static void keep_largest(Actions *actions) {
 Actions choose_actions(const Results *results, long case_row, NameForm *name_form) {
     Step step = step_of_case(results, case_row);
     double traced_ns = sample_value(results, case_row, "step");
-    if (!(traced_ns > 0) || !step.count || first_unseen(step) || *results->cases.items[case_row].reason)
+    if (!(traced_ns > 0) || !step.count || *results->cases.items[case_row].reason)
         return (Actions){0};
     Prediction prediction;
     bool predicted = predict(results, case_row, &prediction);
+    if (predicted && prediction.withheld)
+        return (Actions){0};
     AUTO_FREE Site *sites = step_sites(results, case_row, step.count);
     Adviser adviser = {results,
                        case_row,

@@ -5,11 +5,16 @@
 /* Beyond so many operations that outlast a stretch, the last one kept stands for the rest. */
 enum { MOST_UNFINISHED = 64 };
 
+/* On an idle GPU an operation starts about 2 us after its call, and a wait returns about 5 us after the last one. In
+ * real traces, hardly one in a hundred of either takes this long. */
+enum { LONGEST_HANDOVER_NS = 25000 };
+
 typedef struct {
     Timeline *timeline;
     Stretch stretch;
     int64_t at_ns;
-    size_t next_call, next_unseen; /* of `calls` */
+    int64_t pause_ns; /* since the last call that launches or waits */
+    size_t next_call; /* of `calls` */
 } Sweep;
 
 static int compare_starts(const void *a, const void *b) {
@@ -24,34 +29,35 @@ static int64_t spend(Sweep *sweep, Share share, int64_t until_ns) {
 }
 
 static Share share_of(const Event *event) {
-    return event->role == ROLE_LAUNCH || (event->kind == SPOOL_KERNEL) ? SHARE_LAUNCHING : SHARE_WAITING;
+    return event->prepares                                             ? SHARE_CUDA
+           : event->role == ROLE_LAUNCH || event->kind == SPOOL_KERNEL ? SHARE_LAUNCHING
+                                                                       : SHARE_WAITING;
 }
 
-/* The last call of unseen work before this event, unless an earlier event was behind it. */
-static Event *unseen_before(Sweep *sweep, const Event *event) {
-    Event *unseen = NULL, **calls = sweep->timeline->calls.items;
-    for (; sweep->next_unseen < sweep->timeline->calls.count &&
-           calls[sweep->next_unseen]->start_ns < event->call_start_ns;
-         sweep->next_unseen++)
-        unseen = calls[sweep->next_unseen]->role == ROLE_UNSEEN ? calls[sweep->next_unseen] : unseen;
-    return unseen;
+/* The host has done its part, so only something that the trace does not show can take long now. */
+static Share handover_share(const Sweep *sweep, const Event *event, int64_t done_ns) {
+    return done_ns - sweep->at_ns > LONGEST_HANDOVER_NS ? SHARE_UNEXPLAINED : share_of(event);
 }
 
-/* Idle time with nothing on its way to the GPU goes to whatever the host was doing. */
+/* Idle time with nothing on its way to the GPU goes to whatever the host was doing. Code is loaded when the program has
+ * just compiled it, so that is part of the pause. */
 static void follow_host(Sweep *sweep, int64_t until_ns) {
     Timeline *timeline = sweep->timeline;
     while (sweep->at_ns < until_ns && sweep->next_call < timeline->calls.count) {
         Event *call = timeline->calls.items[sweep->next_call];
-        call->pause_ns += spend(sweep, SHARE_HOST, MIN(call->start_ns, until_ns));
-        int64_t ns = spend(sweep, share_of(call), MIN(call->end_ns, until_ns));
-        Event *unseen = call->drains && ns ? unseen_before(sweep, call) : NULL;
-        if (unseen)
-            unseen->held_ns += ns;
+        int64_t end_ns = MIN(call->end_ns, until_ns);
+        sweep->pause_ns += spend(sweep, SHARE_HOST, MIN(call->start_ns, until_ns));
+        bool only_waits = call->drains && !token_operations(call->token);
+        int64_t ns = spend(sweep, only_waits ? handover_share(sweep, call, end_ns) : share_of(call), end_ns);
+        call->cuda_ns += call->prepares ? ns : 0;
+        sweep->pause_ns += call->loads ? ns : 0;
+        if (call->token) {
+            call->pause_ns += sweep->pause_ns;
+            sweep->pause_ns = 0;
+        }
         sweep->next_call += call->end_ns <= until_ns;
     }
-    int64_t rest_ns = spend(sweep, SHARE_HOST, until_ns);
-    if (timeline->calls.count)
-        (*LAST(timeline->calls))->pause_ns += rest_ns;
+    sweep->pause_ns += spend(sweep, SHARE_HOST, until_ns);
 }
 
 /* A wait ends a step even if a kernel runs on in another stream, as a resident one does for ever. Without one, the
@@ -69,7 +75,7 @@ static int64_t gather_events(Timeline *timeline, Event *events, size_t count) {
         timeline->started = true;
         if (event->kind != SPOOL_CALL)
             PUSH(timeline->operations, event);
-        else if (event->token)
+        else if (event->token || event->prepares)
             PUSH(timeline->calls, event);
         if (event->own && (event->kind != SPOOL_CALL || event->token))
             end_ns = event->drains ? event->end_ns : MAX(end_ns, event->end_ns);
@@ -79,16 +85,14 @@ static int64_t gather_events(Timeline *timeline, Event *events, size_t count) {
     return end_ns;
 }
 
-/* From its call on, the operation is on its way, whatever the host turns to next. Once that call has returned, only
- * unseen work ahead of it can keep it for long. */
+/* From its call on, the operation is on its way, whatever the host turns to next. It is handed over when that call
+ * returns, or at once if the call waits for it: only an upload has the host copy something first. */
 static void follow_operation(Sweep *sweep, const Event *operation, int64_t end_ns) {
-    int64_t begins_ns = MIN(operation->start_ns, end_ns), idle_from_ns = sweep->at_ns;
+    int64_t begins_ns = MIN(operation->start_ns, end_ns);
     follow_host(sweep, operation->call_start_ns == ABSENT ? begins_ns : MIN(operation->call_start_ns, begins_ns));
-    Event *unseen = unseen_before(sweep, operation);
-    spend(sweep, share_of(operation), unseen ? MIN(operation->call_end_ns, begins_ns) : begins_ns);
-    if (unseen)
-        unseen->held_ns += MAX(begins_ns - MAX(idle_from_ns, unseen->end_ns), 0);
-    spend(sweep, SHARE_WAITING, begins_ns);
+    if (!operation->is_read)
+        spend(sweep, share_of(operation), MIN(operation->call_end_ns, begins_ns));
+    spend(sweep, handover_share(sweep, operation, operation->start_ns), begins_ns);
     spend(sweep, SHARE_BUSY, MIN(operation->end_ns, end_ns));
 }
 
@@ -116,9 +120,14 @@ Stretch timeline_measure(Timeline *timeline, Event *events, size_t count, int64_
             keep_unfinished(timeline, *operation);
     }
     follow_host(&sweep, end_ns);
-    FOR_EACH (call, timeline->calls)
-        if ((*call)->role != ROLE_WAIT)
+    Event *last = NULL;
+    FOR_EACH (call, timeline->calls) {
+        last = (*call)->token ? *call : last;
+        if ((*call)->token && (*call)->role != ROLE_WAIT)
             sweep.stretch.host_ns = MAX(sweep.stretch.host_ns, MIN((*call)->end_ns, end_ns) - start_ns);
+    }
+    if (last)
+        last->pause_ns += sweep.pause_ns;
     timeline->now_ns = end_ns;
     return sweep.stretch;
 }

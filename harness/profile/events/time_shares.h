@@ -18,6 +18,6 @@ typedef struct {
 } Timeline;
 
 /* The stretch from the end of the last one until these events are over, and at least until `until_ns`. Sets each
- * call's pause_ns and held_ns. */
+ * call's pause_ns and cuda_ns. */
 Stretch timeline_measure(Timeline *timeline, Event *events, size_t count, int64_t until_ns);
 void timeline_free(Timeline *timeline);

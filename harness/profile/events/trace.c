@@ -18,8 +18,7 @@ static NameFacts facts_of(const char *name) {
     bool is_pageable_download = text_equal(name, SPOOL_PAGEABLE_COPY);
     return (NameFacts){(uint8_t)kind,
                        spool_call_waits(name),
-                       (strstr(name, "Memcpy") || strstr(name, "Memset")) && !strstr(name, "Async") &&
-                           !strstr(name, "_ptds"),
+                       (strstr(name, "Memcpy") || strstr(name, "Memset")) && !strstr(name, "Async"),
                        text_equal(name, SPOOL_UPLOAD) || text_equal(name, SPOOL_PAGEABLE_UPLOAD),
                        text_equal(name, SPOOL_DOWNLOAD) || is_pageable_download,
                        is_pageable_download,

@@ -7,13 +7,13 @@
 #include "trace/spool_reader.h"
 
 /* What a call is for. An operation has the role of its call. */
-typedef enum { ROLE_OTHER, ROLE_LAUNCH, ROLE_COPY, ROLE_WAIT, ROLE_UNSEEN } Role;
+typedef enum { ROLE_OTHER, ROLE_LAUNCH, ROLE_COPY, ROLE_WAIT } Role;
 
 /* What its name says of a call or a copy. */
 typedef struct {
     uint8_t call;    /* a CallKind */
     bool waits;      /* spool_call_waits holds */
-    bool streamless; /* a copy or fill that takes no stream, and so uses the legacy one */
+    bool streamless; /* a copy or fill that takes no stream, which no capture allows */
     bool uploads, downloads, is_pageable_download, stays_on_gpus;
 } NameFacts;
 
@@ -22,15 +22,18 @@ typedef struct {
     uint8_t kind; /* SPOOL_CALL, SPOOL_KERNEL, SPOOL_COPY or SPOOL_FILL */
     uint8_t role;
     bool in_graph;
-    bool joins;  /* a call that makes one stream wait for another */
-    bool blocks; /* a call that does not wait, but cannot be captured */
-    bool drains; /* a wait for the GPU, and not one that only allocates */
-    bool own;    /* from the thread whose steps are followed */
-    Token token; /* on a call that launches or waits. Else 0 */
+    bool joins;    /* a call that makes one stream wait for another */
+    bool blocks;   /* a call that does not wait, but cannot be captured */
+    bool drains;   /* a wait for the GPU, and not one that only allocates */
+    bool prepares; /* a call in which CUDA allocates, loads code or builds a graph */
+    bool loads;
+    bool is_read; /* a download that its call waits for */
+    bool own;     /* from the thread whose steps are followed */
+    Token token;  /* on a call that launches or waits. Else 0 */
     uint32_t name, correlation, thread, stream;
     int64_t start_ns, end_ns, call_start_ns, call_end_ns;
     int64_t pause_ns;    /* set by timeline_measure */
-    int64_t held_ns;     /* likewise: how long the GPU was idle behind a call of ROLE_UNSEEN */
+    int64_t cuda_ns;     /* likewise: its part of SHARE_CUDA */
     int64_t wait_number; /* from 1, among all calls for which spool_call_waits holds; else 0 */
 } Event;
 
@@ -74,10 +77,14 @@ int64_t trace_time(const Trace *trace, uint64_t ns); /* since the epoch, or ABSE
 /* Whether no part of this stretch, on the spool's clock, was left out by the window or by cudaProfilerStop. */
 bool trace_covers(const Trace *trace, uint64_t start_ns, uint64_t end_ns);
 
-/* What a thread has done since it last waited. */
+enum { KEPT_MARKS = 4 };
+
+/* What a thread might poll for: when the GPU ends its last launch, and the work before each of its latest events. */
 typedef struct {
     uint32_t thread;
-    bool has_launched, has_recorded; /* an event, after its last launch */
+    bool has_launched; /* since it last waited */
+    int64_t work_ends_ns, marks_ns[KEPT_MARKS];
+    size_t marks;
 } ThreadState;
 
 typedef struct {
@@ -89,7 +96,6 @@ typedef struct {
     bool outside, paused; /* of the window; by cudaProfilerStop */
     int64_t left_ns;      /* when the calls began that were left out just before the last events, or 0 if none were */
     long captures;
-    bool graphs_hide_work; /* one was given a host function, or other work of ROLE_UNSEEN */
     int64_t waits;
     int64_t missing; /* launch calls for which the GPU has no record */
 } TraceCursor;

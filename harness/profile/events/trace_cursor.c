@@ -7,6 +7,8 @@
 #include "common/interrupt.h"
 #include "store/results.h"
 
+#include <sys/param.h>
+
 /* Past these, memory comes before order: operations are then parted from their call, and counted as such. */
 enum { MAX_HEAP = 1000000, MAX_OPERATIONS_OF_A_CALL = 200000 };
 
@@ -83,8 +85,6 @@ static Role role_of(NameFacts facts) {
     case CALL_LAUNCH:
     case CALL_GRAPH_LAUNCH:
         return ROLE_LAUNCH;
-    case CALL_UNSEEN:
-        return ROLE_UNSEEN;
     case CALL_COPY:
         return facts.waits ? ROLE_WAIT : ROLE_COPY;
     case CALL_SYNCHRONIZE:
@@ -105,11 +105,9 @@ static Event follow_call(TraceCursor *cursor, const SpoolRecord *record) {
         cursor->paused = facts.call == CALL_STOP_PROFILER;
     cursor->captures += facts.call == CALL_BEGIN_CAPTURE && record->id == 0;
     cursor->captures -= facts.call == CALL_END_CAPTURE && cursor->captures > 0;
-    cursor->graphs_hide_work |=
-        facts.call == CALL_HOST_NODE ||
-        (facts.call == CALL_UNSEEN && cursor->captures && !strstr(trace->spool.names.items[record->name], "Peer"));
     Event call = timed_event(trace, record);
     call.role = (uint8_t)role_of(facts);
+    call.loads = facts.call == CALL_LOAD;
     call.joins = facts.call == CALL_JOIN_STREAMS;
     call.thread = record->place;
     call.call_start_ns = call.start_ns;
@@ -131,16 +129,12 @@ static ThreadState *state_of(TraceCursor *cursor, uint32_t thread) {
     return state;
 }
 
-static bool is_poll(CallKind kind) {
-    return kind == CALL_POLL_STREAM || kind == CALL_POLL_EVENT;
-}
-
 /* Makes the poll at `first` last until the end of its run, past any idle calls. Gives how many polls are kept. */
 static size_t take_polls(TraceCursor *cursor, Events *events, size_t first) {
     size_t polls = 1, last = first;
     for (const SpoolRecord *next; (next = peek(cursor)) && next->kind == SPOOL_CALL;) {
         CallKind kind = cursor->trace->facts.items[next->name].call;
-        bool goes_on = is_poll(kind) && next->place == events->items[first].thread;
+        bool goes_on = call_polls(kind) && next->place == events->items[first].thread;
         if (!goes_on && (kind != CALL_OTHER || events->count - first >= MAX_OPERATIONS_OF_A_CALL))
             break;
         SpoolRecord record = pop(cursor);
@@ -156,14 +150,16 @@ static size_t take_polls(TraceCursor *cursor, Events *events, size_t first) {
     return polls;
 }
 
-/* A thread waits if it polls for what it has launched. An allocator only glances at events of long ago. */
-static void classify_poll(TraceCursor *cursor, Events *events, size_t first) {
-    size_t polls = take_polls(cursor, events, first);
-    Event *call = &events->items[first];
-    const ThreadState *state = state_of(cursor, call->thread);
-    if (state->has_launched && !cursor->captures &&
-        (cursor->trace->facts.items[call->name].call == CALL_POLL_STREAM || state->has_recorded || polls == KEPT_POLLS))
-        call->role = ROLE_WAIT;
+/* An allocator glances at a few events and goes on, whatever they say. A thread that spins asks about a stream again,
+ * or about an event many times, from before the GPU gets there until after. */
+static bool spins(TraceCursor *cursor, const Event *run, size_t polls) {
+    const ThreadState *state = state_of(cursor, run->thread);
+    if (cursor->trace->facts.items[run->name].call == CALL_POLL_STREAM)
+        return state->has_launched && polls > 1;
+    bool sees_end = run->start_ns < state->work_ends_ns && state->work_ends_ns <= run->end_ns;
+    for (size_t i = 0; i < KEPT_MARKS; i++)
+        sees_end |= run->start_ns < state->marks_ns[i] && state->marks_ns[i] <= run->end_ns;
+    return sees_end && polls == KEPT_POLLS;
 }
 
 /* What the call did, now that its operations are known. */
@@ -174,42 +170,51 @@ static Role final_role(TraceCursor *cursor, const Event *call, size_t operations
         return call->role == ROLE_WAIT || (ran && call->role != ROLE_COPY) ? call->role : ROLE_OTHER;
     }
     NameFacts first = cursor->trace->facts.items[call[1].name];
-    return call[1].in_graph                                   ? ROLE_LAUNCH
-           : first.is_pageable_download                       ? ROLE_WAIT
-           : first.stays_on_gpus || call->role == ROLE_UNSEEN ? ROLE_COPY
-           : call->role == ROLE_OTHER                         ? ROLE_LAUNCH
-                                                              : call->role;
+    if (call[1].kind == SPOOL_KERNEL || call[1].in_graph)
+        return ROLE_LAUNCH;
+    return first.is_pageable_download || (call->role == ROLE_WAIT && !first.stays_on_gpus) ? ROLE_WAIT : ROLE_COPY;
 }
 
 static void set_token(const Trace *trace, Event *call, size_t operations) {
-    call->token = (Token)(operations + (call->role == ROLE_UNSEEN)) << TOKEN_OPERATIONS_SHIFT |
-                  call[operations > 0].name << TOKEN_NAME_SHIFT | TOKEN_ANY |
-                  (call->role == ROLE_WAIT ? TOKEN_WAITS : 0);
+    call->token = (Token)operations << TOKEN_OPERATIONS_SHIFT | call[operations > 0].name << TOKEN_NAME_SHIFT |
+                  TOKEN_ANY | (call->role == ROLE_WAIT ? TOKEN_WAITS : 0);
     for (Event *operation = call + 1; operation <= call + operations; operation++) {
         NameFacts facts = trace->facts.items[operation->name];
         operation->role = call->role;
+        operation->is_read = facts.downloads && call->role == ROLE_WAIT;
         call->token |= (operation->kind == SPOOL_KERNEL ? TOKEN_HAS_KERNEL : 0) |
                        (operation->in_graph ? TOKEN_GRAPH : 0) | (facts.uploads ? TOKEN_UPLOADS : 0) |
                        (facts.downloads ? TOKEN_DOWNLOADS : 0);
     }
 }
 
+static bool prepares(CallKind kind) {
+    return kind == CALL_ALLOCATE || kind == CALL_POOL || kind == CALL_LOAD || kind == CALL_BUILD ||
+           kind == CALL_BEGIN_CAPTURE || kind == CALL_END_CAPTURE;
+}
+
 static void classify(TraceCursor *cursor, Events *events, size_t first, bool succeeded) {
     size_t operations = events->count - first - 1;
     NameFacts facts = cursor->trace->facts.items[events->items[first].name];
-    if (is_poll(facts.call) && !operations)
-        classify_poll(cursor, events, first);
+    size_t polls = call_polls(facts.call) && !operations ? take_polls(cursor, events, first) : 0;
     Event *call = &events->items[first];
+    if (polls && !cursor->captures && spins(cursor, call, polls))
+        call->role = ROLE_WAIT;
+    call->prepares = !operations && (prepares(facts.call) || (cursor->captures && call->role == ROLE_LAUNCH));
     call->role = (uint8_t)final_role(cursor, call, operations, succeeded);
-    if (call->role == ROLE_OTHER && facts.call != CALL_RECORD_EVENT)
+    if (facts.call == CALL_RECORD_EVENT) {
+        ThreadState *state = state_of(cursor, call->thread);
+        state->marks_ns[state->marks++ % KEPT_MARKS] = state->work_ends_ns;
+    }
+    if (call->role == ROLE_OTHER)
         return;
     call->blocks = facts.streamless && call->role == ROLE_COPY;
-    call->drains = call->role == ROLE_WAIT && (facts.waits || is_poll(facts.call));
+    call->drains = call->role == ROLE_WAIT && (facts.waits || polls);
     ThreadState *state = state_of(cursor, call->thread);
-    state->has_recorded = facts.call == CALL_RECORD_EVENT;
-    state->has_launched = !call->drains && (state->has_launched || operations || call->role == ROLE_UNSEEN);
-    if (call->role != ROLE_OTHER)
-        set_token(cursor->trace, call, operations);
+    state->has_launched = !call->drains && (state->has_launched || operations);
+    for (size_t i = 1; i <= operations; i++)
+        state->work_ends_ns = i > 1 ? MAX(state->work_ends_ns, call[i].end_ns) : call[i].end_ns;
+    set_token(cursor->trace, call, operations);
 }
 
 bool cursor_next(TraceCursor *cursor, Events *events) {

@@ -35,7 +35,7 @@ static BeatKind *kind_of(Beats *beats, Beat beat) {
 void beats_add(Beats *beats, const Piece *piece, bool is_timed) {
     for (size_t i = 0; i < piece->count; i++) {
         const Event *event = &piece->events[i];
-        beats->open.operations += event->own && (event->kind != SPOOL_CALL || event->role == ROLE_UNSEEN);
+        beats->open.operations += event->own && event->kind != SPOOL_CALL;
         beats->open.waits += event->own && event->kind == SPOOL_CALL && event->role == ROLE_WAIT;
     }
     beats->open.ns += piece->stretch.total_ns;

@@ -102,5 +102,5 @@ StepCounts steps_walk(const Trace *trace, const StepPattern *pattern, void (*vis
     cutter_free(&walk.cutter);
     timeline_free(&walk.timeline);
     free(walk.pending.items);
-    return (StepCounts){cursor.missing, cursor.waits, cursor.graphs_hide_work};
+    return (StepCounts){cursor.missing, cursor.waits};
 }

@@ -14,7 +14,6 @@ typedef struct {
 
 typedef struct {
     int64_t missing, waits; /* as in TraceCursor, at its end */
-    bool graphs_hide_work;
 } StepCounts;
 
 /* The steps are the trace's ranges if it has any, and else those of `pattern`. */

@@ -10,7 +10,7 @@ static TypicalRow row_of(const Event *event, const char *kind) {
                       .in_graph = event->in_graph,
                       .count = 1,
                       .stream = event->kind == SPOOL_CALL ? ABSENT : (int64_t)event->stream,
-                      .duration_ns = event->role == ROLE_UNSEEN ? event->held_ns : event->end_ns - event->start_ns};
+                      .duration_ns = event->end_ns - event->start_ns};
     memcpy(row.kind, kind, strlen(kind));
     return row;
 }
@@ -26,8 +26,6 @@ void typical_rows(const Event *events, size_t count, TypicalRows *rows) {
             PUSH(*rows, row_of(call, "wait"));
         if (call && call->own && call->blocks)
             PUSH(*rows, row_of(call, "blocker"));
-        if (call && call->own && call->role == ROLE_UNSEEN)
-            PUSH(*rows, row_of(call, "unseen"));
         if (call && rows->count > first) {
             rows->items[first].call_ns = call->role == ROLE_WAIT ? 0 : call->end_ns - call->start_ns;
             rows->items[first].pause_ns = call->pause_ns;

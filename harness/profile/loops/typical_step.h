@@ -23,8 +23,7 @@ typedef struct {
     unsigned short seed[3];
 } StepSample;
 
-/* A row for each finished operation, wait, blocker and call of unseen work of the followed thread, with the spool's
- * names. */
+/* A row for each finished operation, wait and blocker of the followed thread, with the spool's names. */
 void typical_rows(const Event *events, size_t count, TypicalRows *rows);
 
 void sample_offer(StepSample *sample, const Event *events, size_t count, int64_t number, Stretch stretch);

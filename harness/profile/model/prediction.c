@@ -62,8 +62,8 @@ static Nodes add_up_nodes(Step step, const Costs *costs, double busy_ns) {
     FOR_EACH (row, step) {
         if (!is_operation(row))
             continue;
-        PUSH(nodes, (Node){is_unseen(row) && nodes.count ? LAST(nodes)->stream : row->stream, node_ns(costs, row)});
-        durations_ns += is_unseen(row) ? 0 : (double)row->duration_ns;
+        PUSH(nodes, (Node){row->stream, node_ns(costs, row)});
+        durations_ns += (double)row->duration_ns;
         sum.count++;
         sum.copies += !is_kernel(row);
     }
@@ -214,28 +214,32 @@ bool predict(const Results *results, long case_row, Prediction *prediction) {
     Costs costs = costs_of(results);
     Step step = step_of_case(results, case_row);
     const char *reason = results->cases.items[case_row].reason;
-    bool unseen = first_unseen(step);
     if (!costs_known(&costs) || !(sample_value(results, case_row, "step") > 0) || !step.count ||
-        sample_value(results, case_row, "in_conditionals") > 0 ||
-        (*reason && !(unseen && text_equal(reason, HELD_UP_REASON))))
+        sample_value(results, case_row, "in_conditionals") > 0 || *reason)
         return false;
-    *prediction = (Prediction){.withheld = unseen};
+    *prediction = (Prediction){0};
     predict_graph(results, case_row, &costs, prediction);
     predict_host(results, step, prediction);
-    prediction->replay_ns = add_host(step, prediction->graph_ns, prediction->host_ns);
+    double unexplained_ns = fmax(sample_value(results, case_row, "step_unexplained"), 0);
+    Estimate graph = prediction->graph_ns;
+    prediction->replay_ns = add_host(
+        step, (Estimate){graph.centre + unexplained_ns, graph.low + unexplained_ns, graph.high + unexplained_ns},
+        prediction->host_ns);
     KernelSpan span = kernel_span(step);
-    prediction->is_graph = span.first < step.count && !unseen;
+    prediction->is_graph = span.first < step.count;
     for (size_t i = span.first; i <= span.last; i++)
         prediction->is_graph =
             prediction->is_graph && step.items[i].in_graph && (i == span.first || !step.items[i].call_ns);
     Estimate replay = prediction->replay_ns;
     double known_ns = sample_value(results, case_row, "step_untraced");
-    double staying_ns = unseen ? replay.centre : prediction->host_ns.centre; /* unseen work looks like idle time */
-    Estimate eager = known_ns > 0 ? (Estimate){known_ns, known_ns, known_ns}
-                                  : estimate_untraced(results, case_row, &costs, replay.centre, staying_ns);
+    Estimate eager = known_ns > 0
+                         ? (Estimate){known_ns, known_ns, known_ns}
+                         : estimate_untraced(results, case_row, &costs, replay.centre, prediction->host_ns.centre);
     prediction->eager_ns = eager;
     prediction->is_bounded = !(known_ns > 0) && !tracer_was_lean(results);
     prediction->speedup = ratio_of(eager, replay, prediction->is_bounded);
+    Estimate at_best = ratio_of(eager, add_host(step, graph, prediction->host_ns), prediction->is_bounded);
+    prediction->withheld = !prediction->is_graph && gains_nothing(prediction->speedup) && at_best.low >= WORTHWHILE;
     double setup_ns = costs.setup_ns * sample_value(results, case_row, "operations"), steps = prediction->steps_a_graph;
     prediction->break_even = (Estimate){break_even(setup_ns, steps, eager.centre, replay.centre),
                                         break_even(setup_ns, steps, eager.high, replay.low),

@@ -68,11 +68,18 @@ bool tracer_was_lean(const Results *profile) {
     return *facts_get(&profile->run, LEAN_FACT);
 }
 
+/* The part of a step that a faster host could shorten. */
+static double hosts_idle_ns(const Results *profile, long case_row) {
+    return fmax(sample_value(profile, case_row, "step") - sample_value(profile, case_row, "step_busy") -
+                    fmax(sample_value(profile, case_row, "step_unexplained"), 0),
+                0);
+}
+
 double tracer_step_ns(const Results *profile, long case_row, double staying_ns) {
     double launch_ns = isnan(tracer_launch_ns(profile)) ? USUAL_LAUNCH_NS : tracer_launch_ns(profile);
     double operations = sample_value(profile, case_row, "operations"),
            other_calls = sample_value(profile, case_row, "calls") - sample_value(profile, case_row, "launches"),
-           idle_ns = sample_value(profile, case_row, "step") - sample_value(profile, case_row, "step_busy");
+           idle_ns = hosts_idle_ns(profile, case_row);
     if (is_imported(profile) || !(other_calls >= 0))
         return NAN;
     double tight_ns = launch_ns * (operations + OTHER_CALL * other_calls);
@@ -88,8 +95,7 @@ Estimate estimate_untraced(const Results *profile, long case_row, const Costs *c
            operations = sample_value(profile, case_row, "operations");
     Estimate ns = {traced_ns - added_ns, .high = traced_ns};
     if (tracer_was_lean(profile) && added_ns >= 0) {
-        double launching_ns = fmax(ns.centre - staying_ns, 0),
-               idle_ns = fmax(traced_ns - sample_value(profile, case_row, "step_busy"), 0);
+        double launching_ns = fmax(ns.centre - staying_ns, 0), idle_ns = hosts_idle_ns(profile, case_row);
         ns.low = ns.centre - launching_ns * (1 - 1 / LEAN_RANGE);
         ns.high = ns.centre + fmin(launching_ns * (LEAN_RANGE - 1), idle_ns);
     } else {

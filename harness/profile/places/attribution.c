@@ -6,13 +6,14 @@
 
 #include <sys/param.h>
 
-/* So much of a step must not be promised as a gain, if nothing explains it. */
-static const double MOST_HELD_SHARE = 0.1;
-
 void attribution_start(Attribution *attribution, Analysis *analysis, const Trace *trace, int32_t case_row,
                        Strings *notes) {
-    *attribution = (Attribution){analysis, trace, case_row, .places = {&attribution->order, &analysis->results.names},
-                                 .last_operation = ABSENT};
+    *attribution = (Attribution){analysis,
+                                 trace,
+                                 case_row,
+                                 .places = {&attribution->order, &analysis->results.names},
+                                 .last_operation = ABSENT,
+                                 .cuda_ns = allocate(trace->spool.names.count, sizeof(double))};
     ranges_store(analysis, trace, case_row, &attribution->order, notes);
 }
 
@@ -143,15 +144,10 @@ static void take_gap(Sweep *sweep, const Gap *gap) {
     pause_end(&attribution->pauses, gap->before, after, sweep->in_step);
 }
 
-/* A launch takes microseconds to start, so a long wait after its call has returned is no launch cost. */
-static bool is_held_up(const Attribution *attribution, const Piece *piece) {
-    double held_ns = 0;
-    FOR_EACH (gap, attribution->gaps) {
-        bool called = gap->after && gap->after->call_end_ns != ABSENT;
-        int64_t ns = called ? gap->end_ns - MAX(gap->start_ns, gap->after->call_end_ns) : 0;
-        held_ns += ns >= LISTED_PAUSE_NS ? (double)ns : 0;
-    }
-    return held_ns > MOST_HELD_SHARE * (double)piece->stretch.total_ns;
+static void add_cuda_time(Attribution *attribution, const Piece *piece) {
+    for (size_t i = 0; i < piece->count; i++)
+        attribution->cuda_ns[piece->events[i].name] += (double)piece->events[i].cuda_ns;
+    attribution->steps++;
 }
 
 void attribution_add(Attribution *attribution, const Piece *piece, bool in_step) {
@@ -160,8 +156,8 @@ void attribution_add(Attribution *attribution, const Piece *piece, bool in_step)
         attribution->last_operation = ABSENT;
     }
     find_gaps(attribution, piece);
-    attribution->steps += in_step;
-    attribution->held_steps += in_step && is_held_up(attribution, piece);
+    if (in_step)
+        add_cuda_time(attribution, piece);
     AUTO_FREE Whereabouts *where = allocate(piece->count, sizeof *where);
     Sweep sweep = {attribution, piece, in_step, .where = where};
     FOR_EACH (gap, attribution->gaps)
@@ -207,9 +203,13 @@ void attribution_store(Attribution *attribution, bool has_step, Strings *notes) 
         FOR_EACH (op, places->operators.children)
             store_place(attribution, *op, has_step);
     }
-    char **reason = &attribution->analysis->results.cases.items[attribution->case_row].reason;
-    if (!**reason && 2 * attribution->held_steps > attribution->steps)
-        text_replace(reason, text_copy(HELD_UP_REASON));
+    for (size_t i = 0; i < attribution->trace->spool.names.count; i++) {
+        if (attribution->cuda_ns[i] == 0)
+            continue;
+        AUTO_FREE char *metric = text_format(CUDA_CALL_METRIC "%s", attribution->trace->spool.names.items[i]);
+        add_sample(&attribution->analysis->results, attribution->case_row, metric,
+                   attribution->cuda_ns[i] / (double)attribution->steps, "ns");
+    }
     if (places->overflowed)
         strings_add(notes, "it has too many kinds of range, or too many at once; some count as the range around them");
     pauses_store(&attribution->pauses, places, attribution->trace, attribution->analysis, attribution->case_row);
@@ -221,4 +221,5 @@ void attribution_free(Attribution *attribution) {
     pauses_free(&attribution->pauses);
     free(attribution->operations.items);
     free(attribution->gaps.items);
+    free(attribution->cuda_ns);
 }

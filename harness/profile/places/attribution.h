@@ -20,7 +20,8 @@ typedef struct {
     Pauses pauses;
     int64_t end_ns, busy_until_ns, last_operation; /* after the pieces so far; the last is a name, or ABSENT */
     uint32_t thread;                               /* of the last launch or wait */
-    int64_t steps, held_steps;
+    int64_t steps;
+    double *cuda_ns;                 /* in those, for each of the spool's names */
     ARRAY(const Event *) operations; /* scratch */
     ARRAY(Gap) gaps;
 } Attribution;
@@ -31,7 +32,6 @@ void attribution_start(Attribution *attribution, Analysis *analysis, const Trace
 
 void attribution_add(Attribution *attribution, const Piece *piece, bool in_step); /* every piece, in order */
 
-/* Fills /places, from the steps or else from the whole trace, and /pauses. It comes after the case, whose verdict it
- * may withhold. */
+/* Fills /places, from the steps or else from the whole trace, /pauses, and the samples of CUDA's own time. */
 void attribution_store(Attribution *attribution, bool has_step, Strings *notes);
 void attribution_free(Attribution *attribution);

@@ -11,9 +11,6 @@
 
 #include <math.h>
 
-/* A speed-up below the first is within the model's error. The range must also be short of the second. */
-static const double WORTHWHILE = 1.15, WORTH_A_TRY = 1.5;
-
 typedef struct {
     const Results *results;
     long case_row;
@@ -42,7 +39,7 @@ static void add_table(Writer *writer, Grid table, const char *caption) {
 static double trace_ns(const Writer *writer) {
     double ns = 0;
     for (Share share = 0; share < SHARE_COUNT; share++)
-        ns += sample(writer, trace_metrics[share]);
+        ns += fmax(sample(writer, trace_metrics[share]), 0);
     return ns;
 }
 
@@ -52,12 +49,19 @@ static void add_share(Grid *grid, double ns, double total_ns) {
 }
 
 static void add_shares_table(Writer *writer, bool has_step) {
-    static const char *const titles[SHARE_COUNT] = {"busy", "idle, in launch calls", "idle, in waits and copies",
-                                                    "idle, in the program's host code"};
+    static const char *const titles[SHARE_COUNT] = {
+        "busy",
+        "idle, in launch calls",
+        "idle, in waits and copies",
+        "idle, in the program's host code",
+        "idle, while CUDA allocated, loaded or built graphs",
+        "idle, unexplained: it had work, and nothing that the trace shows ran"};
     Grid grid = {0};
     grid_title_row(&grid,
                    has_step ? ">a step|>share|>whole trace|>share|the GPU was" : ">whole trace|>share|the GPU was");
     for (Share share = 0; share < SHARE_COUNT; share++) {
+        if (share > SHARE_HOST && !(sample(writer, trace_metrics[share]) > 0))
+            continue;
         grid_row(&grid);
         if (has_step)
             add_share(&grid, sample(writer, step_metrics[share]), sample(writer, "step"));
@@ -147,7 +151,11 @@ static void add_verdict(Writer *writer, const Prediction *p) {
     if (p->is_graph)
         add_statement(writer, STATEMENT_VERDICT,
                       "The step is one graph already, and the tracer makes it look slower than it is.");
-    else if (speedup.centre < WORTHWHILE && speedup.high < WORTH_A_TRY)
+    else if (p->withheld)
+        add_statement(writer, STATEMENT_VERDICT,
+                      "No verdict: %s of a step is unexplained. If that stays, a graph would make it %sx as fast.",
+                      time_phrase(sample(writer, "step_unexplained")), figure_text(speedup.centre));
+    else if (gains_nothing(speedup))
         add_statement(writer, STATEMENT_VERDICT, "Not launch-bound%s: %s.",
                       writer->actions.list.count ? "" : ", nothing to gain",
                       p->host_ns.centre > p->graph_ns.centre ? "the program's own host code sets the pace"
@@ -155,17 +163,6 @@ static void add_verdict(Writer *writer, const Prediction *p) {
     else
         add_statement(writer, STATEMENT_VERDICT, "%saunch-bound: a graph would make the step %s.",
                       speedup.low >= WORTHWHILE ? "L" : "Perhaps l", gain);
-}
-
-static void add_unseen_verdict(Writer *writer, const TypicalRow *unseen, const Prediction *p) {
-    add_statement(writer, STATEMENT_VERDICT,
-                  "No verdict: the step calls %s, whose work occupies a stream and is not in the trace.",
-                  phrase_of(readable_name(writer->results->names.items[unseen->name])));
-    if (p)
-        add_statement(
-            writer, STATEMENT_SENTENCE,
-            "If that work lasts as long as the GPU is idle after it, a graph would make the step %sx as fast.",
-            figure_text(p->speedup.centre));
 }
 
 static const char *likely_duration(Estimate ns) {
@@ -283,7 +280,6 @@ static void add_step_tables(Writer *writer, bool has_step) {
     bool measured = costs_known(&writer->costs);
     double launch_ns = measured ? writer->costs.launch_ns : traced_launch_ns(step), count = 0, saving_ns = 0;
     const char *scope = has_step ? "a step" : "in all";
-    add_table(writer, unseen_table(results, step), phrase("Work in a stream that the trace does not show (%s)", scope));
     if (has_step)
         add_table(writer, outside_graphs_table(results, step),
                   phrase("What remains outside graphs (%.0f a step)", outside_graphs(step).operations));
@@ -353,10 +349,7 @@ static void describe_case(Writer *writer) {
     bool predicted = predict(writer->results, writer->case_row, &prediction);
     if (writer->results->cases.count > 1)
         add_statement(writer, STATEMENT_HEADING, "%s", basename(writer->results->cases.items[writer->case_row].key));
-    const TypicalRow *unseen = has_step ? first_unseen(step_of_case(writer->results, writer->case_row)) : NULL;
-    if (unseen)
-        add_unseen_verdict(writer, unseen, predicted ? &prediction : NULL);
-    else if (predicted)
+    if (predicted)
         add_verdict(writer, &prediction);
     else if (*writer->results->cases.items[writer->case_row].reason)
         add_statement(writer, STATEMENT_VERDICT, "No verdict: %s.",
@@ -365,11 +358,9 @@ static void describe_case(Writer *writer) {
         add_statement(writer, STATEMENT_VERDICT, "No repeating step was found%s, so there is no prediction.",
                       loop_read(writer->results, writer->case_row, 0, &(LoopFigures){0}) ? " that explains the trace"
                                                                                          : "");
-    if (!predicted && text_equal(writer->results->cases.items[writer->case_row].reason, HELD_UP_REASON))
-        add_statement(writer, STATEMENT_SENTENCE, "Another process that shares the GPU has that effect.");
     describe_actions(writer);
     describe_trace(writer, has_step);
-    if (predicted && !prediction.is_graph && !unseen)
+    if (predicted && !prediction.is_graph && !prediction.withheld)
         describe_prediction(writer, &prediction);
     if (has_step && !(predicted && prediction.is_graph))
         describe_obstacles(writer);

@@ -184,20 +184,6 @@ Grid waits_table(const Results *results, Step step, bool in_order, double *count
     return grid;
 }
 
-Grid unseen_table(const Results *results, Step step) {
-    AUTO_FREE Items items = {0};
-    FOR_EACH (row, step)
-        if (is_unseen(row))
-            PUSH(items, item_of(row, (uint64_t)row->name));
-    rank(&items, MOST_ROWS);
-    Grid grid = {0};
-    FOR_EACH (item, items) {
-        begin_row(&grid, item, ">count|>GPU idle after each|call");
-        add_name(&grid, results, item->first);
-    }
-    return grid;
-}
-
 static void add_run_names(Grid *grid, const Results *results, const Item *run) {
     AUTO_STRINGS Strings names = {0};
     size_t shown = 0;

@@ -7,7 +7,6 @@
 /* `count` is how many there are, in the table or beyond its end. */
 Grid short_kernels_table(const Results *results, Step step, double launch_ns, double *count);
 Grid waits_table(const Results *results, Step step, bool in_order, double *count); /* and blockers, if in order */
-Grid unseen_table(const Results *results, Step step);
 Grid outside_graphs_table(const Results *results, Step step); /* empty unless the step has a graph */
 Grid fusions_table(const Results *results, Step step, const Costs *costs, double *saving_ns);
 

@@ -130,6 +130,12 @@ static void take_range(const void *row, void *context) {
                      (uint32_t)range->thread, spool_time(state, range->start_ns), spool_time(state, range->end_ns));
 }
 
+/* Release 1.1.0 withheld verdicts for these, where the clock now decides. */
+static bool is_about_idle_time(const char *reason) {
+    return text_starts(reason, "in most steps, work") || text_starts(reason, "one of its graphs holds") ||
+           text_starts(reason, "its kernels can launch");
+}
+
 static void start_case(const Restoring *restoring, size_t case_row, ImportedProcess *process) {
     const Results *stored = restoring->stored;
     const CaseRow *row = &stored->cases.items[case_row];
@@ -140,7 +146,7 @@ static void start_case(const Restoring *restoring, size_t case_row, ImportedProc
     const char *rank = strstr(key_parameters(row->key), "rank=");
     if (rank)
         spool_write(&process->spool, (SpoolRecord){SPOOL_RANK, .id = strtoull(rank + strlen("rank="), NULL, 10)}, NULL);
-    if (*row->reason && !text_equal(row->reason, HELD_UP_REASON) && !text_equal(row->reason, LOST_REASON) &&
+    if (*row->reason && !is_about_idle_time(row->reason) && !text_equal(row->reason, LOST_REASON) &&
         !text_equal(row->reason, MINOR_REASON) && !text_equal(row->reason, STACKS_REASON))
         spool_write(&process->spool, (SpoolRecord){SPOOL_NO_VERDICT}, row->reason);
     double unseen = sample_value(stored, (long)case_row, "in_conditionals");

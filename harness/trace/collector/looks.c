@@ -52,14 +52,11 @@ static bool take_lock(void) {
     return pthread_mutex_timedlock(&lock, &until) == 0;
 }
 
-static bool is_poll(CallKind kind) {
-    return kind == CALL_POLL_STREAM || kind == CALL_POLL_EVENT;
-}
-
 static Sight sight_needed(const char *name) {
     CallKind kind = call_kind(name);
-    bool matters = kind == CALL_LAUNCH || kind == CALL_GRAPH_LAUNCH || kind == CALL_COPY || kind == CALL_UNSEEN ||
-                   kind == CALL_ALLOCATE || kind == CALL_NOTABLE || is_poll(kind);
+    bool matters = kind == CALL_LAUNCH || kind == CALL_GRAPH_LAUNCH || kind == CALL_COPY || kind == CALL_ALLOCATE ||
+                   kind == CALL_POOL || kind == CALL_LOAD || kind == CALL_BUILD || kind == CALL_NOTABLE ||
+                   call_polls(kind);
     return spool_call_waits(name) ? SEE_WAITS : matters ? SEE_ALL : SEE_NOTHING;
 }
 
@@ -194,16 +191,16 @@ void looks_call(const CUpti_CallbackData *call) {
     if (sight == SEE_NOTHING)
         return;
     CallKind kind = call_kind(call->functionName);
-    drives_gpu |= !is_poll(kind) && kind != CALL_ALLOCATE;
+    drives_gpu |= !call_polls(kind) && kind != CALL_ALLOCATE;
     if (!drives_gpu) /* such as a loader's thread that pins memory, which has no part in the pauses */
         return;
     if (call->callbackSite == CUPTI_API_EXIT) {
         python_pause_begin();
         return;
     }
-    bool repeats = call->correlationId == last_correlation || (is_polling && is_poll(kind));
+    bool repeats = call->correlationId == last_correlation || (is_polling && call_polls(kind));
     last_correlation = call->correlationId;
-    is_polling = is_poll(kind);
+    is_polling = call_polls(kind);
     int programs_errno = errno;
     if (!repeats && sight_needed(call->functionName) != SEE_NOTHING && take_lock()) {
         if (sight != SEE_NOTHING)

@@ -35,7 +35,7 @@ static CUpti_SubscriberHandle subscriber; /* NULL if the program has the only on
 static bool paused, has_traced, may_have_missed_start, was_started, has_untraced_time;
 static uint64_t paused_ticks, untraced_from_ns;
 
-static atomic_bool watching, finished, must_finish, launches_from_gpu;
+static atomic_bool watching, finished, must_finish;
 
 static uint64_t cupti_now_ns(void) {
     uint64_t ns = 0;
@@ -109,13 +109,6 @@ static void detach_if_leaving(void) {
     pthread_mutex_unlock(&control);
 }
 
-/* CUPTI has no record of a kernel that another launched. The linker puts this function only into code that does so. */
-static void inspect_module(const CUpti_ModuleResourceData *module) {
-    static const char launcher[] = "__cudaCDP2LaunchDevice";
-    if (module && module->pCubin && memmem(module->pCubin, module->cubinSize, launcher, strlen(launcher)))
-        launches_from_gpu = true;
-}
-
 static bool is_switch(const char *name) {
     return strstr(name, "ProfilerSt");
 }
@@ -129,10 +122,8 @@ static void CUPTIAPI called_back(void *unused, CUpti_CallbackDomain domain, CUpt
     if (in_forked_child)
         return;
     const CUpti_CallbackData *call = data;
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-        inspect_module(((const CUpti_ResourceData *)data)->resourceDescriptor);
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
         looks_code_loaded();
-    }
     if (domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API)
         return;
     looks_call(call);
@@ -170,12 +161,6 @@ static void leave(void) {
     }
 }
 
-static void report_modules(void) {
-    if (atomic_exchange(&launches_from_gpu, false))
-        records_add((SpoolRecord){.kind = SPOOL_NO_VERDICT},
-                    "its kernels can launch kernels of their own, which CUPTI does not record, so some work is unseen");
-}
-
 static void finish(void) {
     if (finished)
         return;
@@ -185,7 +170,6 @@ static void finish(void) {
     }
     if (stage == WAITS && has_traced)
         end_untraced(false);
-    report_modules();
     records_close();
     finished = true;
     allow_looks();
@@ -212,7 +196,6 @@ static void save(void) {
     if (stage == LAUNCHES)
         records_ping();
     cupti.ActivityFlushAll(0);
-    report_modules();
     if (records_save())
         return;
     record_nothing();
