@@ -112,6 +112,25 @@ TEST(awkward_python_programs_end_as_they_would_untraced) {
     }
 }
 
+TEST(a_subinterpreter_runs_without_stacks) {
+    if (shell("${PYTHON:-python3} -c 'import concurrent.interpreters'").status != 0)
+        skip_because("no Python 3.14");
+    const char *text = profile_python("", "awkward.py subinterpreter");
+    assert_contains(text, "done\n");
+    profile_note(text, "subinterpreter");
+    assert_int_equal(load("p.h5")->launches.count, 60 * 16);
+}
+
+TEST(a_library_that_takes_the_place_of_another_has_its_own_functions_named) {
+    skip_without_collector();
+    expect(0, "for name in alpha omega; do echo 'void act_out(const char *); void NAME(void) { act_out(\"module:code "
+              "50( \" KERNEL \" wait )\"); } void entry(void) { NAME(); }' | "
+              "cc -shared -fPIC -DNAME=$name -DKERNEL=\\\"$name\\\" -xc - -o $T/$name.so; done");
+    expect(0,
+           REAL_PROFILE "--costs " COSTS " -- $BUILD/scripted-program " STACKS "plugin:$T/alpha.so plugin:$T/omega.so");
+    assert_contains(expect(0, "$LT export $T/p.h5 --format csv --table frames"), ",omega.so,0,omega\n");
+}
+
 TEST(a_native_program_has_its_calling_function_named_unless_it_is_stripped) {
     const char *text = profile("", STACKS "50( 8( gemm=3000 relu=1000 ) read a=1000 wait )");
     assert_line(text, "17", "33.0 us", "launch_call (scripted-program)");

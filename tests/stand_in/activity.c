@@ -1,5 +1,7 @@
 #include "stand_in/activity.h"
 
+#define NVTX_NO_IMPL
+#include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -145,6 +147,22 @@ void cupti_load_module(const char *code) {
     if (modules_call_back)
         callback(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
                  &(CUpti_ResourceData){.resourceDescriptor = &module});
+}
+
+static NvtxFunctionPointer push_narrow;
+
+void cupti_take_pushes(int (*push)(const char *name)) {
+    push_narrow = (NvtxFunctionPointer)push;
+}
+
+CUptiResult cuptiNvtxInitialize2(NvtxGetExportTableFunc_t get_export_table);
+
+CUptiResult cuptiNvtxInitialize2(NvtxGetExportTableFunc_t get_export_table) {
+    const NvtxExportTableCallbacks *callbacks = get_export_table(NVTX_ETID_CALLBACKS);
+    NvtxFunctionTable table = NULL;
+    if (push_narrow && callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE, &table, &(unsigned){0}))
+        *table[NVTX_CBID_CORE_RangePushA] = push_narrow;
+    return push_narrow ? CUPTI_SUCCESS : CUPTI_ERROR_NOT_INITIALIZED;
 }
 
 CUresult cuDriverGetVersion(int *version) {

@@ -16,7 +16,8 @@ void cupti_call_back_on_entry(void); /* too, from now on. Without that, the coll
 uint64_t cupti_callbacks(void);      /* on entry, so far */
 uint64_t cupti_flushes(void);
 void cupti_load_module(const char *code);
-void cupti_drop(void); /* counts a record as dropped */
+void cupti_take_pushes(int (*push)(const char *name)); /* of NVTX. As in the real one, only narrow ones come */
+void cupti_drop(void);                                 /* counts a record as dropped */
 
 /* Calls `act` while the collector's thread stands still within a flush. It then holds its own lock, and no other. */
 void cupti_during_flush(void (*act)(void));

@@ -20,6 +20,8 @@
  *   every:N( ... )          acts on every Nth time that it is reached
  *   grow:N( ... )           repeats once, and once more after every N times that it is reached
  *   push:NAME, pop          an NVTX range
+ *   wide                    pushes the range "wide" with nvtxRangePushW
+ *   plugin:PATH             loads that library, calls its `entry`, and unloads it
  *   start, stop             cudaProfilerStart and cudaProfilerStop
  *   drop, unfinished        CUPTI loses the next kernel's record, or its times
  *   profiler, fork, kill    takes CUPTI for itself; has children call CUDA and exit; dies of SIGKILL
@@ -36,6 +38,7 @@
 #include "profile/pacing.h"
 
 #include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -159,6 +162,27 @@ static void mark(Actor *actor, const char *name) {
     cupti_deliver(&marker, sizeof marker);
 }
 
+/* The collector reads the names at exit. */
+static Actor actor_of_process = {.thread = 1, .seed = {1, 2, 3}};
+
+static int push_from_nvtx(const char *name) {
+    size_t known = strings_intern(&actor_of_process.names, name);
+    mark(&actor_of_process, actor_of_process.names.items[known]);
+    return 0;
+}
+
+static void run_plugin(const char *path) {
+    void *plugin = dlopen(path, RTLD_NOW);
+    union {
+        void *address;
+        void (*call)(void);
+    } entry = {plugin ? dlsym(plugin, "entry") : NULL};
+    if (!entry.address)
+        abort();
+    entry.call();
+    dlclose(plugin);
+}
+
 static void provide(uint8_t **buffer, size_t *size, size_t *max_records) {
     *buffer = allocate(*size = 1 << 16, 1);
     *max_records = 0;
@@ -202,6 +226,11 @@ static bool act_on_process(const char *word, const char *operand, uint32_t numbe
             cupti_catch_up();
     } else if (is(word, "module:")) {
         cupti_load_module(operand);
+    } else if (is(word, "plugin:")) {
+        run_plugin(operand);
+    } else if (is(word, "wide")) {
+        cupti_take_pushes(push_from_nvtx);
+        nvtxRangePushW(L"wide");
     } else if (is(word, "signal:")) {
         dprintf((int)number, "!");
     } else if (is(word, "await:")) {
@@ -313,9 +342,6 @@ static size_t perform(Actor *actor, const Strings *words, size_t at, bool for_re
     }
     return at;
 }
-
-/* The collector reads the names at exit. */
-static Actor actor_of_process = {.thread = 1, .seed = {1, 2, 3}};
 
 /* For a Python program, which loads this file as a library and calls main first. */
 void act_out(const char *script);

@@ -190,6 +190,26 @@ TEST(a_process_that_skips_its_exit_handlers_loses_nothing) {
     }
 }
 
+TEST(a_range_with_a_wide_name_does_not_end_the_one_around_it) {
+    profile("--step step", "50( push:step 5( tiny ) wide 5( tiny ) pop 10( tiny ) wait pop )");
+    assert_step(20, 1);
+    const Results *results = load("p.h5");
+    assert_string_equal(LAST(results->places)->name, "wide");
+}
+
+TEST(launches_that_block_get_a_note_wherever_the_variable_is_set) {
+    skip_without_collector();
+    profile_note(expect(0, PROFILE "-- env CUDA_LAUNCH_BLOCKING=1 " SCRIPTED "'" PLAIN "'"), "CUDA_LAUNCH_BLOCKING");
+    assert_lacks(expect(0, PROFILE "-- env CUDA_LAUNCH_BLOCKING=0 " SCRIPTED "'" PLAIN "'"), "CUDA_LAUNCH_BLOCKING");
+}
+
+TEST(a_cupti_that_is_too_old_for_a_rerun_is_named) {
+    skip_without_collector();
+    expect(0, "mkdir -p $T/wheel/activity; cp " SCRIPTED "$T/wheel; LC_ALL=C sed s/EnableRuntimeApi/EnableRuntimeOld/g "
+              "$BUILD/tests/activity/libcuda.so.1 >$T/wheel/activity/libcuda.so.1");
+    profile_note(expect(0, PROFILE "--rerun -- $T/wheel/scripted-program '" PLAIN "'"), "/wheel/activity/libcuda.so.1");
+}
+
 TEST(a_profiler_that_we_blind_is_named) {
     const char *text = profile("", PLAIN " subscribe " PLAIN);
     assert_worded("a profiler that is blinded", profile_note(text, "torch.profiler"));

@@ -61,8 +61,6 @@ void record_describe(const Recording *recording, Facts *run, Strings *notes) {
     facts_set(run, "outcome", end->signal ? "interrupted" : "complete");
     if (end->exit_status != 0 || end->stopped)
         PUSH(*notes, text_format("the program %s", end->description));
-    if (!environment_is_sound(&(Error){0}))
-        strings_add(notes, "CUDA_LAUNCH_BLOCKING is set, which makes every launch wait");
 }
 
 void record_describe_machine(const Machine *machine, Facts *facts) {

@@ -4,6 +4,7 @@
 #include "trace/collector/recording.h"
 #include "trace/collector/records.h"
 #include "trace/collector/watch.h"
+#include "trace/collector/wide_ranges.h"
 #include "trace/spool_writer.h"
 
 #include <pthread.h>
@@ -59,6 +60,9 @@ static CUptiResult subscribe_v2(void *subscriber, CUpti_CallbackFunc callback, v
 
 static void start_profile(void) {
     atexit(finish_profile);
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+    if (blocking && *blocking && strcmp(blocking, "0") != 0)
+        records_add((SpoolRecord){.kind = SPOOL_NOTE}, "CUDA_LAUNCH_BLOCKING is set, which makes every launch wait");
     watch_start(&request);
     at_quick_exit(finish_profile);
     redirect_calls("_exit", (AnyFunction)finish_and_exit, NULL);
@@ -91,5 +95,8 @@ int InitializeInjection(void) {
 }
 
 int InitializeInjectionNvtx2(void *get_export_table) {
-    return !cupti_load() && cupti.NvtxInitialize2 && cupti.NvtxInitialize2(get_export_table) == CUPTI_SUCCESS;
+    if (cupti_load() || !cupti.NvtxInitialize2 || cupti.NvtxInitialize2(get_export_table) != CUPTI_SUCCESS)
+        return 0;
+    narrow_wide_ranges(get_export_table);
+    return 1;
 }

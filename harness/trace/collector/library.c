@@ -71,3 +71,12 @@ const char *cupti_load(void) {
     pthread_once(&once, load);
     return problem;
 }
+
+const char *cupti_path(void) {
+    union {
+        __typeof__(cupti.GetVersion) function;
+        void *address;
+    } code = {cupti.GetVersion};
+    Dl_info object;
+    return dladdr(code.address, &object) ? object.dli_fname : CUPTI_LIBRARY;
+}

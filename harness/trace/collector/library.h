@@ -51,3 +51,6 @@ extern Cupti cupti;
 
 /* Fills that in, the first time. Gives why it cannot be used, or NULL. */
 const char *cupti_load(void);
+
+/* Of the one in use, which a Python wheel may have brought in place of the toolkit's. */
+const char *cupti_path(void);

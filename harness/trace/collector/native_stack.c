@@ -107,8 +107,27 @@ static int compare_addresses(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+static void *known; /* a tsearch tree of Code */
+
+static void code_free(void *code) {
+    free(((Code *)code)->file);
+    free(((Code *)code)->function);
+    free(code);
+}
+
+/* After dlclose, other code may take the same addresses. */
+static int forget_if_unloaded(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size, (void)unused;
+    static unsigned long long unloads;
+    if (object->dlpi_subs != unloads) {
+        tdestroy(known, code_free);
+        known = NULL;
+    }
+    unloads = object->dlpi_subs;
+    return 1;
+}
+
 static Code code_at(const char *address) {
-    static void *known;
     Code wanted = {address, OWNER_LIBRARY}, **found = tfind(&wanted, &known, compare_addresses);
     Code *code = found ? *found : malloc(sizeof *code);
     if (code && !found) {
@@ -131,6 +150,7 @@ uint32_t native_stack(void) {
     static Stack stack;
     void *addresses[MOST_ADDRESSES];
     stack.count = 0;
+    dl_iterate_phdr(forget_if_unloaded, NULL);
     for (int i = 0, count = backtrace(addresses, MOST_ADDRESSES); i < count; i++) {
         Code code = code_at((const char *)addresses[i] - 1); /* a return address may lie past its function's end */
         if (code.owner == OWNER_TRACER)

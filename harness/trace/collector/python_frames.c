@@ -38,6 +38,7 @@ typedef struct Object Object; /* a PyObject */
     F(Object *, PyObject_GetAttrString, (Object *, const char *))    \
     F(Object *, PyObject_Type, (Object *))                           \
     F(Object *, PyThreadState_GetFrame, (PythonThread *))            \
+    F(void *, PyThreadState_GetInterpreter, (PythonThread *))        \
     F(PythonThread *, PyThreadState_Next, (PythonThread *))          \
     F(const char *, PyUnicode_AsUTF8, (Object *))                    \
     F(const char *, _PyType_Name, (Object *))
@@ -80,6 +81,11 @@ PythonThread *python_this_thread(void) {
 
 bool python_holds_lock(void) {
     return python_this_thread() && py.attached_thread() == python_this_thread();
+}
+
+bool python_is_in_subinterpreter(void) {
+    PythonThread *thread = python_this_thread();
+    return thread && py.PyThreadState_GetInterpreter(thread) != py.PyInterpreterState_Main();
 }
 
 static void note_end(void) {

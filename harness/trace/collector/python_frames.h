@@ -12,6 +12,7 @@ bool python_load(void);
 bool python_is_running(void);
 PythonThread *python_this_thread(void); /* or NULL */
 bool python_holds_lock(void);           /* whether this thread has the GIL */
+bool python_is_in_subinterpreter(void);
 
 /* For one thread of our own. Once the interpreter is shutting down, the first never returns. */
 void python_lock(void);

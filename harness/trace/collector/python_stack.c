@@ -111,6 +111,10 @@ bool python_stack(uint32_t *frame) {
     *frame = 0;
     if (!has_python || !python_is_running())
         return false;
+    if (python_is_in_subinterpreter()) { /* which may have a GIL and a heap of its own */
+        frames_note("some calls come from a subinterpreter");
+        return true;
+    }
     bool holds_lock = python_holds_lock();
     PythonThread *thread = holds_lock ? python_read(python_this_thread(), &stack) : NULL;
     *frame = thread ? frames_add(&stack) : 0;

@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <time.h>
 
 enum { TICK_NS = 20000000, TICKS_A_SAVE = 10, TICKS_TO_FINISH = 250 };
@@ -259,8 +260,10 @@ void watch_start(const SpoolRequest *profile_request) {
         if (request->takes_stacks && !subscriber)
             frames_note("the program has taken CUPTI's callbacks for itself");
     }
-    if (request->waits_only && !cupti.ActivityEnableRuntimeApi)
-        records_add((SpoolRecord){.kind = SPOOL_PROBLEM},
-                    "this CUPTI cannot time single calls: use a later CUDA toolkit");
+    if (request->waits_only && !cupti.ActivityEnableRuntimeApi) {
+        char text[FRAME_TEXT_BYTES];
+        snprintf(text, sizeof text, "the CUPTI that it uses, %s, is too old to time single calls", cupti_path());
+        records_add((SpoolRecord){.kind = SPOOL_PROBLEM}, text);
+    }
     pthread_mutex_unlock(&control);
 }

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 
-from scripted import act, act_with_gil
+from scripted import PATH, act, act_with_gil
 
 STEP = b"8( gemm=3000 relu=1000 ) wait"
 
@@ -77,6 +77,15 @@ def daemon():
     scope = {"act": act, "sleep": time.sleep}
     threading.Thread(target=forever, daemon=True).start()
     time.sleep(0.03)
+
+
+def subinterpreter():
+    from concurrent import interpreters
+
+    other = interpreters.create()
+    for kind in ("PyDLL", "CDLL"):
+        other.exec(f"import ctypes\nfor _ in range(30): ctypes.{kind}({PATH!r}).act_out({STEP!r})")
+    other.close()
 
 
 def deep(levels=600):
