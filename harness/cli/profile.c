@@ -110,6 +110,8 @@ Status command_profile(int argc, char **argv, Error *error) {
         {"step", 0, "NAME", "the NVTX range around a step; may be a glob (default: find what repeats)",
          .text = &settings.step_name},
         {"find-step", 0, NULL, "find what repeats, even if the file of --from names a step", .flag = &find_step},
+        {"loop", 0, "N", "take this loop of the tree for the step", .number = &settings.loop_number, .min = 1,
+         .max = 1000},
         {"delay", 0, "SECONDS", "leave out the start, with the tracer off", .text = &delay},
         {"await-start", 0, NULL, "keep the tracer off until the program calls cudaProfilerStart",
          .flag = &settings.record.awaits_start},
@@ -139,6 +141,8 @@ Status command_profile(int argc, char **argv, Error *error) {
         parse_time("duration", duration, 1e9, &settings.record.duration_ns, error) &&
         parse_time("untraced-step", untraced, 0, &settings.untraced_ns, error) &&
         (!find_step || !settings.step_name || failure(error, STATUS_USAGE, "choose --step or --find-step, not both")) &&
+        (!settings.loop_number || !settings.step_name ||
+         failure(error, STATUS_USAGE, "choose --step or --loop, not both")) &&
         (from ? check_from_usage(&settings, &operands,
                                  delay || duration || settings.record.awaits_start || settings.record.without_stacks,
                                  error)
@@ -147,9 +151,9 @@ Status command_profile(int argc, char **argv, Error *error) {
         settings.path = path;
         settings.worker = choice.worker;
         if (from)
-            profile_file(
-                &(FromSettings){from, path, settings.step_name, settings.costs_path, settings.untraced_ns, find_step},
-                error);
+            profile_file(&(FromSettings){from, path, settings.step_name, settings.costs_path, settings.untraced_ns,
+                                         find_step, settings.loop_number},
+                         error);
         else
             profile_program(&settings, &end, error);
     }

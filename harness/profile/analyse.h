@@ -33,6 +33,8 @@ typedef struct {
     Results results;
     ResultStream *stream;   /* until it is saved */
     const char *step_name;  /* a glob over NVTX ranges, or NULL */
+    long loop_number;       /* of the loop to take for the step, from 1; or 0 */
+    bool step_from_file;    /* and not from the user, so a lone range may lie around a whole loop of steps */
     bool warmed_up;         /* the first of those ranges is as good a step as the others */
     size_t spools;          /* so far */
     void *names;            /* a tsearch tree over the rows of /names */

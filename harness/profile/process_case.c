@@ -256,14 +256,13 @@ static char *choose_key(const Analysis *analysis, int64_t rank) {
                           : text_format("%srank=%lld", start, (long long)rank);
 }
 
-static void add_case(Process *process, const StepPattern *pattern, StepCounts counts) {
+static void add_case(Process *process, const StepPlan *plan, StepCounts counts) {
     Analysis *analysis = process->analysis;
     Results *results = &analysis->results;
     const Trace *trace = process->trace;
     char *how = !process->sample.steps.count ? text_copy("")
                 : trace->ranges.count        ? text_format(RANGE_LABEL "%s'", analysis->step_name)
-                : pattern->one_thread        ? text_copy("the repeating launches of the busiest thread")
-                : pattern->varies            ? text_copy("what repeats (its launches vary)")
+                : plan->one_thread           ? text_copy("the repeating launches of the busiest thread")
                                              : text_copy("its repeating launches");
     char *key = choose_key(analysis, trace->spool.rank);
     PUSH(results->cases, (CaseRow){key, text_copy(PROFILE_WORKLOAD), text_copy("program"), text_copy("traced"),
@@ -281,8 +280,10 @@ static void add_case(Process *process, const StepPattern *pattern, StepCounts co
         store_step(process, &summary);
     else
         store_totals(process);
-    for (size_t i = 0; i < pattern->loop_count; i++)
-        loop_store(results, process->case_row, i, pattern->loops[i]);
+    for (size_t i = 0; i < plan->loops.count; i++)
+        loop_store(results, process->case_row, i, plan->loops.items[i]);
+    if (plan->edges)
+        add_sample(results, process->case_row, "step_loop", plan->step, "");
     for (Share share = 0; share < SHARE_COUNT; share++)
         add_sample(results, process->case_row, trace_metrics[share], process->shares_ns[share], "ns");
     add_sample(results, process->case_row, "trace_operations", process->operations_ns, "ns");
@@ -293,7 +294,7 @@ static void add_case(Process *process, const StepPattern *pattern, StepCounts co
     PUSH(analysis->marks, process->marks);
 }
 
-static void list_notes(const Process *process, const StepPattern *pattern, Strings *notes) {
+static void list_notes(const Process *process, const StepPlan *plan, Strings *notes) {
     const Trace *trace = process->trace;
     FOR_EACH (note, trace->spool.notes)
         strings_add(notes, *note);
@@ -310,10 +311,15 @@ static void list_notes(const Process *process, const StepPattern *pattern, Strin
                                  (long long)trace->in_conditionals));
     if (process->orphans)
         PUSH(*notes, text_format("%lld operations have no record of their call", (long long)process->orphans));
-    if (pattern->one_thread)
+    if (plan->one_thread)
         strings_add(notes, "several threads launch in no fixed order; the other threads count towards busy time, but "
                            "not in the step's counts or its graph");
-    if (process->analysis->step_name && !trace->ranges.count && process->found) {
+    if ((size_t)process->analysis->loop_number > plan->loops.count && process->found)
+        PUSH(*notes,
+             text_format("it has no loop %ld, so the step was chosen as usual", process->analysis->loop_number));
+    if (plan->edges && plan->tokens == MOST_PLANNED_TOKENS)
+        PUSH(*notes, text_format("only its first %d launches and waits are cut into steps", MOST_PLANNED_TOKENS));
+    if (process->analysis->step_name && !process->analysis->step_from_file && !trace->ranges.count && process->found) {
         AUTO_FREE char *seen = strings_join(&trace->other_ranges, "', '");
         PUSH(*notes, text_format("no NVTX range matches '%s', so the step was looked for without; %s%s%s",
                                  process->analysis->step_name, *seen ? "there are '" : "it has no other ranges", seen,
@@ -331,7 +337,20 @@ static bool uses_gpu(const Trace *trace) {
     return false;
 }
 
-static void add_process(Analysis *analysis, const Trace *trace, Strings *notes) {
+/* Ranges name the step if there are any, and the tree then only shows what is inside it and around it. */
+static StepPlan plan_steps(const Analysis *analysis, Trace *trace) {
+    StepPlan plan = step_plan_find(trace, analysis->loop_number);
+    if (analysis->step_from_file && trace->ranges.count == 1 && plan.edges && !plan.may_be_layer)
+        trace->ranges.count = 0;
+    if (trace->ranges.count) {
+        free(plan.edges);
+        plan = (StepPlan){plan.loops, NO_LOOP};
+    }
+    return plan;
+}
+
+static void add_process(Analysis *analysis, Trace *trace, Strings *notes) {
+    AUTO(step_plan_free) StepPlan plan = plan_steps(analysis, trace);
     AUTO_FREE int32_t *name_rows = allocate(trace->spool.names.count, sizeof *name_rows);
     AUTO_FREE NameTotal *totals = allocate(trace->spool.names.count, sizeof *totals);
     Process process = {analysis,
@@ -343,24 +362,23 @@ static void add_process(Analysis *analysis, const Trace *trace, Strings *notes) 
                        .marks = {trace->spool.rank, analysis->spools},
                        .sample.seed = {0x330e, 0xabcd, 0x1234},
                        .warm = trace->ranges.count && (analysis->warmed_up || trace->ranges.count == 1)};
-    AUTO(step_pattern_free) StepPattern pattern = {0};
     if (uses_gpu(trace)) {
-        if (!trace->ranges.count)
-            pattern = step_pattern_find(trace);
-        sightings_plan(&process.sightings, &pattern, process.warm);
+        sightings_plan(&process.sightings, &plan, process.warm);
         attribution_start(&process.attribution, analysis, trace, process.case_row, notes);
-        add_case(&process, &pattern, steps_walk(trace, &pattern, take_piece, &process));
+        add_case(&process, &plan, steps_walk(trace, &plan, take_piece, &process));
         attribution_store(&process.attribution, process.sample.steps.count > 0, notes);
         sightings_store(&process.sightings);
         attribution_free(&process.attribution);
         analysis_time_untraced_part(analysis, trace);
+        if (analysis->loop_number)
+            facts_set(&analysis->results.run, LOOP_FACT, phrase("%ld", analysis->loop_number));
         if (trace->spool.lean)
             facts_set(&analysis->results.run, LEAN_FACT, "chosen");
         AUTO_FREE char *version = text_format("%u", trace->spool.cupti_version);
         if (trace->spool.cupti_version)
             facts_set(&analysis->results.machine, "cupti", version);
     }
-    list_notes(&process, &pattern, notes);
+    list_notes(&process, &plan, notes);
     sightings_free(&process.sightings);
     sample_free(&process.sample);
     free(process.beats.kinds.items);

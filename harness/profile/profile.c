@@ -95,6 +95,7 @@ static bool analyse(Profile *profile) {
     const ProfileSettings *settings = profile->settings;
     Analysis *analysis = &profile->analysis;
     *analysis = analysis_open(settings->path, settings->record.arguments[0], settings->step_name);
+    analysis->loop_number = settings->loop_number;
     if (!add_spools(profile))
         return false;
     record_describe(&profile->recording, &analysis->results.run, &analysis->results.notes);

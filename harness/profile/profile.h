@@ -10,6 +10,7 @@ typedef struct {
     const char *path;                   /* a new file */
     const char *step_name, *costs_path; /* or NULL */
     double untraced_ns;                 /* or 0 */
+    long loop_number;                   /* from 1, or 0 */
     bool rerun;
     Worker worker;
 } ProfileSettings;

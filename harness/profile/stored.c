@@ -48,13 +48,15 @@ void loop_store(Results *results, long case_row, size_t index, LoopFigures loop)
     add_numbered(results, case_row, "loop", index, "operations", loop.operations, "");
     add_numbered(results, case_row, "loop", index, "repeats", loop.repeats, "");
     add_numbered(results, case_row, "loop", index, "share", loop.share, "");
+    add_numbered(results, case_row, "loop", index, "parent", loop.parent, "");
 }
 
 bool loop_read(const Results *results, long case_row, size_t index, LoopFigures *loop) {
     *loop = (LoopFigures){numbered(results, case_row, "loop", index, "operations"),
                           numbered(results, case_row, "loop", index, "repeats"),
-                          numbered(results, case_row, "loop", index, "share")};
-    return index < MOST_LOOPS && loop->repeats > 0;
+                          numbered(results, case_row, "loop", index, "share"),
+                          (int)fmin(fmax(numbered(results, case_row, "loop", index, "parent"), -1), (double)index - 1)};
+    return loop->repeats > 0;
 }
 
 void rhythm_store(Results *results, long case_row, size_t index, Rhythm rhythm) {

@@ -29,6 +29,9 @@ extern const char *const step_metrics[SHARE_COUNT], *const trace_metrics[SHARE_C
 #define LEAN_FACT "recorded_calls"
 #define TRACER_COST_FACT "tracer_ns"
 
+/* The root's attribute with the number that --loop gave. */
+#define LOOP_FACT "loop"
+
 /* The kinds of /ranges. */
 #define RANGE_KIND "range"
 #define OPERATOR_KIND "op"
@@ -79,10 +82,11 @@ typedef struct {
 
 KernelSpan kernel_span(Step step);
 
-/* A loop that is neither a layer nor an epoch. The first of a case is that of its step, if it has one. */
+/* A loop of the tree. Each comes before those inside it. The sample `step_loop` is the index of the step's. */
 typedef struct {
-    double operations, repeats; /* of its body */
+    double operations, repeats; /* of a pass; and the passes in the whole trace */
     double share;               /* of all operations */
+    int parent;                 /* the index of the loop around it, or -1 */
 } LoopFigures;
 
 /* Work that comes every so many steps. */
@@ -91,7 +95,7 @@ typedef struct {
     double operations, waits, ns; /* beyond those of the step */
 } Rhythm;
 
-enum { MOST_LOOPS = 3, MOST_RHYTHMS = 3 };
+enum { MOST_RHYTHMS = 3 };
 
 /* `index` counts from 0. Reading gives false past the last. */
 void loop_store(Results *results, long case_row, size_t index, LoopFigures loop);

@@ -290,8 +290,7 @@ static void describe(const Reader *reader) {
         foreign_add_gpu(trace, gpu);
     trace->started_s = reader->base_ns / 1000000000 + reader->first_call_ns / 1000000000;
     trace->whole_microseconds = !reader->has_fractions;
-    /* A lone one may well be around a whole loop. */
-    trace->step_name = reader->steps > 1 ? PYTORCH_STEPS : NULL;
+    trace->step_name = reader->steps ? PYTORCH_STEPS : NULL;
     if (reader->has_stacks)
         strings_add(&trace->notes,
                     "it was recorded with Python's stacks, which slow the host far more than the rest of "

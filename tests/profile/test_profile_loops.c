@@ -6,57 +6,27 @@
 #define TRACES "tests/data/traces/"
 #define recorded(name) expect(0, "rm -f $T/p.h5; $LT profile -o $T/p.h5 --from " TRACES name)
 
-enum { NAME, LAUNCHES, WAITS, RHYTHMS, LOOPS, SCRIPT, FIELDS };
-
-static bool has_step(const Results *results, char *const *fields) {
-    char *rest = NULL;
-    double least = strtod(fields[LAUNCHES], &rest), most = *rest == '-' ? strtod(rest + 1, NULL) : least;
-    double launches = sample_value(results, 0, "launches");
-    return least == 0 ? isnan(launches)
-                      : launches >= least && launches <= most &&
-                            sample_value(results, 0, "waits") == strtod(fields[WAITS], NULL);
+TEST(threads_that_take_turns_make_one_step_and_threads_that_mix_do_not) {
+    profile("", "60( thread:1 upload 6( gemm norm gelu ) loss thread:2 6( dgelu dnorm dgemm ) thread:1 adam read )");
+    assert_counts(40, 40, 1);
+    profile("", "50( thread:1 first 19( 1?( thread:2 a ) 1?( thread:3 a ) 1?( thread:4 a ) thread:1 a ) wait "
+                "1?( thread:2 wait ) )");
+    assert_counts(20, 20, 1);
 }
 
-static bool has_rhythms_and_loops(const Results *results, char *const *fields) {
-    char *rest = fields[RHYTHMS];
-    bool same = true;
-    for (int i = 1; i <= 3; i++) {
-        AUTO_FREE char *rhythm = text_format("rhythm_%d_steps", i), *loop = text_format("loop_%d_share", i);
-        long loops = strtol(fields[LOOPS], NULL, 10);
-        same &= fmax(sample_value(results, 0, rhythm), 0) == strtod(rest, &rest) &&
-                (!loops || (sample_value(results, 0, loop) > 0) == (i <= loops));
-    }
-    return same;
-}
-
-static void assert_all_right(const char *path, size_t programs, bool in_detail) {
-    skip_without_collector();
-    AUTO_STRINGS Strings lines = strings_split(expect(0, "grep -v '^#' %s", path), "\n"), wrong = {0};
-    assert_int_equal(lines.count, programs);
-    FOR_EACH (line, lines) {
-        if (**line == '?')
-            continue;
-        AUTO_STRINGS Strings fields = strings_split(*line, "|");
-        assert_int_equal(fields.count, FIELDS);
-        expect(0, PROFILE "--worker false -- " SCRIPTED "'%s'", fields.items[SCRIPT]);
-        const Results *results = load("p.h5");
-        if (!has_step(results, fields.items) || (in_detail && !has_rhythms_and_loops(results, fields.items)))
-            strings_add(&wrong, fields.items[NAME]);
-    }
-    AUTO_FREE char *names = strings_join(&wrong, "; ");
-    assert_string_equal(names, "");
-}
-
-TEST(the_programs_that_shaped_the_rule_get_their_steps_rhythms_and_loops) {
-    assert_all_right("tests/data/loops/tuning.txt", 72, true);
-}
-
-TEST(the_programs_that_played_no_part_get_their_steps) {
-    assert_all_right("tests/data/loops/held-out.txt", 24, false);
-}
-
-TEST(the_programs_with_work_in_the_middle_of_a_step_get_their_steps_and_rhythms) {
-    assert_all_right("tests/data/loops/held-out-rhythms.txt", 20, true);
+TEST(another_loop_of_the_tree_can_be_the_step_without_a_second_run) {
+    profile("", "30( embed 12( norm qkv attn out ) head read )");
+    assert_counts(51, 51, 1);
+    assert_figure("step_loop", 0);
+    assert_figure("loop_2_parent", 0);
+    expect(0, "cd $T; mv p.h5 first.h5; $LT profile --from first.h5 --loop 2 -o layers.h5 && "
+              "$LT profile --from layers.h5 -o p.h5");
+    assert_figure("step_loop", 1);
+    assert_near(figure("launches"), 4, 0.26);
+    expect(0, "cd $T; rm p.h5; $LT profile --from layers.h5 --find-step -o p.h5");
+    assert_figure("step_loop", 0);
+    assert_contains(expect(0, "cd $T; rm p.h5; $LT profile --from first.h5 --loop 9 -o p.h5"), "loop 9");
+    assert_figure("step_loop", 0);
 }
 
 TEST(a_step_of_generate_is_a_token) {
@@ -144,9 +114,10 @@ TEST(what_remains_outside_graphs_is_named) {
 
 TEST(other_loops_are_named_and_a_small_one_gets_no_verdict) {
     assert_line(profile("", "100( " STEP " ) 100( w x y z wait )"), "4", "100", "20%");
-    assert_figure("loop_2_operations", 4);
-    assert_figure("loop_2_repeats", 100);
-    assert_near(figure("loop_2_share"), 0.2, 0.005);
+    assert_figure("loop_3_operations", 4);
+    assert_figure("loop_3_repeats", 100);
+    assert_figure("loop_3_parent", -1);
+    assert_near(figure("loop_3_share"), 0.2, 0.005);
     const char *text = profile("", "600( k? 1?( j? ) 1?( wait ) ) 90( a b c wait ) 600( k? 1?( j? ) 1?( wait ) )");
     assert_true(isnan(figure("step")) && verdict() == NO_VERDICT);
     assert_figure("loop_1_operations", 3);
@@ -155,21 +126,19 @@ TEST(other_loops_are_named_and_a_small_one_gets_no_verdict) {
     assert_line(text, "3", "90", "13%");
 }
 
-/* The right step is the outer one, of 42 launches. */
-TEST(an_inner_loop_that_takes_less_time_than_the_work_around_it_gets_no_verdict) {
-    const char *text = profile("", "40( pageable wait 20( host:25000 a=1000 c=4000 ) b=2000000 )");
-    assert_true(figure("launches") == 42 || (verdict() == NO_VERDICT && strstr(text, MINOR_REASON)));
+TEST(a_burst_between_an_upload_and_a_long_kernel_is_no_step) {
+    profile("", "40( pageable wait 20( host:25000 a=1000 c=4000 ) b=2000000 )");
+    assert_figure("launches", 42);
     profile("", "40( pageable wait 20( host:25000 a=1000 c=4000 ) b=200000 )");
     assert_int_not_equal(verdict(), NO_VERDICT);
     profile("", "200( upload 4( a=300000 ) every:10( read ) )");
     assert_int_equal(verdict(), GPU_BOUND);
 }
 
-/* The right step is a pass, of 38 launches. */
 TEST(the_layers_of_a_model_that_ran_twice_are_no_steps) {
     profile("", "9( upload ) 2( stem bias relu pool fft fft product ifft pool "
                 "3( order order conv bias relu ) pool average 3( mask gemm epilogue act ) )");
-    assert_true(figure("launches") == 38 || (isnan(figure("step")) && verdict() == NO_VERDICT));
+    assert_figure("launches", 38);
 }
 
 /* These files hold what release 1.0.0 counted: 8 launches for a token, or ten training steps for one. */

@@ -79,7 +79,7 @@ TEST(the_profilers_steps_are_the_default_and_any_range_can_replace_them) {
         assert_false(step_is_range("ProfilerStep#*"));
     }
     import_changed("/ProfilerStep#6/d", "");
-    assert_false(step_is_range("ProfilerStep#*"));
+    assert_true(step_is_range("ProfilerStep#*") && figure("launches") == 4); /* a lone one with no loop inside */
 }
 
 TEST(a_real_trace_with_quotes_in_a_name_is_read) {

@@ -2,8 +2,7 @@
  * the same. */
 #pragma once
 
-#include "common/memory.h"
-
+#include <stddef.h>
 #include <stdint.h>
 
 /* These flags, under the number of a name, under the number of operations that the call launched. */
@@ -18,24 +17,10 @@ enum {
     TOKEN_ANY = 32,
     TOKEN_MEETS_HOST = TOKEN_WAITS | TOKEN_UPLOADS | TOKEN_DOWNLOADS,
     TOKEN_NAME_SHIFT = 6,
+    TOKEN_FLAGS = (1 << TOKEN_NAME_SHIFT) - 1,
     TOKEN_OPERATIONS_SHIFT = 32,
 };
-
-typedef ARRAY(Token) Tokens;
 
 static inline size_t token_operations(Token token) {
     return (size_t)(token >> TOKEN_OPERATIONS_SHIFT);
 }
-
-/* It borrows the tokens. */
-static inline Tokens tokens_part(Tokens tokens, size_t first, size_t count) {
-    return (Tokens){tokens.items + first, count};
-}
-
-/* The caller frees what these two give. */
-Tokens tokens_copy(Tokens tokens);
-Tokens tokens_distinct(Tokens tokens); /* sorted */
-
-size_t tokens_find(Tokens distinct, Token token);  /* its position, or their count */
-size_t tokens_with(Tokens tokens, unsigned flags); /* how many have any of them */
-size_t tokens_operations(Tokens tokens);

@@ -10,8 +10,10 @@ typedef struct {
     void *context;
     Timeline timeline;
     Events pending;
-    Cutter cutter;
-    size_t next_range; /* the first that is not over */
+    const StepPlan *plan;
+    size_t tokens;         /* that have been followed */
+    bool at_edge, in_step; /* no token has come since an edge; what is pending began at one */
+    size_t next_range;     /* the first that is not over */
     bool in_range, range_whole;
 } Walk;
 
@@ -28,25 +30,15 @@ static void emit(Walk *walk, size_t count, bool is_step, int64_t until_ns) {
         memmove(pending->items, pending->items + count, pending->count * sizeof(Event));
 }
 
-/* Where the last `tokens` begin. Idle calls just before them, such as cudaGetDevice, are part of the step. */
-static size_t step_start(const Walk *walk, size_t tokens) {
-    const Event *events = walk->pending.items;
-    size_t at = walk->pending.count;
-    for (size_t left = tokens; left > 0; left -= events[at].token && events[at].own)
-        at--;
-    while (at > 0 && events[at - 1].kind == SPOOL_CALL && !events[at - 1].token)
-        at--;
-    return at;
-}
-
-static void follow_pattern(Walk *walk, const Event *call) {
-    size_t tokens = call->token && call->own ? cutter_feed(&walk->cutter, call->token).step_length : 0;
-    if (!tokens)
+/* Idle calls that come before a step's first token, such as cudaGetDevice, are part of that step. */
+static void follow_edges(Walk *walk, const Event *call) {
+    if (!call->token || !call->own)
         return;
-    size_t start = step_start(walk, tokens);
-    if (start)
-        emit(walk, start, false, 0);
-    emit(walk, walk->pending.count, true, 0);
+    walk->at_edge = is_planned_edge(walk->plan, ++walk->tokens);
+    if (!walk->at_edge)
+        return;
+    emit(walk, walk->pending.count, walk->in_step, 0);
+    walk->in_step = true;
 }
 
 /* Opens and closes the ranges up to `now_ns`. The last `arrived` pending events come after that. */
@@ -70,7 +62,7 @@ static void follow_ranges(Walk *walk, int64_t now_ns, size_t arrived) {
 
 static void break_off(Walk *walk, size_t count) {
     emit(walk, count, false, 0);
-    cutter_restart(&walk->cutter);
+    walk->in_step = walk->at_edge;
     walk->range_whole = false;
 }
 
@@ -82,24 +74,24 @@ static void close_window(Walk *walk, size_t arrived, int64_t closed_ns) {
     walk->timeline.started = false;
 }
 
-StepCounts steps_walk(const Trace *trace, const StepPattern *pattern, void (*visit)(const Piece *piece, void *context),
+StepCounts steps_walk(const Trace *trace, const StepPlan *plan, void (*visit)(const Piece *piece, void *context),
                       void *context) {
-    Walk walk = {trace, visit, context, .cutter = cutter_create(&pattern->shape)};
+    Walk walk = {trace, visit, context, .plan = plan, .at_edge = is_planned_edge(plan, 0)};
+    walk.in_step = walk.at_edge;
     AUTO(cursor_free) TraceCursor cursor = cursor_start(trace);
     for (size_t before = 0; cursor_next(&cursor, &walk.pending); before = walk.pending.count) {
         size_t arrived = walk.pending.count - before;
         for (Event *event = walk.pending.items + before; event <= LAST(walk.pending); event++)
-            event->own = !pattern->one_thread || event->thread == pattern->thread;
+            event->own = !plan->one_thread || event->thread == plan->thread;
         Event first = walk.pending.items[before];
         if (cursor.left_ns)
             close_window(&walk, arrived, cursor.left_ns);
         follow_ranges(&walk, first.call_start_ns, arrived);
-        follow_pattern(&walk, &first);
+        follow_edges(&walk, &first);
         if (walk.pending.count >= MAX_PENDING)
             break_off(&walk, walk.pending.count);
     }
     close_window(&walk, 0, cursor.left_ns ? cursor.left_ns : trace_is_whole(trace) ? INT64_MAX : 0);
-    cutter_free(&walk.cutter);
     timeline_free(&walk.timeline);
     free(walk.pending.items);
     return (StepCounts){cursor.missing, cursor.waits};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/events/time_shares.h"
-#include "profile/loops/step_pattern.h"
+#include "profile/loops/plan.h"
 
 /* Every event of the window is in one piece, and every moment of it too. */
 typedef struct {
@@ -16,6 +16,6 @@ typedef struct {
     int64_t missing, waits; /* as in TraceCursor, at its end */
 } StepCounts;
 
-/* The steps are the trace's ranges if it has any, and else those of `pattern`. */
-StepCounts steps_walk(const Trace *trace, const StepPattern *pattern, void (*visit)(const Piece *piece, void *context),
+/* The steps are the trace's ranges if it has any, and else those of `plan`. */
+StepCounts steps_walk(const Trace *trace, const StepPlan *plan, void (*visit)(const Piece *piece, void *context),
                       void *context);

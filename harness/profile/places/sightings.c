@@ -41,12 +41,12 @@ static void count_step(const Piece *piece, void *context) {
 }
 
 /* Only in a short trace can stacks be in nearly every step, and a long one is spared another pass. */
-void sightings_plan(Sightings *sightings, const StepPattern *pattern, bool first_step_counts) {
+void sightings_plan(Sightings *sightings, const StepPlan *plan, bool first_step_counts) {
     enum { SHORT_TRACE = 2000000 };
     Census census = {sightings, first_step_counts};
     if (!sightings->trace->stacks.calls.count || sightings->trace->records > SHORT_TRACE)
         return;
-    steps_walk(sightings->trace, pattern, count_step, &census);
+    steps_walk(sightings->trace, plan, count_step, &census);
     sightings->are_timed = census.free_steps < LEAST_FREE_STEPS;
 }
 

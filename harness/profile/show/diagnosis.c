@@ -84,14 +84,14 @@ static void describe_rhythms(Writer *writer) {
     }
 }
 
-static void describe_loops(Writer *writer, bool has_step) {
+static void describe_loops(Writer *writer) {
     LoopFigures loop;
-    for (size_t i = has_step; loop_read(writer->results, writer->case_row, i, &loop); i++)
+    for (size_t i = 0; loop_read(writer->results, writer->case_row, i, &loop); i++)
         add_statement(writer, STATEMENT_SENTENCE,
-                      "%s loop, of %s, runs %.0f times and holds %s%.0f%% of the operations%s.",
-                      i ? "Another" : "The largest", count_phrase(loop.operations, "GPU operation", "GPU operations"),
-                      loop.repeats, i || loop.share >= 0.5 ? "" : "only ", 100 * loop.share,
-                      has_step ? "; nothing else here is about it" : "");
+                      "Loop %zu%s, of %s, runs %.0f times and holds %.0f%% of the operations%s.", i + 1,
+                      loop.parent < 0 ? "" : phrase(" in loop %d", loop.parent + 1),
+                      count_phrase(round(loop.operations), "GPU operation", "GPU operations"), loop.repeats,
+                      100 * loop.share, sample(writer, "step_loop") == (double)i ? "; it is the step" : "");
 }
 
 /* Of a step that is partly in graphs. */
@@ -126,10 +126,10 @@ static void describe_trace(Writer *writer, bool has_step) {
                               count_phrase(sample(writer, "steps_with_stacks"), "more step", "more steps"),
                               time_phrase(sample(writer, "stacks")));
             describe_rhythms(writer);
-            describe_loops(writer, true);
+            describe_loops(writer);
             describe_outside_graphs(writer);
         } else {
-            describe_loops(writer, false);
+            describe_loops(writer);
             add_statement(writer, STATEMENT_SENTENCE, "Put an NVTX range around the step, and name it with --step.");
             if (sample(writer, "stacks") > 0)
                 add_statement(writer, STATEMENT_SENTENCE, "Taking stacks added %s to the host's time.",

@@ -82,10 +82,15 @@ static bool import_file(Source *source) {
 
 /* A note on an earlier analysis, which this one replaces. The others are about the trace, and still hold. */
 static bool is_about_analysis(const char *note) {
-    static const char *const phrases[] = {"no NVTX range matches", "several threads launch in no fixed order",
-                                          "an untraced time of",   "the rerun gives no time",
-                                          "it was not run again",  "there is no prediction without launch costs",
-                                          "its untraced time was", "release 1.0.0 stored no NVTX ranges"};
+    static const char *const phrases[] = {"no NVTX range matches",
+                                          "so the step was chosen as usual",
+                                          "several threads launch in no fixed order",
+                                          "an untraced time of",
+                                          "the rerun gives no time",
+                                          "it was not run again",
+                                          "there is no prediction without launch costs",
+                                          "its untraced time was",
+                                          "release 1.0.0 stored no NVTX ranges"};
     for (size_t i = 0; i < COUNT_OF(phrases); i++)
         if (strstr(note, phrases[i]))
             return true;
@@ -95,7 +100,8 @@ static bool is_about_analysis(const char *note) {
 static void add_origin(const Source *source, Results *results) {
     const Results *origin = &source->origin;
     FOR_EACH (fact, origin->run)
-        if (!text_equal(fact->name, "untraced") && !*facts_get(&results->run, fact->name))
+        if (!text_equal(fact->name, "untraced") && !text_equal(fact->name, LOOP_FACT) &&
+            !*facts_get(&results->run, fact->name))
             facts_set(&results->run, fact->name, fact->value);
     FOR_EACH (fact, origin->machine)
         facts_set(&results->machine, fact->name, fact->value);
@@ -158,8 +164,12 @@ static bool add_spools(const Source *source, Analysis *analysis, Error *error) {
 
 static bool analyse(const Source *source, Analysis *analysis, Error *error) {
     const FromSettings *settings = source->settings;
-    const char *step_name = settings->step_name || settings->find_step ? settings->step_name : source->step_name;
+    bool is_chosen = settings->step_name || settings->find_step || settings->loop_number;
+    const char *step_name = is_chosen ? settings->step_name : source->step_name;
     *analysis = analysis_open(settings->path, facts_get(&source->origin.run, "program"), step_name);
+    analysis->loop_number =
+        is_chosen ? settings->loop_number : strtol(facts_get(&source->origin.run, LOOP_FACT), NULL, 10);
+    analysis->step_from_file = !is_chosen && text_equal(step_name, PYTORCH_STEPS);
     analysis->warmed_up = source->by_rounds || text_equal(step_name, PYTORCH_STEPS);
     bool added = add_spools(source, analysis, error);
     analysis->step_name = NULL; /* it may not outlive the source */

@@ -10,6 +10,7 @@ typedef struct {
     const char *step_name, *costs_path; /* or NULL */
     double untraced_ns;                 /* or 0 */
     bool find_step;                     /* whatever step the file names */
+    long loop_number;                   /* from 1, or 0 */
 } FromSettings;
 
 /* Gives an analysis that is ready to save. Free it after a failure too. */

@@ -1,0 +1,144 @@
+#include "profile/loops/edges.h"
+
+#include "profile/loops/passes.h"
+
+#include <sys/param.h>
+
+static const size_t NOWHERE = SIZE_MAX;
+
+/* One kernel of another form ends no agreement with the body, but most of it must agree. */
+typedef struct {
+    double score, best;
+    size_t reach;
+} Agreement;
+
+static void agree(Agreement *agreement, bool same, size_t reach) {
+    agreement->score += same - MOST;
+    if (agreement->score > agreement->best)
+        *agreement = (Agreement){agreement->score, agreement->score, reach};
+}
+
+/* How much of the body's end comes before its first whole pass. */
+static size_t lead_in(const Sequence *sequence, Span body, size_t first) {
+    Agreement agreement = {0};
+    for (size_t back = 1; back <= MIN(span_length(body), first); back++)
+        agree(&agreement, sequence->symbols.items[first - back] == sequence->symbols.items[body.end - back], back);
+    return agreement.reach;
+}
+
+/* How far into the body the pass after the last whole one gets. */
+static size_t lead_out(const Passes *passes) {
+    const Symbol *symbols = passes->sequence->symbols.items;
+    AUTO_FREE uint32_t *places = allocate(span_length(passes->span), sizeof *places);
+    memset(places, 0xff, span_length(passes->span) * sizeof *places);
+    passes_guess(passes, places);
+    Agreement agreement = {0};
+    for (size_t i = 0; i < span_length(passes->span); i++)
+        agree(&agreement,
+              places[i] != NO_PLACE &&
+                  symbols[passes->span.first + i] == symbols[passes->marker.body.first + places[i]],
+              (size_t)places[i] + 1);
+    return agreement.reach;
+}
+
+/* A step ends with a wait if it can, and else starts with its uploads. Looks so far back from the offset. */
+static size_t meeting_before(const Sequence *sequence, Span body, size_t offset, size_t reach) {
+    size_t length = span_length(body), upload = NOWHERE;
+    for (size_t back = 0; back <= MIN(reach, length - 1); back++) {
+        size_t at = offset + length - back;
+        Token before = token_in(sequence, body, at - 1);
+        if (before & TOKEN_WAITS)
+            return at % length;
+        if (upload == NOWHERE && token_in(sequence, body, at) & TOKEN_UPLOADS && !(before & TOKEN_UPLOADS))
+            upload = at % length;
+    }
+    return upload;
+}
+
+/* The edge shows where the program enters the loop and leaves it. What comes before or after may look like a part of
+ * the body, and the edge then lies between those two places. Gives its offset in the body. */
+static size_t edge_in_body(const Sequence *sequence, Marker marker) {
+    AUTO(passes_free) Passes passes = passes_start(sequence, marker, (Span){0, sequence->symbols.count});
+    Passes after_last = passes;
+    size_t first = marker.body.first;
+    for (bool was_whole = false; passes_next(&passes);) {
+        after_last = was_whole ? passes : after_last;
+        was_whole = passes.belongs && passes.span.first && !passes.is_last;
+        first = was_whole ? MIN(first, passes.span.first) : first;
+    }
+    Span body = marker.body;
+    size_t length = span_length(body), left = lead_out(&after_last) % length;
+    size_t doubt = sequence->has_ends ? (left + lead_in(sequence, body, first)) % length : length;
+    size_t edge = meeting_before(sequence, body, left, doubt);
+    edge = edge == NOWHERE && doubt ? meeting_before(sequence, body, left, length) : edge;
+    return edge == NOWHERE ? left : edge;
+}
+
+/* In another pass, the edge is so many of a symbol after the marker before it, or before the marker after it. */
+typedef struct {
+    Symbol symbol;
+    size_t count;
+} Way;
+
+static Way way_over(const Sequence *sequence, Span part, size_t at) {
+    Way way = {sequence->symbols.items[at]};
+    for (size_t i = part.first; i < part.end; i++)
+        way.count += sequence->symbols.items[i] == way.symbol;
+    return way;
+}
+
+static size_t go_forward(const Sequence *sequence, Span pass, Way way) {
+    for (; way.count && pass.first < pass.end; pass.first++)
+        way.count -= sequence->symbols.items[pass.first] == way.symbol;
+    return way.count ? NOWHERE : pass.first;
+}
+
+static size_t go_back(const Sequence *sequence, Span pass, Way way) {
+    for (; way.count && pass.first < pass.end; pass.end--)
+        way.count -= sequence->symbols.items[pass.end - 1] == way.symbol;
+    return way.count ? NOWHERE : pass.end;
+}
+
+static bool lies_between(const Sequence *sequence, size_t at, Way forward, Way back) {
+    const Symbol *symbols = sequence->symbols.items;
+    return at && at < sequence->symbols.count && symbols[at - 1] == forward.symbol && symbols[at] == back.symbol;
+}
+
+/* Where the two ways end apart, rare work has misled one, which then lacks the edge's usual neighbours. Failing that,
+ * the way with fewer symbols to count is less likely to have crossed an inner loop whose length varies. */
+static size_t surer_edge(const Sequence *sequence, Way forward, size_t forward_end, Way back, size_t back_end) {
+    bool forward_fits = lies_between(sequence, forward_end, forward, back);
+    bool takes_forward =
+        forward_fits != lies_between(sequence, back_end, forward, back) ? forward_fits : forward.count <= back.count;
+    size_t surer = takes_forward ? forward_end : back_end;
+    return surer != NOWHERE ? surer : MIN(forward_end, back_end);
+}
+
+static void mark(uint8_t *edges, size_t position) {
+    if (position != NOWHERE)
+        edges[position / 8] |= (uint8_t)(1 << position % 8);
+}
+
+/* Each marker lies in a step if the pass that holds the larger part of that step belongs to the loop. */
+uint8_t *edges_find(const Sequence *sequence, Marker marker) {
+    size_t count = sequence->symbols.count, edge = marker.body.first + edge_in_body(sequence, marker);
+    Way forward = way_over(sequence, (Span){marker.body.first, edge}, edge - 1);
+    Way back = way_over(sequence, (Span){edge, marker.body.end}, edge);
+    size_t before_marker = marker.body.end - edge, after_marker = edge - marker.body.first;
+    bool started = false;
+    uint8_t *edges = allocate(count / 8 + 1, 1);
+    AUTO(passes_free) Passes passes = passes_start(sequence, marker, (Span){0, count});
+    size_t last_end = NOWHERE;
+    passes_next(&passes);
+    for (Passes before = passes; passes_next(&passes); before = passes) {
+        if (!(before.belongs && before_marker >= after_marker) && !(passes.belongs && after_marker >= before_marker))
+            continue;
+        size_t start = go_back(sequence, before.span, back);
+        size_t surer = surer_edge(sequence, forward, last_end, back, start);
+        mark(edges, !started ? start : surer != NOWHERE ? surer : before.span.end);
+        started = true;
+        last_end = go_forward(sequence, passes.span, forward);
+    }
+    mark(edges, last_end);
+    return edges;
+}
