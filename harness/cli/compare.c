@@ -5,7 +5,7 @@
 #include "compare/loading.h"
 #include "compare/measurements.h"
 #include "fleet/pairing.h"
-#include "profile/recount.h"
+#include "profile/from.h"
 
 #include <unistd.h>
 
@@ -24,8 +24,8 @@ static const Help help = {
 
 static Status compare_files(const Judging *judging, const char *base_path, const char *new_path, Error *error) {
     AUTO(measurements_free) Measurements base = {0}, new = {0};
-    if (!measurements_load(base_path, profile_recount, &base, error) ||
-        !measurements_load(new_path, profile_recount, &new, error))
+    if (!measurements_load(base_path, profile_refresh, &base, error) ||
+        !measurements_load(new_path, profile_refresh, &new, error))
         return judging_abort(judging, error);
     align_sides(&base, &new);
     return judging_report(judging, &base, &new, error);

@@ -5,6 +5,8 @@
 #include "common/batch.h"
 #include "common/options.h"
 #include "common/pattern.h"
+#include "profile/from.h"
+#include "profile/show/show.h"
 
 #include <signal.h>
 
@@ -14,6 +16,7 @@ static const Help help = {
     "Writes a result file, or the cases that the patterns select, in another format:\n"
     "  csv       one table; by default `figures`, each case's time and speed-up\n"
     "  json      every table, or one\n"
+    "  findings  a profile's verdict, step, loops and actions, as JSON\n"
     "  gbench    Google Benchmark JSON, a repetition for each process\n"
     "  github    customSmallerIsBetter, for github-action-benchmark\n"
     "  perfetto  the trace, for ui.perfetto.dev, with an arrow from each call to its kernel",
@@ -21,14 +24,23 @@ static const Help help = {
     "  launchtax export run.h5 'encoder/split/*/k=15*' --format perfetto -o trace.json\n",
 };
 
+static void export_findings(const Export *export) {
+    if (is_profile(export->results))
+        write_findings(export->results, export->selected, export->out);
+    else
+        error_set(export->error, STATUS_USAGE, "%s is a run, and only a profile has findings", export->path);
+}
+
+/* Tables and traces are given as they are stored, and figures as today's analysis finds them. */
 static const struct {
     const char *name;
     Exporter *write;
-    bool has_tables;
-} formats[] = {{"csv", export_csv, true},
-               {"json", export_json, true},
-               {"gbench", export_gbench},
-               {"github", export_github},
+    bool has_tables, has_figures;
+} formats[] = {{"csv", export_csv, .has_tables = true},
+               {"json", export_json, .has_tables = true},
+               {"findings", export_findings, .has_figures = true},
+               {"gbench", export_gbench, .has_figures = true},
+               {"github", export_github, .has_figures = true},
                {"perfetto", export_perfetto}};
 
 static long find_format(const char *name, const char *table, Error *error) {
@@ -36,7 +48,7 @@ static long find_format(const char *name, const char *table, Error *error) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         strings_add(&names, formats[i].name);
     if (!name)
-        error_set(error, STATUS_USAGE, "export needs --format: csv, json, gbench, github or perfetto");
+        error_set(error, STATUS_USAGE, "export needs --format: csv, json, findings, gbench, github or perfetto");
     long found = name ? strings_choose(&names, name, "format", error) : -1;
     if (found >= 0 && table && !formats[found].has_tables)
         error_set(error, STATUS_USAGE, "--table goes with csv and json, not %s", name);
@@ -45,7 +57,8 @@ static long find_format(const char *name, const char *table, Error *error) {
 
 static void export_file(const Strings *operands, long format, const char *table, const char *path, Error *error) {
     AUTO(results_free) Results results = {0};
-    if (!results_load(operands->items[0], &results, error))
+    if (!results_load(operands->items[0], &results, error) ||
+        (formats[format].has_figures && !profile_refresh(operands->items[0], &results, error)))
         return;
     Strings patterns = {operands->items + 1, operands->count - 1};
     AUTO_STRINGS Strings keys = {0};

@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "compare/formats.h"
 #include "compare/paired_runs.h"
-#include "profile/recount.h"
+#include "profile/from.h"
 
 #include <unistd.h>
 
@@ -65,7 +65,7 @@ static Status run_gate(const Judging *judging, PairedRuns runs, const char *keep
         PUSH(keeping.paths, text_format("%s/new.json", keep_folder));
     }
     runs.rules = &judging->rules;
-    runs.refresh = profile_recount;
+    runs.refresh = profile_refresh;
     runs.after_pair = keep_samples;
     runs.context = &keeping;
     Measurements sides[SIDES] = {0};

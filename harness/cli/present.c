@@ -1,5 +1,7 @@
 #include "cli/present.h"
 
+#include "common/files.h"
+#include "profile/from.h"
 #include "profile/show/show.h"
 #include "report/report.h"
 #include "report/tables.h"
@@ -21,18 +23,30 @@ static void announce(const char *what, char *page) {
     free(page);
 }
 
+/* The charts read the steps from a file, so an outdated profile's new analysis needs one for a while. */
+static void present_profile(const char *path, Results *results, const Presentation *how, Error *error) {
+    AUTO_FREE char *folder = how->chart_folder && profile_is_outdated(results) ? folder_create_private(error) : NULL;
+    const char *copy = folder ? phrase("%s/profile.h5", folder) : NULL;
+    if (error->status == STATUS_OK && profile_refresh_into(path, copy, results, error)) {
+        forget_which_machine(results);
+        print_profile(results, how->in_detail, stdout);
+        Canvas canvas = canvas_for(how, error);
+        canvas.origin = phrase_of(format_origin(results));
+        if (how->chart_folder)
+            announce("Report", write_profile_page(copy ? copy : path, results, canvas));
+    }
+    if (folder)
+        folder_remove(folder);
+}
+
 bool present_file(const char *path, const Presentation *how, Error *error) {
     RunFile file = {.path = path, .borrowed = how->borrowed};
     const Results *results = &file.results;
     bool loaded = results_load(path, &file.results, error);
-    if (loaded)
+    if (loaded && !is_profile(results))
         forget_which_machine(&file.results);
     if (loaded && is_profile(results)) {
-        print_profile(results, stdout);
-        Canvas canvas = canvas_for(how, error);
-        canvas.origin = phrase_of(format_origin(results));
-        if (how->chart_folder)
-            announce("Report", write_profile_page(path, results, canvas));
+        present_profile(path, &file.results, how, error);
     } else if (loaded && how->page_only) {
         free(write_report(&file, canvas_for(how, error)));
     } else if (loaded) {

@@ -6,6 +6,7 @@
 typedef struct {
     bool all_tables; /* by size and by topic, however many cases there are */
     bool all_cases;
+    bool in_detail;           /* of a profile */
     bool page_only;           /* of a run: nothing is printed */
     const char *chart_folder; /* for the page and its charts; NULL makes none */
     Strings other_formats;    /* of the charts, beside SVG */

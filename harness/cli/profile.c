@@ -112,6 +112,7 @@ Status command_profile(int argc, char **argv, Error *error) {
         {"find-step", 0, NULL, "find what repeats, even if the file of --from names a step", .flag = &find_step},
         {"loop", 0, "N", "take this loop of the tree for the step", .number = &settings.loop_number, .min = 1,
          .max = 1000},
+        {"details", 0, NULL, "print the tables too, and how the range comes about", .flag = &settings.in_detail},
         {"delay", 0, "SECONDS", "leave out the start, with the tracer off", .text = &delay},
         {"await-start", 0, NULL, "keep the tracer off until the program calls cudaProfilerStart",
          .flag = &settings.record.awaits_start},
@@ -152,7 +153,7 @@ Status command_profile(int argc, char **argv, Error *error) {
         settings.worker = choice.worker;
         if (from)
             profile_file(&(FromSettings){from, path, settings.step_name, settings.costs_path, settings.untraced_ns,
-                                         find_step, settings.loop_number},
+                                         find_step, settings.loop_number, settings.in_detail},
                          error);
         else
             profile_program(&settings, &end, error);

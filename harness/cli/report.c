@@ -158,6 +158,7 @@ Status command_report(int argc, char **argv, Error *error) {
         {"format", 0, "LIST", "draw the charts as png or pdf too", .texts = &formats},
         {"cases", 0, NULL, "add a line for each case, with graph set-up and the tracer's slow-down",
          .flag = &how.all_cases},
+        {"details", 0, NULL, "print a profile's tables, and how its range comes about", .flag = &how.in_detail},
         {"no-charts", 0, NULL, "print only", .flag = &no_charts},
         {0},
     };

@@ -15,3 +15,6 @@ void origins_copy(Metric *to, const Metric *from);
 
 /* Such as "+2 at train.py:12 (step)", in the best terms that both sides have. NULL if they do not show it. */
 const char *origins_of_rise(const Metric *base, const Metric *new);
+
+/* The share of one typical step's kernels that the other runs too, for whichever that is larger. */
+double kernels_shared(const Metric *base, const Metric *new);

@@ -3,6 +3,8 @@
 
 #include "common/pattern.h"
 #include "compare/attribution.h"
+#include "compare/profiles.h"
+#include "render/format.h"
 
 #include <math.h>
 
@@ -105,14 +107,19 @@ static void check_presence(Judgement *judgement, const Metric *base, const Metri
 }
 
 static void judge_count(Judgement *judgement, const Metric *base, const Metric *new) {
-    double added = judgement->new_ns - judgement->base_ns;
+    const char *obstacle = loops_differ(base, new);
+    if (obstacle) {
+        rule_out(judgement, STATUS_UNMEASURED, text_copy(obstacle));
+        return;
+    }
+    double added = count_change(base, new, judgement->new_ns - judgement->base_ns);
     judgement->verdict = added > 0 ? SLOWER : added < 0 ? FASTER : SAME;
     judgement->status = added > 0 ? STATUS_WRONG : STATUS_OK;
     if (judgement->base_ns > 0 && judgement->new_ns > 0)
         judgement->change.centre = log(judgement->new_ns / judgement->base_ns);
     if (added != 0)
-        judgement->detail = phrase("%g %s a step", fabs(added), added > 0 ? "more" : "fewer");
-    const char *origins = added > 0 && base && new ? origins_of_rise(base, new) : NULL;
+        judgement->detail = phrase("%g %s a step", rounded_count(fabs(added)), added > 0 ? "more" : "fewer");
+    const char *origins = added > 0 ? origins_of_rise(base, new) : NULL;
     if (origins)
         judgement->detail = phrase("%s: %s", judgement->detail, origins);
 }
@@ -134,7 +141,7 @@ static void add_case(Comparison *comparison, const char *key, const Metric *base
     if (judgement.method_changed)
         rule_out(&judgement, STATUS_UNMEASURED,
                  "its graph was timed by another method; measure the base again with this launchtax");
-    if (judgement.counted && judgement.verdict != NOT_COMPARABLE)
+    if (judgement.counted && judgement.verdict != NOT_COMPARABLE && base && new)
         judge_count(&judgement, base, new);
     PUSH(comparison->cases, judgement);
 }

@@ -4,6 +4,7 @@
 #include "analysis/method.h"
 #include "common/pattern.h"
 #include "compare/attribution.h"
+#include "compare/profiles.h"
 #include "store/reader.h"
 
 #include <math.h>
@@ -65,23 +66,6 @@ static void add_parts(Metric *metric, const char *observer, const SummaryRow *su
     PUSH(parts[PART_KERNEL], (double)summary->kernel_ns / items);
 }
 
-/* A profile's times come from one traced process, which is no ground for a verdict. Its counts are. */
-static void add_counts(const Results *results, long case_row, Measurements *measurements) {
-    static const char *const names[] = {"launches", "operations", "waits", "periodic_operations", "periodic_waits"};
-    const CaseRow *row = &results->cases.items[case_row];
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        AUTO_FREE char *key = text_format("%s/%s", row->key, names[i]);
-        Metric *metric = measurements_add(measurements, key);
-        double count = sample_value(results, case_row, names[i]);
-        metric->counted = true;
-        origins_find(results, case_row, names[i], metric);
-        if (isfinite(count) && count >= 0)
-            PUSH(metric->observations, (Observation){0, count, NAN});
-        else
-            metric_mark(metric, METRIC_FAILED, "the profile found no step; name one with --step");
-    }
-}
-
 void measurements_from_results(const Results *results, Measurements *measurements) {
     *measurements = (Measurements){.from_launchtax = true};
     FOR_EACH (fact, results->machine)
@@ -91,8 +75,7 @@ void measurements_from_results(const Results *results, Measurements *measurement
     if (!text_equal(facts_get(&results->run, "outcome"), "complete"))
         strings_add(&measurements->warnings, "the run did not finish");
     if (is_profile(results)) {
-        for (long i = 0; i < (long)results->cases.count; i++)
-            add_counts(results, i, measurements);
+        measurements_add_profile(measurements, results);
         return;
     }
     FOR_EACH (row, results->cases)
@@ -176,6 +159,7 @@ void measurements_add_pair(Measurements *all, const Measurements *one, long pair
             PUSH(merged->observations,
                  metric->whole_ns > 0 ? (Observation){pair, metric->whole_ns, NAN} : metric_median(metric, pair));
         merged->counted = metric->counted;
+        merged->loop = metric->loop;
         origins_copy(merged, metric);
         text_replace(&merged->alias, metric->alias ? text_copy(metric->alias) : NULL);
         for (Tracer tracer = 0; tracer < TRACER_COUNT; tracer++)

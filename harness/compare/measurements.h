@@ -47,8 +47,18 @@ typedef struct {
     ARRAY(Origin) list;
 } Origins;
 
-/* The ways to tell them, from the one that says most. */
-typedef enum { BY_STACK, BY_RANGE, BY_OPERATOR, BY_NAME, ORIGIN_KINDS } OriginKind;
+/* The ways to tell them, from the one that says most. The last only tells one loop from another. */
+typedef enum { BY_STACK, BY_RANGE, BY_OPERATOR, BY_NAME, BY_KERNEL, ORIGIN_KINDS } OriginKind;
+
+enum { MOST_OTHER_LOOPS = 12 };
+
+/* The steps over which a count is a mean. */
+typedef struct {
+    const char *range;               /* the glob that named them, or ""; a phrase */
+    double operations, steps;        /* of the typical one; how many there are */
+    double others[MOST_OTHER_LOOPS]; /* the operations of the profile's other loops, by their place in its tree */
+    double whole, spread;            /* the mean count, of which this may be a part; and its most less its least */
+} CountedLoop;
 
 typedef struct {
     char *key;
@@ -59,7 +69,8 @@ typedef struct {
     ARRAY(Observation) observations;
     double whole_ns; /* if those are stretches of one process, the same figure for all of it; or 0 */
     Numbers parts[TRACER_COUNT][PART_COUNT]; /* nanoseconds for an item, in each traced process */
-    bool counted; /* the observations are no times, but exact counts for a step of a profile */
+    bool counted; /* the observations are no times, but mean counts for a step of a profile */
+    CountedLoop loop;
     Origins origins[ORIGIN_KINDS];
 } Metric;
 

@@ -45,6 +45,13 @@ static void add_stack(Origins *origins, const Results *profile, const FrameRow *
                   phrase("at %s", phrase_of(stack_text(profile, stack))), phrase("%s", name), user->line, 1});
 }
 
+static void find_kernels(const Results *profile, long case_row, Origins *kernels) {
+    FOR_EACH (row, profile->typical)
+        if (row->case_row == case_row && text_equal(row->kind, "kernel"))
+            PUSH(kernels->list,
+                 (Origin){text_copy(profile->names.items[row->name]), text_copy(""), text_copy(""), 0, 1});
+}
+
 static void find_in_step(const Results *profile, long case_row, const char *count, Metric *metric) {
     const TypicalRow *rows = NULL;
     size_t length = 0;
@@ -99,6 +106,7 @@ static void find_in_places(const Results *profile, long case_row, const char *co
 }
 
 void origins_find(const Results *profile, long case_row, const char *count, Metric *metric) {
+    find_kernels(profile, case_row, &metric->origins[BY_KERNEL]);
     if (text_equal(count, "periodic_waits")) {
         metric->origins[BY_STACK].are_known = sample_value(profile, case_row, "stacks") > 0;
         metric->origins[BY_STACK].are_uncounted = true;
@@ -139,6 +147,21 @@ static Lines lines_with(const Origins *origins, size_t *at, const char *key) {
         lines.sum += origins->list.items[*at].count;
     }
     return lines;
+}
+
+static double share_within(const Origins *one, const Origins *other) {
+    double all = 0, shared = 0;
+    size_t at = 0;
+    FOR_EACH (origin, one->list) {
+        all += origin->count;
+        shared += lines_with(other, &at, origin->key).count ? origin->count : 0;
+    }
+    return all > 0 ? shared / all : 1;
+}
+
+double kernels_shared(const Metric *base, const Metric *new) {
+    const Origins *was = &base->origins[BY_KERNEL], *is = &new->origins[BY_KERNEL];
+    return fmax(share_within(was, is), share_within(is, was));
 }
 
 static bool do_the_same(const Origin *a, const Origin *b) {

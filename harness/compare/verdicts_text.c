@@ -30,7 +30,8 @@ static const char *verdict_method(const Comparison *comparison) {
     FOR_EACH (judgement, comparison->cases)
         counted += judgement->counted;
     if (counted && counted == comparison->cases.count)
-        return "Counts for a step are exact, so any rise fails. Traced times are not judged.";
+        return "Counts are means over all steady steps. A rise fails unless the lengths of the runs explain it. "
+               "Traced times are not judged.";
     AUTO_FREE Numbers detectable = {0};
     size_t base = 0, new = 0;
     FOR_EACH (judgement, comparison->cases) {
@@ -58,7 +59,7 @@ const char *verdict_interval(const Judgement *judgement) {
 }
 
 static char *format_value(const Judgement *judgement, double value) {
-    return judgement->counted && !isnan(value) ? text_format("%.10g", value) : format_duration(value);
+    return judgement->counted && !isnan(value) ? text_format("%.10g", rounded_count(value)) : format_duration(value);
 }
 
 static Grid verdict_grid(const Judgement *cases, size_t count, bool backwards) {

@@ -10,24 +10,27 @@
 /* A dashboard sees one run at a time, and draws a step where the method changed. This shows beside the point. */
 static const char ONE_STREAM_METHOD[] = "; method: one stream so far";
 
-/* What a profile gives a dashboard, for each step. */
+/* What a profile gives a dashboard, as means over its steps. */
 static const char *const profile_counts[] = {"launches", "operations", "waits"};
 
 static bool has_step(const Export *export, long case_row) {
     return export->selected[case_row] && sample_value(export->results, case_row, "step") > 0;
 }
 
+static json_t *mean_count(const Export *export, long case_row, size_t count) {
+    return json_figure(sample_value(export->results, case_row, phrase("mean_%s", profile_counts[count])));
+}
+
 static void add_profile_benchmarks(const Export *export, json_t *rows) {
     for (long i = 0; i < (long)export->results->cases.count; i++) {
         if (!has_step(export, i))
             continue;
-        json_t *ns = json_figure(sample_value(export->results, i, "step"));
+        json_t *ns = json_figure(sample_value(export->results, i, "mean_step"));
         json_t *row =
             json_pack("{s:o, s:s, s:i, s:O, s:o, s:s}", "name", json_text(export->results->cases.items[i].key),
                       "run_type", "iteration", "iterations", 1, "real_time", ns, "cpu_time", ns, "time_unit", "ns");
         for (size_t count = 0; count < COUNT_OF(profile_counts); count++)
-            json_object_set_new(row, profile_counts[count],
-                                json_figure(sample_value(export->results, i, profile_counts[count])));
+            json_object_set_new(row, profile_counts[count], mean_count(export, i, count));
         json_array_append_new(rows, row);
     }
 }
@@ -36,7 +39,7 @@ static void add_profile_counts(const Export *export, long case_row, json_t *rows
     for (size_t i = 0; i < COUNT_OF(profile_counts); i++) {
         AUTO_FREE char *name = text_format("%s/%s", export->results->cases.items[case_row].key, profile_counts[i]);
         json_array_append_new(rows, json_pack("{s:o, s:s, s:o}", "name", json_text(name), "unit", "a step", "value",
-                                              json_figure(sample_value(export->results, case_row, profile_counts[i]))));
+                                              mean_count(export, case_row, i)));
     }
 }
 

@@ -1,7 +1,7 @@
 /* The life of an analysis, and what its parts share. process_case.c and untraced.c fill it. */
 #include "profile/analyse.h"
 
-#include "profile/model/prediction.h"
+#include "profile/stored.h"
 
 #include <search.h>
 
@@ -45,18 +45,6 @@ bool analysis_has_step(const Analysis *analysis) {
         if (summary->median_ns > 0)
             return true;
     return false;
-}
-
-void analysis_add_costs(Analysis *analysis, const Costs *costs) {
-    costs_store(costs, &analysis->results);
-    for (long i = 0; i < (long)analysis->results.cases.count; i++)
-        prediction_store(&analysis->results, i);
-}
-
-void analysis_add_lent_costs(Analysis *analysis, const Costs *costs, const char *gpu) {
-    if (!text_equal(facts_get(&analysis->results.machine, "gpu"), gpu))
-        PUSH(analysis->results.notes, text_format(OTHER_GPUS_COSTS ", %s", gpu));
-    analysis_add_costs(analysis, costs);
 }
 
 bool analysis_save(Analysis *analysis, Error *error) {

@@ -1,11 +1,9 @@
-/* The second step of a profile: from spools to a result file. It starts no process and needs no GPU.
+/* An analysis under way, from spools to a result file. It starts no process and needs no GPU.
  *
- * Open it, add the spools, and then whatever else is known. The caller adds to `results` the facts and notes on where
- * the trace came from. */
+ * Open it, add the spools with process_case.h, and then whatever else is known. The caller adds to `results` the facts
+ * and notes on where the trace came from. */
 #pragma once
 
-#include "profile/events/trace.h"
-#include "profile/model/costs.h"
 #include "store/writer.h"
 
 /* Whole steps between the ends of two waits: one, unless the program waits only now and then. */
@@ -44,29 +42,12 @@ typedef struct {
 /* With no path, the results are only in memory, and lack the large tables. */
 Analysis analysis_open(const char *path, const char *program, const char *step_name);
 
-/* Whatever is wrong with the spool becomes a note. A process that did nothing on the GPU gets no case. */
-void analysis_add_spool(Analysis *analysis, const char *path);
-
 void analysis_add_row(Analysis *analysis, TableId table, const void *row); /* to one of the large tables */
 
 /* Its row of /names, where it is added if it is new and `may_add`. Else ABSENT. */
 int32_t analysis_name(Analysis *analysis, const char *text, bool may_add);
 
 bool analysis_has_step(const Analysis *analysis);
-
-/* What a step takes without the tracer: as the user says, or from a rerun's spools. */
-void analysis_add_untraced(Analysis *analysis, double ns);
-void analysis_set_untraced(Analysis *analysis, long case_row, double ns);
-void analysis_time_untraced_part(Analysis *analysis, const Trace *trace); /* of the last case, if it has one */
-bool analysis_can_use_rerun(const Analysis *analysis);
-void analysis_add_rerun(Analysis *analysis, const char *folder, const char *how_it_failed); /* or NULL */
-
-/* Stores the costs, and predicts each step as a graph. It comes after the untraced time. */
-void analysis_add_costs(Analysis *analysis, const Costs *costs);
-
-/* The same for those of --costs, with a note that starts so if `gpu` is not the profile's. */
-#define OTHER_GPUS_COSTS "the costs are from another GPU"
-void analysis_add_lent_costs(Analysis *analysis, const Costs *costs, const char *gpu);
 
 bool analysis_save(Analysis *analysis, Error *error);
 void analysis_free(Analysis *analysis); /* leaves no file unless it was saved */

@@ -1,11 +1,11 @@
 /* Turns the spool of one process into a case of the profile: finds its steps, writes every call and operation, and
  * sums them up. */
-#include "profile/analyse.h"
+#include "profile/process_case.h"
 
-#include "analysis/statistics.h"
 #include "analysis/summary.h"
-#include "profile/loops/rhythms.h"
-#include "profile/loops/typical_step.h"
+#include "profile/loops/steady.h"
+#include "profile/model/prediction.h"
+#include "profile/model/untraced.h"
 #include "profile/places/attribution.h"
 #include "profile/places/sightings.h"
 
@@ -37,9 +37,10 @@ typedef struct {
     Attribution attribution;
     Sightings sightings;
     StepSample sample;
-    Beats beats;
+    SteadySteps steady;
+    StepTerms terms; /* summed over the steps that are timed */
     ARRAY(StreamUse) streams;
-    bool warm;
+    int64_t warm_up, all_steps;
     int64_t busy_streams, steps, found, in_steps, unfinished, orphans;
     Event last_wait, marked_wait; /* the latest that is numbered; and the latest at the end of the last span */
     StepMarks marks;
@@ -128,33 +129,48 @@ static void mark_span(Process *process) {
 /* Of a step in which stacks were taken. Attribution takes the gap for a part that was not traced. */
 static void leave_out_of_times(Process *process, const Piece *piece) {
     int64_t found = process->found;
-    beats_add(&process->beats, piece, false);
     write_events(process, piece, ABSENT);
     process->in_steps += process->found - found;
     process->marked_wait = process->last_wait = (Event){0};
 }
 
+static void time_step(Process *process, const SampledStep *step, char *const *names) {
+    steady_time(&process->steady, step->stretch);
+    terms_add(&process->terms, (Step){step->rows.items, step->rows.count}, names);
+}
+
+static void take_step(Process *process, const Piece *piece, bool has_stacks) {
+    SampledStep step = step_describe(piece->events, piece->count, piece->stretch);
+    steady_count(&process->steady, &step);
+    if (has_stacks) {
+        free(step.rows.items);
+        return;
+    }
+    if (!step.lost && !step.unfinished)
+        time_step(process, &step, process->trace->spool.names.items);
+    sample_offer(&process->sample, step, process->steps);
+}
+
 static void take_piece(const Piece *piece, void *context) {
     Process *process = context;
-    /* The first step loads the kernels, unless it is the only one that the user named. */
-    bool counts = piece->is_step && process->warm && process->steps < INT32_MAX;
-    if (sightings_add(&process->sightings, piece, counts)) {
+    bool counts = piece->is_step && process->all_steps++ >= process->warm_up && process->steps < INT32_MAX;
+    bool has_stacks = sightings_add(&process->sightings, piece, counts);
+    if (counts)
+        take_step(process, piece, has_stacks);
+    if (has_stacks) {
         leave_out_of_times(process, piece);
         return;
     }
     for (Share share = 0; share < SHARE_COUNT; share++)
         process->shares_ns[share] += (double)piece->stretch.shares_ns[share];
-    beats_add(&process->beats, piece, true);
     attribution_add(&process->attribution, piece, counts);
     if (!piece->count)
         return;
-    process->warm = process->warm || piece->is_step;
     int32_t round = counts ? (int32_t)process->steps++ : ABSENT;
     if (counts) {
         analysis_add_row(
             process->analysis, TABLE_ROUNDS,
             &(RoundRow){process->case_row, process->case_row, round, piece->stretch.host_ns, piece->stretch.total_ns});
-        sample_offer(&process->sample, piece->events, piece->count, round, piece->stretch);
         process->steps_ns += (double)piece->stretch.total_ns;
     }
     if (!process->sample.steps.count)
@@ -191,44 +207,19 @@ static void store_totals(const Process *process) {
         qsort(results->typical.items + first, results->typical.count - first, sizeof(TypicalRow), compare_names);
 }
 
-/* Gives the time that they add to the mean step. */
-static double store_rhythms(const Process *process, int64_t operations, int64_t waits) {
-    Results *results = &process->analysis->results;
-    Rhythm rhythms[MOST_RHYTHMS];
-    double more_operations = 0, more_waits = 0, more_ns = 0;
-    for (size_t i = 0, count = beats_rhythms(&process->beats, operations, waits, rhythms); i < count; i++) {
-        rhythm_store(results, process->case_row, i, rhythms[i]);
-        more_operations += rhythms[i].operations / rhythms[i].steps;
-        more_waits += rhythms[i].waits / rhythms[i].steps;
-        more_ns += rhythms[i].ns / rhythms[i].steps;
-    }
-    add_sample(results, process->case_row, "periodic_operations", more_operations, "a step");
-    add_sample(results, process->case_row, "periodic_waits", more_waits, "a step");
-    return more_ns;
-}
-
 static void store_step(Process *process, SummaryRow *summary) {
     Results *results = &process->analysis->results;
-    Numbers times = {0};
-    FOR_EACH (step, process->sample.steps)
-        PUSH(times, (double)step->stretch.total_ns);
-    summary->low_ns = llround(quantile(&times, 0.1));
-    summary->median_ns = llround(take_median(&times));
     SampledStep step = sample_reduce(&process->sample);
     summary->host_ns = step.stretch.host_ns;
-    int64_t waits = 0, operations = 0;
-    FOR_EACH (row, step.rows) {
+    FOR_EACH (row, step.rows)
         add_typical_row(process, *row);
-        waits += is_wait(row);
-        operations += is_operation(row);
-    }
     CaseRow *row = LAST(results->cases);
-    row->steps = row->launches = operations;
-    if (step.lost && !*row->reason)
-        text_replace(&row->reason, text_copy(LOST_REASON));
+    row->steps = row->launches = step.operations;
+    if (step.lost)
+        withhold_verdict(results, process->case_row, REASON_LOST);
     add_sample(results, process->case_row, "launches", (double)step.launches, "a step");
     add_sample(results, process->case_row, "operations", (double)row->steps, "a step");
-    add_sample(results, process->case_row, "waits", (double)waits, "a step");
+    add_sample(results, process->case_row, "waits", (double)step.waits, "a step");
     add_sample(results, process->case_row, "stream_waits", (double)step.joins, "a step");
     add_sample(results, process->case_row, "step_issuing", (double)step.stretch.host_ns, "ns");
     add_sample(results, process->case_row, "step", (double)step.stretch.total_ns, "ns");
@@ -236,9 +227,15 @@ static void store_step(Process *process, SummaryRow *summary) {
         add_sample(results, process->case_row, step_metrics[share], (double)step.stretch.shares_ns[share], "ns");
     add_sample(results, process->case_row, "trace_in_steps", process->steps_ns, "ns");
     add_sample(results, process->case_row, "operations_in_steps", (double)process->in_steps, "");
-    double periodic_ns = store_rhythms(process, row->steps, waits);
-    if (periodic_ns > (double)step.stretch.total_ns && !process->trace->ranges.count && !*row->reason)
-        text_replace(&row->reason, text_copy(MINOR_REASON));
+    if (!process->steady.times_ns.count)
+        time_step(process, &step, process->trace->spool.names.items);
+    terms_store(&process->terms, results, process->case_row);
+    steady_store(&process->steady, results, summary);
+    add_sample(results, process->case_row, "steps", (double)process->all_steps, "");
+    if (process->trace->ranges.count) {
+        facts_set(&results->run, STEP_RANGE_FACT, process->analysis->step_name);
+        add_sample(results, process->case_row, "by_ranges", 1, "");
+    }
     process->marks.by_ranges = process->trace->ranges.count && step.ends_with_wait;
     add_sample(results, process->case_row, "calls", (double)step.calls, "a step");
     add_sample(results, process->case_row, "can_rerun", marks_can_time(&process->marks), "");
@@ -268,6 +265,8 @@ static void add_case(Process *process, const StepPlan *plan, StepCounts counts) 
     PUSH(results->cases, (CaseRow){key, text_copy(PROFILE_WORKLOAD), text_copy("program"), text_copy("traced"),
                                    text_copy("ok"), text_copy(trace->spool.no_verdict ? trace->spool.no_verdict : ""),
                                    ABSENT, 1, ABSENT, how, text_copy(key_parameters(key)), STRATEGY_UNKNOWN});
+    if (trace->spool.no_verdict)
+        withhold_verdict(results, process->case_row, REASON_TRACER);
     PUSH(results->processes,
          (ProcessRow){text_copy("cupti"), 0, ABSENT, trace->spool.complete ? trace->spool.dropped : ABSENT,
                       (int64_t)trace->epoch_ns, text_copy(trace_is_whole(trace) ? "ok" : "cut short")});
@@ -294,7 +293,7 @@ static void add_case(Process *process, const StepPlan *plan, StepCounts counts) 
     PUSH(analysis->marks, process->marks);
 }
 
-static void list_notes(const Process *process, const StepPlan *plan, Strings *notes) {
+static void list_trace_notes(const Process *process, Strings *notes) {
     const Trace *trace = process->trace;
     FOR_EACH (note, trace->spool.notes)
         strings_add(notes, *note);
@@ -311,6 +310,10 @@ static void list_notes(const Process *process, const StepPlan *plan, Strings *no
                                  (long long)trace->in_conditionals));
     if (process->orphans)
         PUSH(*notes, text_format("%lld operations have no record of their call", (long long)process->orphans));
+}
+
+static void list_step_notes(const Process *process, const StepPlan *plan, Strings *notes) {
+    const Trace *trace = process->trace;
     if (plan->one_thread)
         strings_add(notes, "several threads launch in no fixed order; the other threads count towards busy time, but "
                            "not in the step's counts or its graph");
@@ -349,7 +352,7 @@ static StepPlan plan_steps(const Analysis *analysis, Trace *trace) {
     return plan;
 }
 
-static void add_process(Analysis *analysis, Trace *trace, Strings *notes) {
+static void add_process(Analysis *analysis, Trace *trace, Strings *notes, Strings *step_notes) {
     AUTO(step_plan_free) StepPlan plan = plan_steps(analysis, trace);
     AUTO_FREE int32_t *name_rows = allocate(trace->spool.names.count, sizeof *name_rows);
     AUTO_FREE NameTotal *totals = allocate(trace->spool.names.count, sizeof *totals);
@@ -360,10 +363,12 @@ static void add_process(Analysis *analysis, Trace *trace, Strings *notes) {
                        totals,
                        .sightings = {analysis, trace, (int32_t)analysis->results.cases.count},
                        .marks = {trace->spool.rank, analysis->spools},
-                       .sample.seed = {0x330e, 0xabcd, 0x1234},
-                       .warm = trace->ranges.count && (analysis->warmed_up || trace->ranges.count == 1)};
+                       .sample.seed = {0x330e, 0xabcd, 0x1234}};
     if (uses_gpu(trace)) {
-        sightings_plan(&process.sightings, &plan, process.warm);
+        /* The first step loads the kernels, unless it is the only one that the user named. */
+        bool first_counts = trace->ranges.count && (analysis->warmed_up || trace->ranges.count == 1);
+        process.warm_up = warm_up_steps(trace, &plan, !first_counts);
+        sightings_plan(&process.sightings, &plan, first_counts);
         attribution_start(&process.attribution, analysis, trace, process.case_row, notes);
         add_case(&process, &plan, steps_walk(trace, &plan, take_piece, &process));
         attribution_store(&process.attribution, process.sample.steps.count > 0, notes);
@@ -378,10 +383,11 @@ static void add_process(Analysis *analysis, Trace *trace, Strings *notes) {
         if (trace->spool.cupti_version)
             facts_set(&analysis->results.machine, "cupti", version);
     }
-    list_notes(&process, &plan, notes);
+    list_trace_notes(&process, notes);
+    list_step_notes(&process, &plan, step_notes);
     sightings_free(&process.sightings);
     sample_free(&process.sample);
-    free(process.beats.kinds.items);
+    free(process.steady.times_ns.items);
     free(process.streams.items);
     free(process.scratch.items);
 }
@@ -391,17 +397,15 @@ void analysis_add_spool(Analysis *analysis, const char *path) {
     size_t cases = results->cases.count;
     AUTO(trace_close) Trace trace;
     Error error = {0};
-    AUTO_STRINGS Strings notes = {0};
+    AUTO_STRINGS Strings notes = {0}, step_notes = {0};
     if (trace_open(&trace, path, analysis->step_name, &error))
-        add_process(analysis, &trace, &notes);
+        add_process(analysis, &trace, &notes, &step_notes);
     else
         strings_add(&notes, error.message);
-    FOR_EACH (note, notes) {
-        text_replace(note, text_format("%s: %s",
-                                       results->cases.count > cases ? basename(LAST(results->cases)->key)
-                                                                    : "a process that is left out",
-                                       *note));
-        strings_intern(&results->notes, *note);
-    }
+    const char *who = results->cases.count > cases ? basename(LAST(results->cases)->key) : "a process that is left out";
+    FOR_EACH (note, notes)
+        strings_intern(&results->notes, phrase("%s: %s", who, *note));
+    FOR_EACH (note, step_notes)
+        add_analysis_note(results, text_format("%s: %s", who, *note));
     analysis->spools++;
 }

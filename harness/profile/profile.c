@@ -2,7 +2,10 @@
 #include "profile/profile.h"
 
 #include "common/interrupt.h"
+#include "profile/model/prediction.h"
 #include "profile/model/tracer_cost.h"
+#include "profile/model/untraced.h"
+#include "profile/process_case.h"
 #include "profile/show/show.h"
 #include "store/reader.h"
 #include "trace/spool_reader.h"
@@ -51,12 +54,13 @@ static bool add_spools(Profile *profile) {
 }
 
 static void add_rerun(Profile *profile) {
-    Strings *notes = &profile->analysis.results.notes;
+    Results *results = &profile->analysis.results;
     if (profile->recording.end.exit_status != 0) {
-        strings_add(notes, "it was not run again, since it failed");
+        add_analysis_note(results, text_copy("it was not run again, since it failed"));
     } else if (!analysis_can_use_rerun(&profile->analysis)) {
-        strings_add(notes,
-                    "it was not run again: only a loop that waits for the GPU can be timed so; use --untraced-step");
+        add_analysis_note(
+            results,
+            text_copy("it was not run again: only a loop that waits for the GPU can be timed so; use --untraced-step"));
     } else {
         print_line(stderr, "launchtax: running it again, with only its waits timed");
         AUTO_FREE char *folder = text_format("%s/rerun", profile->folder);
@@ -75,17 +79,17 @@ static void add_machine_and_costs(Profile *profile) {
     double tracer_ns = 0;
     if (profile->costs_gpu) {
         tracer_launch_store(results, tracer_launch_ns_in(profile->settings->costs_path));
-        analysis_add_lent_costs(&profile->analysis, &profile->costs, profile->costs_gpu);
+        prediction_store(results, &profile->costs, profile->costs_gpu);
     } else if (analysis_has_step(&profile->analysis)) {
         if (inspected && machine.gpus.count)
             print_line(stderr, "launchtax: measuring what a launch costs here (--costs FILE goes without)");
-        if (inspected && record_costs(worker, &machine, &profile->costs, &tracer_ns, &error)) {
+        if (inspected && costs_measure(worker, &machine, &profile->costs, &tracer_ns, &error)) {
             tracer_launch_store(results, tracer_ns);
-            analysis_add_costs(&profile->analysis, &profile->costs);
+            prediction_store(results, &profile->costs, "");
         } else {
-            PUSH(results->notes,
-                 text_format("there is no prediction without launch costs, which --costs FILE can supply: %s",
-                             error.message));
+            add_analysis_note(
+                results, text_format("there is no prediction without launch costs, which --costs FILE can supply: %s",
+                                     error.message));
         }
     }
 }
@@ -107,12 +111,13 @@ static bool analyse(Profile *profile) {
 }
 
 /* A full disk costs the file, but not what an hour's run has found. */
-static bool save_and_show(Analysis *analysis, const char *path, FILE *out, Error *error) {
+static bool save_and_show(Analysis *analysis, const char *path, bool in_detail, FILE *out, Error *error) {
     AUTO(results_free) Results saved = {0};
     bool ok = analysis_save(analysis, error) && results_load(path, &saved, error);
-    print_profile(ok ? &saved : &analysis->results, out);
+    print_profile(ok ? &saved : &analysis->results, in_detail, out);
     if (ok)
-        print_line(out, "Results: %s (`launchtax report` makes a page of it)", path);
+        print_line(out, "Results: %s (`launchtax report` makes a page of it, and with --details prints its tables)",
+                   path);
     return ok;
 }
 
@@ -120,7 +125,7 @@ static bool save_and_show(Analysis *analysis, const char *path, FILE *out, Error
 static void finish(Profile *profile) {
     Error error = {0};
     fputc('\n', stderr);
-    if (!save_and_show(&profile->analysis, profile->settings->path, stderr, &error))
+    if (!save_and_show(&profile->analysis, profile->settings->path, profile->settings->in_detail, stderr, &error))
         print_line(stderr, "launchtax: %s", error.message);
 }
 
@@ -143,5 +148,6 @@ void profile_program(const ProfileSettings *settings, ProgramEnd *end, Error *er
 bool profile_file(const FromSettings *settings, Error *error) {
     interrupt_install();
     AUTO(analysis_free) Analysis analysis;
-    return analyse_file(settings, &analysis, error) && save_and_show(&analysis, settings->path, stdout, error);
+    return analyse_file(settings, &analysis, error) &&
+           save_and_show(&analysis, settings->path, settings->in_detail, stdout, error);
 }

@@ -1,8 +1,7 @@
-/* `launchtax profile`, in three steps: record.h leaves spools in a folder, analyse.h turns those into a result file,
- * and show.h prints that. None of them includes another. */
+/* `launchtax profile`: gets a trace, takes it through the rooms into a result file, and prints its findings. */
 #pragma once
 
-#include "profile/source/from.h"
+#include "profile/from.h"
 #include "profile/source/record.h"
 
 typedef struct {
@@ -11,12 +10,12 @@ typedef struct {
     const char *step_name, *costs_path; /* or NULL */
     double untraced_ns;                 /* or 0 */
     long loop_number;                   /* from 1, or 0 */
-    bool rerun;
+    bool rerun, in_detail;
     Worker worker;
 } ProfileSettings;
 
 /* Prints to standard error, since the output is the program's. Sets `error` only if the program was not tried. */
 void profile_program(const ProfileSettings *settings, ProgramEnd *end, Error *error);
 
-/* With the first step replaced by a file that has a trace. Prints to standard output. */
+/* The same for a trace that is in a file. Prints to standard output. */
 bool profile_file(const FromSettings *settings, Error *error);

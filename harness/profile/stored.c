@@ -1,6 +1,8 @@
 /* The names and layout of what a profile keeps in /samples and /typical. */
 #include "profile/stored.h"
 
+#include "analysis/sites.h"
+
 #include <math.h>
 
 const char *const step_metrics[SHARE_COUNT] = {"step_busy", "step_launching", "step_waiting",
@@ -8,10 +10,64 @@ const char *const step_metrics[SHARE_COUNT] = {"step_busy", "step_launching", "s
 const char *const trace_metrics[SHARE_COUNT] = {"trace_busy", "trace_launching", "trace_waiting",
                                                 "trace_host", "trace_cuda",      "trace_unexplained"};
 
+const char *const frame_kinds[SPOOL_FRAME_KINDS] = {USERS_FRAME, LIBRARYS_FRAME, MODULE_FRAME};
+
 void add_sample(Results *results, long case_row, const char *metric, double value, const char *unit) {
     if (isfinite(value))
         PUSH(results->samples,
              (SampleRow){(int32_t)case_row, (int32_t)case_row, text_copy(metric), value, text_copy(unit)});
+}
+
+void add_mean(Results *results, long case_row, const char *metric, double value, const char *unit) {
+    add_sample(results, case_row, phrase("mean_%s", metric), value, unit);
+}
+
+double mean_value(const Results *results, long case_row, const char *metric) {
+    return sample_value(results, case_row, phrase("mean_%s", metric));
+}
+
+double timed_steps(const Results *results, long case_row) {
+    FOR_EACH (row, results->summary)
+        if (row->case_row == case_row)
+            return row->rounds;
+    return 0;
+}
+
+const ReasonName reasons[REASON_COUNT] = {
+    [REASON_TRACER] = {"tracer"},
+    [REASON_LOST] = {"lost-records", "the step has launches whose work is missing from the trace"},
+    [REASON_STACKS] =
+        {"stacks", "the run is so short that taking stacks slowed its steps; run more of them, or give --no-stacks"},
+    [REASON_NO_STEP] = {"no-step", "no repeating step explains the trace"},
+    [REASON_NO_COSTS] = {"no-costs", "the launch costs are unknown"},
+    [REASON_CONDITIONALS] = {"conditional-nodes", "the work of a graph's conditional nodes is not in the step"},
+    [REASON_UNEXPLAINED] = {"unexplained"}};
+
+Reason stored_reason(const Results *results, long case_row) {
+    double code = sample_value(results, case_row, "no_verdict");
+    return code >= REASON_TRACER && code <= REASON_STACKS ? (Reason)code : REASON_NONE;
+}
+
+void withhold_verdict(Results *results, long case_row, Reason reason) {
+    if (stored_reason(results, case_row) != REASON_NONE)
+        return;
+    add_sample(results, case_row, "no_verdict", reason, "");
+    if (reasons[reason].words)
+        text_replace(&results->cases.items[case_row].reason, text_copy(reasons[reason].words));
+}
+
+void mark_analysis_note(Results *results, size_t row) {
+    AUTO_FREE char *rows = text_format("%s[%zu]", facts_get(&results->run, ANALYSIS_NOTES_FACT), row);
+    facts_set(&results->run, ANALYSIS_NOTES_FACT, rows);
+}
+
+void add_analysis_note(Results *results, char *text) {
+    mark_analysis_note(results, strings_intern(&results->notes, text));
+    free(text);
+}
+
+bool is_analysis_note(const Results *results, size_t row) {
+    return strstr(facts_get(&results->run, ANALYSIS_NOTES_FACT), phrase("[%zu]", row));
 }
 
 Step step_of_case(const Results *results, long case_row) {
@@ -33,43 +89,36 @@ KernelSpan kernel_span(Step step) {
     return span;
 }
 
-static void add_numbered(Results *results, long case_row, const char *group, size_t index, const char *field,
-                         double value, const char *unit) {
-    AUTO_FREE char *metric = text_format("%s_%zu_%s", group, index + 1, field);
-    add_sample(results, case_row, metric, value, unit);
+OutsideGraphs outside_graphs(Step step) {
+    OutsideGraphs outside = {0};
+    FOR_EACH (row, step) {
+        if (row->in_graph) {
+            outside.graphs += row->call_ns > 0 || row == step.items || !row[-1].in_graph;
+            outside.nodes++;
+        } else if (is_operation(row)) {
+            outside.operations++;
+            outside.ns += (double)row->duration_ns;
+        }
+    }
+    return outside;
 }
 
-static double numbered(const Results *results, long case_row, const char *group, size_t index, const char *field) {
-    AUTO_FREE char *metric = text_format("%s_%zu_%s", group, index + 1, field);
-    return sample_value(results, case_row, metric);
+static const char *loop_metric(size_t index, const char *field) {
+    return phrase("loop_%zu_%s", index + 1, field);
 }
 
 void loop_store(Results *results, long case_row, size_t index, LoopFigures loop) {
-    add_numbered(results, case_row, "loop", index, "operations", loop.operations, "");
-    add_numbered(results, case_row, "loop", index, "repeats", loop.repeats, "");
-    add_numbered(results, case_row, "loop", index, "share", loop.share, "");
-    add_numbered(results, case_row, "loop", index, "parent", loop.parent, "");
+    add_sample(results, case_row, loop_metric(index, "operations"), loop.operations, "");
+    add_sample(results, case_row, loop_metric(index, "repeats"), loop.repeats, "");
+    add_sample(results, case_row, loop_metric(index, "share"), loop.share, "");
+    add_sample(results, case_row, loop_metric(index, "parent"), loop.parent, "");
 }
 
 bool loop_read(const Results *results, long case_row, size_t index, LoopFigures *loop) {
-    *loop = (LoopFigures){numbered(results, case_row, "loop", index, "operations"),
-                          numbered(results, case_row, "loop", index, "repeats"),
-                          numbered(results, case_row, "loop", index, "share"),
-                          (int)fmin(fmax(numbered(results, case_row, "loop", index, "parent"), -1), (double)index - 1)};
+    double parent = sample_value(results, case_row, loop_metric(index, "parent"));
+    *loop = (LoopFigures){sample_value(results, case_row, loop_metric(index, "operations")),
+                          sample_value(results, case_row, loop_metric(index, "repeats")),
+                          sample_value(results, case_row, loop_metric(index, "share")),
+                          (int)fmin(fmax(parent, -1), (double)index - 1)};
     return loop->repeats > 0;
-}
-
-void rhythm_store(Results *results, long case_row, size_t index, Rhythm rhythm) {
-    add_numbered(results, case_row, "rhythm", index, "steps", rhythm.steps, "steps");
-    add_numbered(results, case_row, "rhythm", index, "operations", rhythm.operations, "");
-    add_numbered(results, case_row, "rhythm", index, "waits", rhythm.waits, "");
-    add_numbered(results, case_row, "rhythm", index, "time", rhythm.ns, "ns");
-}
-
-bool rhythm_read(const Results *results, long case_row, size_t index, Rhythm *rhythm) {
-    *rhythm = (Rhythm){numbered(results, case_row, "rhythm", index, "steps"),
-                       numbered(results, case_row, "rhythm", index, "operations"),
-                       numbered(results, case_row, "rhythm", index, "waits"),
-                       numbered(results, case_row, "rhythm", index, "time")};
-    return index < MOST_RHYTHMS && rhythm->steps > 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/results.h"
+#include "trace/spool.h"
 
 /* The GPU was busy, or else idle for one of five reasons. */
 typedef enum {
@@ -32,14 +33,44 @@ extern const char *const step_metrics[SHARE_COUNT], *const trace_metrics[SHARE_C
 /* The root's attribute with the number that --loop gave. */
 #define LOOP_FACT "loop"
 
+/* The root's attributes with the glob over ranges that named the step; with the GPU of the costs that --costs lent; and
+ * with the rows of the notes on the analysis. */
+#define STEP_RANGE_FACT "step_range"
+#define COSTS_GPU_FACT "costs_gpu"
+#define ANALYSIS_NOTES_FACT "analysis_notes"
+
+extern const char *const frame_kinds[SPOOL_FRAME_KINDS]; /* as /frames has them */
+
 /* The kinds of /ranges. */
 #define RANGE_KIND "range"
 #define OPERATOR_KIND "op"
 
-/* The reasons for no verdict that depend on which step was chosen. */
-#define LOST_REASON "the step has launches whose work is missing from the trace"
-#define MINOR_REASON "the work that comes every so many steps takes longer than those steps; name your step with --step"
-#define STACKS_REASON "the run is so short that taking stacks slowed its steps; run more of them, or give --no-stacks"
+/* Why there is no verdict. The first few are stored, as the sample `no_verdict`, so their numbers stay. */
+typedef enum {
+    REASON_NONE,
+    REASON_TRACER, /* the case's `reason` has its words */
+    REASON_LOST,
+    REASON_STACKS,
+    REASON_NO_STEP,
+    REASON_NO_COSTS,
+    REASON_CONDITIONALS,
+    REASON_UNEXPLAINED,
+    REASON_COUNT
+} Reason;
+
+typedef struct {
+    const char *id, *words;
+} ReasonName;
+
+extern const ReasonName reasons[REASON_COUNT];
+
+void withhold_verdict(Results *results, long case_row, Reason reason); /* the first reason stays */
+Reason stored_reason(const Results *results, long case_row);
+
+/* A note on this analysis, and not on its trace, is dropped by the next one. add_analysis_note takes the text. */
+void add_analysis_note(Results *results, char *text);
+void mark_analysis_note(Results *results, size_t row);
+bool is_analysis_note(const Results *results, size_t row);
 
 /* A pause of the GPU is in /pauses if it lasts so long. */
 enum { LISTED_PAUSE_MS = 1, LISTED_PAUSE_NS = LISTED_PAUSE_MS * 1000000 };
@@ -49,6 +80,12 @@ enum { LISTED_PAUSE_MS = 1, LISTED_PAUSE_NS = LISTED_PAUSE_MS * 1000000 };
 
 /* A case of a profile is one process, with the same row number. A value that is not finite is left out. */
 void add_sample(Results *results, long case_row, const char *metric, double value, const char *unit);
+
+/* The mean over all steady steps, of what the metric gives for the typical one. */
+void add_mean(Results *results, long case_row, const char *metric, double value, const char *unit);
+double mean_value(const Results *results, long case_row, const char *metric);
+
+double timed_steps(const Results *results, long case_row); /* over which /places and /pauses are sums */
 
 /* One case's rows of /typical. */
 typedef struct {
@@ -82,6 +119,13 @@ typedef struct {
 
 KernelSpan kernel_span(Step step);
 
+typedef struct {
+    double graphs, nodes;
+    double operations, ns; /* of the rest */
+} OutsideGraphs;
+
+OutsideGraphs outside_graphs(Step step);
+
 /* A loop of the tree. Each comes before those inside it. The sample `step_loop` is the index of the step's. */
 typedef struct {
     double operations, repeats; /* of a pass; and the passes in the whole trace */
@@ -89,16 +133,6 @@ typedef struct {
     int parent;                 /* the index of the loop around it, or -1 */
 } LoopFigures;
 
-/* Work that comes every so many steps. */
-typedef struct {
-    double steps;
-    double operations, waits, ns; /* beyond those of the step */
-} Rhythm;
-
-enum { MOST_RHYTHMS = 3 };
-
 /* `index` counts from 0. Reading gives false past the last. */
 void loop_store(Results *results, long case_row, size_t index, LoopFigures loop);
 bool loop_read(const Results *results, long case_row, size_t index, LoopFigures *loop);
-void rhythm_store(Results *results, long case_row, size_t index, Rhythm rhythm);
-bool rhythm_read(const Results *results, long case_row, size_t index, Rhythm *rhythm);

@@ -7,6 +7,7 @@ EMBED_PLOT(plot_frame, "plots/frame.gp");
 EMBED_PLOT(plot_bars, "plots/bars.gp");
 EMBED_PLOT(plot_lines, "plots/lines.gp");
 EMBED_PLOT(plot_matrix, "plots/matrix.gp");
+EMBED_PLOT(plot_series, "plots/series.gp");
 EMBED_PLOT(plot_spans, "plots/spans.gp");
 EMBED_PLOT(plot_timeline, "plots/timeline.gp");
 
@@ -76,6 +77,26 @@ void draw_bars(Page *page, const Chart *chart, Bars *bars) {
     plot_texts(&plot, "strategies", &strategies);
     finish(&plot, page, chart, SCREEN_ANY, plot_bars);
     free(bars->items);
+}
+
+void draw_series(Page *page, const Chart *chart, Numbers *values) {
+    enum { MOST_BARS = 340 }; /* a pixel each */
+    if (values->count > 1) {
+        Plot plot;
+        begin(&plot, page, chart, SCREEN_ANY, "a line for each bar: from, to, the mean of its values, the largest");
+        plot_text(&plot, "y_axis", "%s", clipped_text(chart->y_axis, TITLE_WIDTH));
+        for (size_t bar = 0, bars = MIN(values->count, MOST_BARS); bar < bars; bar++) {
+            size_t from = values->count * bar / bars, to = values->count * (bar + 1) / bars;
+            double sum = 0, most = 0;
+            for (size_t i = from; i < to; i++) {
+                sum += values->items[i];
+                most = fmax(most, values->items[i]);
+            }
+            fprintf(plot.data, "%zu %zu %.5g %.5g\n", from, to, sum / (double)(to - from), most);
+        }
+        finish(&plot, page, chart, SCREEN_ANY, plot_series);
+    }
+    free(values->items);
 }
 
 static void keep_drawable(Points *points) {

@@ -1,4 +1,4 @@
-/* The five shapes that a page's charts take. Each function draws one, puts it on the page and frees its data; with
+/* The shapes that a page's charts take. Each function draws one, puts it on the page and frees its data; with
  * nothing to show it does nothing else. Texts are not owned. A strategy gives the colour. */
 #pragma once
 
@@ -19,6 +19,8 @@ typedef struct {
 typedef ARRAY(Bar) Bars;
 
 void draw_bars(Page *page, const Chart *chart, Bars *bars);
+
+void draw_series(Page *page, const Chart *chart, Numbers *values); /* positive ones, in their order */
 
 typedef struct {
     double x;

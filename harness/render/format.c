@@ -33,6 +33,11 @@ char *format_change(double logarithm) {
     return isnan(logarithm) ? text_copy("-") : text_format("%+.1f%%", 100 * expm1(logarithm));
 }
 
+double rounded_count(double mean) {
+    double scale = mean > 0 && mean < 0.1 ? pow(10, 1 - floor(log10(mean))) : 100;
+    return round(mean * scale) / scale;
+}
+
 const char *figure_text(double value) {
     return phrase_of(format_figure(value));
 }

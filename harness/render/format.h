@@ -10,6 +10,8 @@ char *format_ratio(Estimate ratio);    /* "4.88x [4.80, 4.95]" */
 char *format_error(double relative);   /* "3e-02", "0" or "-" */
 char *format_change(double logarithm); /* "+10.2%" */
 
+double rounded_count(double mean); /* to two decimals, or below 0.1 to two digits, so that rare work still shows */
+
 /* As phrases. */
 const char *figure_text(double value);
 const char *time_phrase(double ns);

@@ -163,7 +163,9 @@ TEST(controls_are_shown_as_text_and_files_for_machines_keep_them) {
     setenv("CONTROLS", CONTROLS, 1);
     expect(0, "cd $T; mkdir out; cat $OLDPWD/" FOREIGN
               "new.json | sed \"s/forward/x${CONTROLS//\\\\/\\\\\\\\}/\" >t.json; "
-              "$LT profile --from t.json -o p.h5 >out/findings && $LT report p.h5 -o out/page >out/report && "
+              "$LT profile --details --from t.json -o p.h5 >out/findings && "
+              "$LT report --details p.h5 -o out/page >out/report && "
+              "$LT export p.h5 --format findings -o out/findings.json && "
               "script -qec \"$LT export p.h5 --format csv --table places\" /dev/null >out/csv && "
               "$LT export p.h5 --format json -o out/json && $LT export p.h5 --format perfetto -o out/perfetto");
     shell("cd $T; " HYPERFINE(

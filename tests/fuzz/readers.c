@@ -5,9 +5,11 @@
 #include "compare/measurements.h"
 #include "compare/verdicts.h"
 #include "export/export.h"
+#include "profile/from.h"
 #include "profile/model/prediction.h"
+#include "profile/model/untraced.h"
+#include "profile/process_case.h"
 #include "profile/show/show.h"
-#include "profile/source/from.h"
 #include "report/report.h"
 #include "report/tables.h"
 #include "report/topics/topics.h"
@@ -76,7 +78,7 @@ static void check_profile(const Results *results) {
         REQUIRE(whole->idle_ns == MAX_TIME_NS || fabs((double)whole->idle_ns - idle_ns) <= 1e-9 * idle_ns + 100);
     }
     Prediction p;
-    if (!predict(results, 0, &p))
+    if (predict(results, 0, &p) != REASON_NONE)
         return;
     REQUIRE(0 < p.graph_ns.low && p.graph_ns.low <= p.graph_ns.centre && p.graph_ns.centre <= p.graph_ns.high);
     REQUIRE(0 < p.speedup.low && p.speedup.low <= p.speedup.high && isfinite(p.speedup.high));
@@ -88,10 +90,10 @@ static void analyse(const char *path, const char *folder, const char *step_name)
     analysis_add_spool(&analysis, path);
     if (analysis.results.cases.count) {
         char *rerun = path_parent(path);
-        analysis_add_costs(&analysis, &(Costs){4000, 9000, 700, 600, 900, 250, 4000});
+        prediction_store(&analysis.results, &(Costs){4000, 9000, 700, 600, 900, 250, 4000}, "");
         check_profile(&analysis.results);
         analysis_add_rerun(&analysis, rerun, NULL);
-        print_profile(&analysis.results, nowhere());
+        print_profile(&analysis.results, true, nowhere());
         free(rerun);
     }
     analysis_free(&analysis);
@@ -111,7 +113,7 @@ bool read_as_foreign(const char *path) {
     REQUIRE(accepted ? error.status == STATUS_OK : error.status == STATUS_USAGE && strstr(error.message, path));
     if (accepted) {
         check_profile(&analysis.results);
-        print_profile(&analysis.results, nowhere());
+        print_profile(&analysis.results, true, nowhere());
     }
     return accepted;
 }
@@ -121,6 +123,8 @@ static void export_all(const char *path, const Results *results) {
     bool *selected = memset(allocate(results->cases.count, sizeof *selected), true, results->cases.count);
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         formats[i](&(Export){path, results, NULL, selected, nowhere(), &(Error){0}});
+    if (is_profile(results))
+        write_findings(results, selected, nowhere());
     free(selected);
 }
 
@@ -168,7 +172,7 @@ static void report_all(const RunFile *file, const char *folder) {
     const Results *results = &file->results;
     Canvas canvas = {folder, "", .error = &(Error){STATUS_SKIPPED}}; /* after an error gnuplot is not started */
     if (is_profile(results)) {
-        print_profile(results, nowhere());
+        print_profile(results, true, nowhere());
         free(write_profile_page(file->path, results, canvas));
         return;
     }

@@ -4,8 +4,8 @@
 #include "support/profiling.h"
 
 #include "analysis/timing.h"
-#include "profile/analyse.h"
 #include "profile/model/prediction.h"
+#include "profile/process_case.h"
 #include "trace/spool_reader.h"
 #include "trace/spool_writer.h"
 
@@ -75,7 +75,7 @@ static Analysis profile_case(const Results *run, const SummaryRow *traced, const
     strings_free(&spools);
     Costs costs = costs_of(run);
     costs.one_stream_ns = 0; /* the worker has used several, before these rounds */
-    analysis_add_costs(&analysis, &costs);
+    prediction_store(&analysis.results, &costs, "");
     return analysis;
 }
 
@@ -98,7 +98,7 @@ TEST(the_predictions_for_the_run_that_shaped_the_model_are_as_they_were) {
             profile = profile_case(run, traced_summary(run, eager), "round");
         }
         Prediction p;
-        assert_true(predict(&profile.results, 0, &p));
+        assert_int_equal(predict(&profile.results, 0, &p), REASON_NONE);
         double real_ns = round_time(run, row - run->cases.items).centre, gain = round_time(run, eager).centre / real_ns;
         double error = p.graph_ns.centre / real_ns - 1;
         fprintf(table, "%-66s %5.0f %9.1f %9.1f %+6.1f%% %9.1f %9.1f %8.2f %6.2f %6.2f\n", run->cases.items[eager].key,

@@ -1,4 +1,5 @@
 /* What a profile says to do, and that it says so only where the trace shows the cause. */
+#include "profile/show/summary.h"
 #include "support/findings.h"
 #include "support/importing.h"
 
@@ -7,9 +8,9 @@
 
 TEST(a_step_that_keeps_the_gpu_busy_has_nothing_to_do) {
     profile("", "20( pageable wait 4( big=900000 ) read )");
-    assert_true(actions()->is_complete && !actions()->list.count);
+    assert_true(verdict() == GPU_BOUND && !actions()->list.count);
     const char *text = profile("", "20( 4( big=900000 ) wait )");
-    assert_true(actions()->is_complete && !actions()->list.count);
+    assert_true(verdict() == GPU_BOUND && !actions()->list.count);
     assert_contains(text, "Nothing to do");
 }
 
@@ -19,7 +20,7 @@ TEST(without_a_verdict_there_is_neither_an_action_nor_nothing_to_do) {
         skip_without_collector();
         const char *text = expect(0, PROFILE "-- " SCRIPTED "'%s'", scripts[i]);
         assert_lacks(text, "Nothing to do");
-        assert_true(!actions()->is_complete && !actions()->list.count);
+        assert_true(verdict() == NO_VERDICT && !actions()->list.count);
     }
 }
 
@@ -30,13 +31,13 @@ TEST(a_capture_gives_back_what_the_prediction_says_in_the_words_of_the_framework
     assert_null(action(ACTION_OPTIMISER));
     profile("", "20( push:train 16( " ATEN "=1000 ) pop wait )");
     assert_contains(action(ACTION_CAPTURE)->remedy, "torch.cuda.graph");
-    assert_contains(action(ACTION_CAPTURE)->place, "'train'");
+    assert_contains(where_text(action(ACTION_CAPTURE)->where), "'train'");
 }
 
 TEST(what_blocks_a_capture_is_listed_only_with_one) {
     profile("--step s", "20( push:s 99( a=1000 ) push:check read pop 99( b=1000 ) memset c=1000 pop )");
     assert_true(action(ACTION_STOP_READING)->for_capture);
-    assert_contains(action(ACTION_STOP_READING)->place, "check");
+    assert_contains(where_text(action(ACTION_STOP_READING)->where), "check");
     assert_true(action(ACTION_OWN_STREAM)->for_capture);
     profile("", "20( a=900000 read b=900000 memset c=900000 )");
     assert_int_equal(actions()->list.count, 0);
@@ -98,20 +99,20 @@ TEST(the_real_pause_before_cudnns_attention_comes_first) {
 TEST(real_stacks_lead_to_the_lines_whose_change_made_the_programs_faster) {
     expect(0, IMPORT "tests/data/traces/llama-with-stacks.h5");
     assert_int_equal(actions()->list.count, 2);
-    assert_contains(action(ACTION_CUDNN_PLANS)->place,
+    assert_contains(where_text(action(ACTION_CUDNN_PLANS)->where),
                     "llama.py:9 (gen) > transformers/integrations/sdpa_attention.py");
-    assert_contains(action(ACTION_CACHE)->place, "transformers/cache_utils.py");
+    assert_contains(where_text(action(ACTION_CACHE)->where), "transformers/cache_utils.py");
     expect(0, IMPORT "tests/data/traces/training-with-stacks.h5");
-    assert_string_equal(action(ACTION_CAPTURE)->place, "train.py:17");
-    assert_string_equal(action(ACTION_FEED)->place, "train.py:13");
-    assert_string_equal(action(ACTION_OPTIMISER)->place, "train.py:12 (step)");
+    assert_string_equal(where_text(action(ACTION_CAPTURE)->where), "train.py:17");
+    assert_string_equal(where_text(action(ACTION_FEED)->where), "train.py:13");
+    assert_string_equal(where_text(action(ACTION_OPTIMISER)->where), "train.py:12 (step)");
 }
 
 TEST(the_page_opens_with_the_verdict_and_actions_and_has_whole_names_and_the_ranges_on_its_timeline) {
 #define LONG_NAME "a_kernel_whose_name_goes_on_and_on_for_much_longer_than_a_terminal_has_room_for_until_its_end"
     assert_lacks(profile("", "20( push:<model> 16( " LONG_NAME "=1000 ) pop wait )"), LONG_NAME);
     expect(0, "$LT report $T/p.h5 -o $T/page");
-    const char *text = expect(0, "sed -n 3,7p $T/page/report.md");
+    const char *text = expect(0, "sed -n 3,9p $T/page/report.md");
     assert_true(text_starts(text, "Launch-bound: "));
     assert_names(text, "1. ", action(ACTION_CAPTURE)->title);
     text = expect(0, "cat $T/page/report.html");
@@ -125,11 +126,11 @@ TEST(actions_have_whole_names_on_the_page_and_short_ones_in_the_terminal) {
                                    "host:3000000 " LONG_NAME "<i>=1000 wait )");
     assert_lacks(text, LONG_NAME);
     const Action *pauses = action(ACTION_HOST_CODE);
-    assert_contains(pauses->place, "a_kernel_whose_name");
+    assert_contains(where_text(pauses->where), "a_kernel_whose_name");
     assert_names(pauses->evidence, "2");
-    assert_contains(text, pauses->place);
+    assert_contains(text, where_text(pauses->where));
     text = expect(0, "$LT report $T/p.h5 -o $T/page >/dev/null; cat $T/page/report.html");
-    assert_line(text, "<li>Where", LONG_NAME "&#60;b&#62;</li>");
-    assert_line(text, "<li>Where", LONG_NAME "&#60;b&#62;", LONG_NAME "&#60;i&#62;</li>");
+    assert_line(text, "<p>Where", LONG_NAME "&#60;b&#62;</p>");
+    assert_line(text, "<p>Where", LONG_NAME "&#60;b&#62;", LONG_NAME "&#60;i&#62;</p>");
     assert_contains(text, pauses->evidence);
 }

@@ -125,7 +125,8 @@ TEST(without_costs_there_is_no_prediction_and_a_profile_can_lend_its_own) {
     double predicted_ns = figure("predicted_graph");
     expect(0, "mv $T/p.h5 $T/first.h5; $LT profile -o $T/p.h5 --costs $T/first.h5 -- " STEPS);
     assert_near(figure("predicted_graph"), predicted_ns, 0);
-    const char *text = expect(0, "rm $T/p.h5; STAND_IN_GPU=none $LT profile -o $T/p.h5 --worker $WORKER -- " STEPS);
+    const char *text =
+        expect(0, "rm $T/p.h5; STAND_IN_GPU=none $LT profile --details -o $T/p.h5 --worker $WORKER -- " STEPS);
     assert_true(isnan(figure("predicted_graph")));
     profile_note(text, "--costs");
     assert_line(text, "6.00 us", "16"); /* kernels are held against a traced launch */
@@ -183,7 +184,8 @@ TEST(more_launches_or_waits_a_step_fail_a_comparison) {
 
 TEST(a_report_prints_what_the_profile_did) {
     profile("--rerun 2>$T/printed", "20( upload a=1000 read " STEP " )");
-    expect(0, "diff <(sed -n '/^== Profile/,/^Results:/p' $T/printed | sed '$d') <($LT report --no-charts $T/p.h5)");
+    expect(0, "diff <(sed -n '/^== Profile/,/^Results:/p' $T/printed | sed '$d') <($LT report --details --no-charts "
+              "$T/p.h5)");
 }
 
 TEST(the_report_and_the_exports_take_a_profile) {

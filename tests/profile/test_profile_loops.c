@@ -4,7 +4,7 @@
 #include "profile/show/step_tables.h"
 
 #define TRACES "tests/data/traces/"
-#define recorded(name) expect(0, "rm -f $T/p.h5; $LT profile -o $T/p.h5 --from " TRACES name)
+#define recorded(name) expect(0, "rm -f $T/p.h5; $LT profile --details -o $T/p.h5 --from " TRACES name)
 
 TEST(threads_that_take_turns_make_one_step_and_threads_that_mix_do_not) {
     profile("", "60( thread:1 upload 6( gemm norm gelu ) loss thread:2 6( dgelu dnorm dgemm ) thread:1 adam read )");
@@ -43,23 +43,22 @@ TEST(a_step_of_generate_is_a_token) {
     assert_true(before_attention);
 }
 
-static void assert_one_rhythm(double steps, double operations, double waits) {
-    assert_figure("rhythm_1_steps", steps);
-    assert_figure("rhythm_1_operations", operations);
-    assert_figure("rhythm_1_waits", waits);
-    assert_true(isnan(figure("rhythm_2_steps")));
+/* The first step is left out, and so is the work after the last. */
+static void assert_rare_work(double every, double operations, double waits) {
+    double steps = figure("steady_steps");
+    assert_near(figure("periodic_operations") * steps, operations * (steps + 1) / every, operations + 1e-9);
+    assert_near(figure("periodic_waits") * steps, waits * (steps + 1) / every, waits + 1e-9);
 }
 
 TEST(training_has_its_step_and_its_log) {
-    const char *text = recorded("training.h5");
+    recorded("training.h5");
     assert_counts(98, 98, 0);
-    assert_one_rhythm(10, 1, 1);
-    assert_worded("a log in every tenth step", assert_line(text, "10 steps"));
+    assert_rare_work(10, 1, 1);
 }
 
 static void assert_one_brief_log(double steps) {
-    assert_one_rhythm(steps, 1, 2);
-    assert_true(figure("rhythm_1_time") < 1000000);
+    assert_rare_work(steps, 1, 2);
+    assert_true((figure("mean_step") - figure("step")) * steps < 1000000);
 }
 
 TEST(the_wait_of_a_log_does_not_end_a_step) {
@@ -74,7 +73,7 @@ TEST(the_wait_of_a_log_does_not_end_a_step) {
 }
 
 /* Each step has 2 ms of host code just after that work. */
-TEST(work_in_the_middle_of_a_step_is_one_rhythm_and_takes_none_of_the_steps_time) {
+TEST(work_in_the_middle_of_a_step_is_rare_work_and_takes_none_of_the_steps_time) {
     static const struct {
         const char *script;
         double steps, operations, waits;
@@ -88,8 +87,8 @@ TEST(work_in_the_middle_of_a_step_is_one_rhythm_and_takes_none_of_the_steps_time
     skip_without_collector();
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         expect(0, PROFILE "--no-stacks -- " SCRIPTED "'%s'", programs[i].script);
-        assert_one_rhythm(programs[i].steps, programs[i].operations, programs[i].waits);
-        assert_true(figure("rhythm_1_time") < 100000);
+        assert_rare_work(programs[i].steps, programs[i].operations, programs[i].waits);
+        assert_true((figure("mean_step") - figure("step")) * programs[i].steps < 100000);
         assert_near(figure("step_host"), 2000000, 10000);
     }
 }
@@ -105,7 +104,7 @@ TEST(the_ends_of_a_trace_that_was_cut_off_say_nothing_of_the_step) {
 
 TEST(what_remains_outside_graphs_is_named) {
     const char *text = recorded("training-in-graphs.h5");
-    assert_figure("rhythm_1_steps", 10);
+    assert_rare_work(10, 1, 1);
     const Results *results = load("p.h5");
     OutsideGraphs outside = outside_graphs(step_of_case(results, 0));
     assert_true(outside.nodes == 60 && outside.graphs == 2 && outside.operations == 28);

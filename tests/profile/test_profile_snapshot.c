@@ -2,13 +2,18 @@
 #include "support/pages.h"
 
 #include "profile/show/diagnosis.h"
+#include "profile/show/summary.h"
 
 TEST(the_findings_are_as_they_were_and_the_page_has_them_all) {
-    expect(0, "cp tests/data/format-1/profile.h5 $T/p.h5");
-    assert_snapshot(expect(0, "$LT report $T/p.h5 --no-charts"), "profile.txt");
+    expect(0, "$LT profile --from tests/data/format-1/profile.h5 -o $T/p.h5");
+    assert_snapshot(expect(0, "$LT report $T/p.h5 --details --no-charts"), "profile.txt");
     const char *page = expect(0, "$LT report $T/p.h5 -o $T/page >/dev/null; cat $T/page/report.md");
     const Results *results = load("p.h5");
-    AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(results, 0, readable_name);
+    AUTO(findings_free) Findings findings = findings_of(results, 0, readable_name);
+    assert_contains(page, verdict_sentence(&findings));
+    FOR_EACH (action, findings.actions.list)
+        assert_names(page, action->title, where_text(action->where), action->evidence, action->remedy);
+    AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(&findings);
     FOR_EACH (statement, diagnosis) {
         assert_contains(page, statement->text);
         FOR_EACH (row, statement->table)

@@ -73,7 +73,7 @@ TEST(a_rerun_times_any_loop_that_waits_and_none_is_promised_otherwise) {
     assert_line(profile("", "20( 8( gemm=3000 relu=1000 ) wait after=1000 )"), "--untraced-step", "--rerun");
     profile("--rerun", "100( upload a b c every:10( read wait ) )");
     assert_near(figure("step"), 22000, 0);
-    assert_between(figure("step_untraced"), 16000, 16500);
+    assert_near(figure("step_untraced"), figure("mean_step") - 3 * 2000, 250); /* three launches are traced */
     profile("--rerun --step s", "20( push:s 8( gemm=3000 relu=1000 ) pop wait )");
     assert_between(figure("step_untraced"), 65000, 68000);
     const char *text = profile("--rerun", "100( a=1000 )");

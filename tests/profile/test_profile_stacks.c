@@ -2,6 +2,7 @@
  * chooses their interpreter. */
 #include "analysis/sites.h"
 #include "profile/show/line_tables.h"
+#include "profile/show/summary.h"
 #include "support/findings.h"
 #include "trace/spool.h"
 
@@ -21,8 +22,8 @@ static const char *profile_python(const char *options, const char *program) {
 }
 
 static void assert_kept_by_report_and_from(void) {
-    expect(0, "$LT profile --from $T/p.h5 -o $T/again.h5; $LT report $T/p.h5 --no-charts >$T/first; "
-              "$LT report $T/again.h5 --no-charts | diff - $T/first");
+    expect(0, "$LT profile --from $T/p.h5 -o $T/again.h5; $LT report $T/p.h5 --details --no-charts >$T/first; "
+              "$LT report $T/again.h5 --details --no-charts | diff - $T/first");
     assert_contains(expect(0, "cat $T/first"), "plain.py:17 (step)");
     expect(0, "$LT report $T/p.h5 -o $T/page");
     assert_contains(expect(0, "cat $T/page/step-0.svg"), "plain.py:12 (load)");
@@ -45,7 +46,7 @@ TEST(a_python_programs_lines_are_named_by_profile_report_from_and_compare) {
     assert_line(text, "12", "24.0 us", "tests/profile/stacks/plain.py:16 (step)");
     assert_line(text, "cudaStreamSynchronize", "tests/profile/stacks/plain.py:30");
     assert_line(text, "tests/profile/stacks/plain.py:18 (step)", "contextlib.py:");
-    assert_string_equal(actions()->list.items[0].place, "tests/profile/stacks/plain.py:12 (load)");
+    assert_string_equal(where_text(actions()->list.items[0].where), "tests/profile/stacks/plain.py:12 (load)");
     const Results *results = load("p.h5");
     AUTO_FREE char *paused_at = stack_text(results, find_site(results, 0, SITE_RESUMED, 0).pause);
     assert_string_equal(paused_at, "tests/profile/stacks/plain.py:12 (load)");
@@ -75,14 +76,14 @@ TEST(pytorchs_modules_and_loader_are_named) {
 TEST(the_actions_speak_of_the_libraries_that_the_stacks_show) {
     const char *text = profile_python("", "libraries.py generate");
     assert_true(comes_first(ACTION_CACHE) && action(ACTION_CACHE)->is_capture);
-    assert_contains(action(ACTION_CACHE)->place, "forward) > transformers/cache_utils.py:1 (f)");
+    assert_contains(where_text(action(ACTION_CACHE)->where), "forward) > transformers/cache_utils.py:1 (f)");
     assert_lacks(text, ".item()"); /* generate()'s own waits are not its user's to move */
     assert_lacks(text, "torch.cuda.graph");
     profile_python("", "libraries.py train");
     assert_true(comes_first(ACTION_CAPTURE));
     assert_non_null(action(ACTION_OPTIMISER));
     assert_contains(action(ACTION_CACHE)->remedy, "transformers.StaticCache");
-    assert_contains(action(ACTION_COMPILE_MODULE)->title, "Model");
+    assert_contains(action(ACTION_COMPILE)->title, "Model");
     profile_python("", "libraries.py recompile");
     assert_true(comes_first(ACTION_RECOMPILING));
 }
@@ -173,7 +174,8 @@ TEST(new_code_brings_a_new_look) {
 }
 
 TEST(a_run_too_short_to_leave_steps_without_stacks_says_so) {
-    assert_contains(profile("", STACKS "6( a=1000 b=1000 wait )"), STACKS_REASON);
+    assert_contains(profile("", STACKS "6( a=1000 b=1000 wait )"), "--no-stacks");
+    assert_int_equal(findings()->reason, REASON_STACKS);
     assert_int_equal(verdict(), NO_VERDICT);
     assert_near(figure("launches"), 2, 0);
     profile("", STACKS "6( a=900000000 b=1000 wait )");

@@ -14,7 +14,7 @@ static void assert_step(double launches, double waits, int32_t steps) {
 
 static Prediction prediction(void) {
     Prediction made;
-    assert_true(predict(load("p.h5"), 0, &made));
+    assert_int_equal(predict(load("p.h5"), 0, &made), REASON_NONE);
     return made;
 }
 

@@ -116,6 +116,9 @@ TEST(an_include_against_the_direction_of_the_folders_fails_the_lint) {
     static const char *const faults[][2] = {{"harness/render/page.c", "store/results.h"},
                                             {"harness/report/report.c", "fleet/folder.h"},
                                             {"harness/report/report.c", "report/topics/built_in.h"},
+                                            {"harness/profile/model/costs.c", "profile/advice/actions.h"},
+                                            {"harness/profile/show/page.c", "profile/from.h"},
+                                            {"harness/profile/stored.c", "profile/source/file.h"},
                                             {"bench/empty.c", "common/text.h"},
                                             {"sector/main.c", "../harness/worker/gpu.h"}};
     for (size_t i = 0; i < COUNT_OF(faults); i++) {

@@ -1,35 +1,17 @@
-/* What the profile in $T/p.h5 finds for its first process, as values. Verdicts and actions are stored nowhere, so
- * findings.c knows them by their short headings, and no test has to. */
+/* What the profile in $T/p.h5 finds for its first process. */
 #pragma once
 
-#include "profile/advice/actions.h"
-#include "profile/stored.h"
+#include "profile/advice/findings.h"
 #include "support/profiling.h"
 #include "support/words.h"
 
-typedef enum { LAUNCH_BOUND, PERHAPS_LAUNCH_BOUND, HOST_BOUND, GPU_BOUND, IN_GRAPHS, NO_VERDICT } Verdict;
-
-Verdict verdict(void);
-
-typedef enum {
-    ACTION_CAPTURE,
-    ACTION_OPTIMISER,
-    ACTION_CACHE,
-    ACTION_FUSE,
-    ACTION_COMPILE_MODULE,
-    ACTION_PIN,
-    ACTION_STOP_READING,
-    ACTION_OWN_STREAM,
-    ACTION_FEED,
-    ACTION_HOST_CODE,
-    ACTION_CUDNN_PLANS,
-    ACTION_RECOMPILING,
-} ActionId;
-
 /* These are valid until the next of them is called. */
-const Actions *actions(void);
+const Findings *findings(void);
 const Action *action(ActionId id); /* or NULL */
 bool comes_first(ActionId id);
+
+#define verdict() (findings()->verdict)
+#define actions() (&findings()->actions)
 
 #define assert_figure(metric, wanted) assert_near(figure(metric), wanted, 0)
 

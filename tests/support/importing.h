@@ -1,14 +1,14 @@
 /* For tests of `launchtax profile --from` on other tracers' files. */
 #pragma once
 
-#include "profile/source/stored_trace.h"
+#include "profile/stored.h"
 #include "support/profiling.h"
 #include "trace/spool.h"
 
 #define FOREIGN "tests/data/foreign/"
 
 /* Writes $T/p.h5 afresh. The worker would fail, if anything asked about this machine. */
-#define IMPORT "rm -f $T/p.h5; $LT profile -o $T/p.h5 --worker false --from "
+#define IMPORT "rm -f $T/p.h5; $LT profile --details -o $T/p.h5 --worker false --from "
 
 static inline const char *machine_fact(const char *name) {
     return facts_get(&load("p.h5")->machine, name);
@@ -24,8 +24,7 @@ static inline size_t count_ranges(const char *kind, const char *name) {
 
 /* Of the first process. */
 static inline bool step_is_range(const char *name) {
-    AUTO_FREE char *step = stored_step_name(load("p.h5"));
-    return text_equal(step, name);
+    return text_equal(facts_get(&load("p.h5")->run, STEP_RANGE_FACT), name);
 }
 
 static inline size_t count_operations(const char *name) {

@@ -1,8 +1,8 @@
 /* For the tests of what a trace may hide, which run on the stand-in and on a GPU alike. They read $T/p.h5. */
 #pragma once
 
-#include "profile/show/diagnosis.h"
 #include "profile/show/step_tables.h"
+#include "profile/show/summary.h"
 #include "support/findings.h"
 
 #define assert_step(operations, waits) (assert_figure("operations", operations), assert_figure("waits", waits))
@@ -21,9 +21,5 @@ static inline void assert_obstacles(double waits, double blockers) {
 
 static inline void assert_no_verdict(const char *cause) {
     assert_int_equal(verdict(), NO_VERDICT);
-    AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(load("p.h5"), 0, readable_name);
-    size_t naming = 0;
-    FOR_EACH (statement, diagnosis)
-        naming += statement->kind == STATEMENT_VERDICT && strstr(statement->text, cause);
-    assert_int_equal(naming, 1);
+    assert_contains(verdict_sentence(findings()), cause);
 }

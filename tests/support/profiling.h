@@ -10,8 +10,8 @@
 #define PREDICTION_SNAPSHOT "tests/data/prediction-snapshot.h5"
 
 /* These write $T/p.h5 afresh. */
-#define PROFILE "rm -f $T/p.h5; $LT profile -o $T/p.h5 --costs " COSTS " "
-#define REAL_PROFILE "rm -f $T/p.h5; $BUILD/launchtax profile -o $T/p.h5 "
+#define PROFILE "rm -f $T/p.h5; $LT profile --details -o $T/p.h5 --costs " COSTS " "
+#define REAL_PROFILE "rm -f $T/p.h5; $BUILD/launchtax profile --details -o $T/p.h5 "
 #define SCRIPTED "$BUILD/tests/scripted-program "
 #define profile(options, script) (skip_without_collector(), expect(0, PROFILE options " -- " SCRIPTED "'" script "'"))
 

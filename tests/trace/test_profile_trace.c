@@ -75,7 +75,7 @@ TEST(what_cuda_spends_on_memory_and_on_graphs_is_its_own_share_by_call) {
     assert_same_again();
 }
 
-#define RECORDED "rm -f $T/p.h5; $LT profile -o $T/p.h5 --from tests/data/traces/"
+#define RECORDED "rm -f $T/p.h5; $LT profile --details -o $T/p.h5 --from tests/data/traces/"
 
 TEST(recordings_of_an_allocator_a_device_graph_and_jax_get_their_waits_and_idle_time) {
     expect(0, RECORDED "record-stream.h5");

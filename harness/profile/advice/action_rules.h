@@ -3,7 +3,6 @@
 
 #include "analysis/sites.h"
 #include "profile/advice/actions.h"
-#include "profile/model/prediction.h"
 #include "render/format.h"
 
 #define GENERATE_FILE "transformers/generation/utils.py"
@@ -36,11 +35,13 @@ void advise_on_waits(Adviser *adviser);
 bool is_worthwhile(const Adviser *adviser, double ns);
 
 /* Adds the action, unless it is neither worthwhile nor needed for the capture. */
-void advise(Adviser *adviser, Action figures, const char *title, const char *place, const char *evidence,
-            const char *remedy);
+void advise(Adviser *adviser, Action figures, const char *title, Where where, const char *evidence, const char *remedy);
 
-const char *name_phrase(Adviser *adviser, size_t row);
 const char *stack_phrase(Adviser *adviser, const FrameRow *stack);
-const char *rows_phrase(Adviser *adviser, RowList rows); /* where they are: by their lines, or else by their kernels */
+Where where_rows(Adviser *adviser, RowList rows); /* by their lines, or else by their kernels */
+
+static inline Where where_at(const char *place) {
+    return (Where){{place}};
+}
 
 const char *row_name(const Adviser *adviser, size_t row);

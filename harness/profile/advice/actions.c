@@ -3,17 +3,29 @@
 
 #include <math.h>
 
-/* A smaller share of the step is lost in the difference between two runs. */
-static const double LEAST_SHARE = 0.05;
+const char *const action_ids[ACTION_COUNT] = {[ACTION_CAPTURE] = "capture",
+                                              [ACTION_OPTIMISER] = "capturable-optimiser",
+                                              [ACTION_CACHE] = "fixed-cache",
+                                              [ACTION_FUSE] = "fuse",
+                                              [ACTION_COMPILE] = "compile",
+                                              [ACTION_PIN] = "asynchronous-upload",
+                                              [ACTION_STOP_READING] = "stop-reading",
+                                              [ACTION_ALLOCATE_ONCE] = "allocate-once",
+                                              [ACTION_REMOVE_WAITS] = "remove-waits",
+                                              [ACTION_OWN_STREAM] = "own-stream",
+                                              [ACTION_FEED] = "feed",
+                                              [ACTION_HOST_CODE] = "host-code",
+                                              [ACTION_CUDNN_PLANS] = "cudnn-plans",
+                                              [ACTION_RECOMPILING] = "stop-compiling"};
 
-/* So many places are named, from among so many rows. */
-enum { MOST_PLACES = 3, MOST_ROWS = 2000 };
+/* Places are looked for among so many rows. */
+enum { MOST_ROWS = 2000 };
 
 const char *row_name(const Adviser *adviser, size_t row) {
     return adviser->results->names.items[adviser->step.items[row].name];
 }
 
-const char *name_phrase(Adviser *adviser, size_t row) {
+static const char *name_phrase(Adviser *adviser, size_t row) {
     return phrase_of(adviser->name_form(row_name(adviser, row)));
 }
 
@@ -47,26 +59,27 @@ static const char *row_phrase(Adviser *adviser, size_t row) {
                : "before the step's first kernel";
 }
 
-const char *rows_phrase(Adviser *adviser, RowList rows) {
+Where where_rows(Adviser *adviser, RowList rows) {
     AUTO_STRINGS Strings places = {0};
     for (size_t i = 0; i < rows.count && i < MOST_ROWS && places.count <= MOST_PLACES; i++)
         strings_intern(&places, row_phrase(adviser, rows.items[i]));
-    if (places.count > MOST_PLACES)
-        text_replace(LAST(places), text_copy("and more"));
-    return phrase_of(strings_join(&places, "; "));
+    Where where = {.has_more = places.count > MOST_PLACES};
+    for (size_t i = 0; i < places.count && i < MOST_PLACES; i++)
+        where.places[i] = phrase("%s", places.items[i]);
+    return where;
 }
 
 bool is_worthwhile(const Adviser *adviser, double ns) {
     return ns >= LEAST_SHARE * adviser->step_ns;
 }
 
-void advise(Adviser *adviser, Action figures, const char *title, const char *place, const char *evidence,
+void advise(Adviser *adviser, Action figures, const char *title, Where where, const char *evidence,
             const char *remedy) {
     if (!figures.for_capture && !is_worthwhile(adviser, figures.ns))
         return;
     figures.ns = fmin(fmax(figures.ns, 0), adviser->step_ns);
     figures.title = title;
-    figures.place = place;
+    figures.where = where;
     figures.evidence = evidence;
     figures.remedy = remedy;
     PUSH(adviser->actions.list, figures);
@@ -104,23 +117,16 @@ static void keep_largest(Actions *actions) {
     }
 }
 
-Actions choose_actions(const Results *results, long case_row, NameForm *name_form) {
+Actions choose_actions(const Results *results, long case_row, const Prediction *prediction, NameForm *name_form) {
     Step step = step_of_case(results, case_row);
-    double traced_ns = sample_value(results, case_row, "step");
-    if (!(traced_ns > 0) || !step.count || *results->cases.items[case_row].reason)
-        return (Actions){0};
-    Prediction prediction;
-    bool predicted = predict(results, case_row, &prediction);
-    if (predicted && prediction.withheld)
-        return (Actions){0};
     AUTO_FREE Site *sites = step_sites(results, case_row, step.count);
     Adviser adviser = {results,
                        case_row,
                        step,
                        sites,
                        name_form,
-                       .prediction = predicted ? &prediction : NULL,
-                       .step_ns = predicted ? prediction.eager_ns.centre : traced_ns};
+                       .prediction = prediction,
+                       .step_ns = prediction ? prediction->eager_ns.centre : mean_value(results, case_row, "step")};
     adviser.framework = framework_of(&adviser);
     advise_on_capture(&adviser);
     advise_on_pauses(&adviser);
@@ -128,14 +134,5 @@ Actions choose_actions(const Results *results, long case_row, NameForm *name_for
     advise_on_fusion(&adviser);
     keep_largest(&adviser.actions);
     adviser.actions.step_ns = adviser.step_ns;
-    adviser.actions.is_complete = predicted;
     return adviser.actions;
-}
-
-const char *action_estimate(const Actions *actions, const Action *action) {
-    if (action->for_capture && action->ns < LEAST_SHARE * actions->step_ns)
-        return "The capture needs this, which gives back little on its own.";
-    return phrase("That gives back %s %s of a step's %s%s.", action->is_bound ? "up to" : "about",
-                  time_phrase(action->ns), time_phrase(actions->step_ns),
-                  action->for_capture ? ", and the capture needs it" : "");
 }

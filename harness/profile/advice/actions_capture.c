@@ -1,20 +1,12 @@
 /* The actions that do away with launches: a capture, what must change for one, and fusion. */
 #include "profile/advice/action_rules.h"
 
-#include "profile/show/line_tables.h"
-#include "profile/show/step_tables.h"
+#include "profile/places/modules.h"
 
 #include <math.h>
 
-/* As for the verdict. */
-static const double LEAST_SPEEDUP = 1.15;
-
 /* A frame is the place of some rows if it has this share of them. */
 static const double MOST_OF = 0.9;
-
-static double sample(const Adviser *adviser, const char *metric) {
-    return sample_value(adviser->results, adviser->case_row, metric);
-}
 
 /* The innermost frame of that kind which has that share of the weights, or NULL. */
 static const FrameRow *common_frame(const Adviser *adviser, const double *weights, const char *kind, double share) {
@@ -48,7 +40,7 @@ static const char *common_range(Adviser *adviser) {
     return inner ? phrase("the range '%s'", inner->name) : NULL;
 }
 
-static const char *place_of_launches(Adviser *adviser) {
+static Where place_of_launches(Adviser *adviser) {
     AUTO_FREE double *weights = allocate(adviser->step.count, sizeof *weights);
     AUTO_FREE RowList rows = {0};
     for (size_t i = 0; i < adviser->step.count; i++) {
@@ -58,10 +50,9 @@ static const char *place_of_launches(Adviser *adviser) {
     }
     const FrameRow *frame = common_frame(adviser, weights, USERS_FRAME, MOST_OF);
     const char *range = common_range(adviser);
-    return frame        ? stack_phrase(adviser, frame)
-           : rows.count ? rows_phrase(adviser, rows)
-           : range      ? range
-                        : "the whole step";
+    return frame        ? where_at(stack_phrase(adviser, frame))
+           : rows.count ? where_rows(adviser, rows)
+                        : where_at(range ? range : "the whole step");
 }
 
 static RowList rows_within(const Adviser *adviser, const char *file) {
@@ -85,7 +76,8 @@ static RowList rows_of_growing_cache(const Adviser *adviser) {
 static const char *launch_evidence(Adviser *adviser) {
     OutsideGraphs outside = outside_graphs(adviser->step);
     return phrase("A step makes %s one by one, and the GPU is busy for only %s of it.",
-                  count_phrase(outside.operations, "launch", "launches"), time_phrase(sample(adviser, "step_busy")));
+                  count_phrase(outside.operations, "launch", "launches"),
+                  time_phrase(mean_value(adviser->results, adviser->case_row, "step_busy")));
 }
 
 /* generate() cannot be captured, but it captures the model by itself once the cache has a fixed size. Its own code
@@ -107,10 +99,11 @@ static bool advise_on_generate(Adviser *adviser, Action figures) {
         return true;
     const char *growth = phrase(" The cache grows by %s a step, which rules out a graph.",
                                 count_phrase((double)cache.count, "torch.cat", "calls of torch.cat"));
-    advise(adviser, (Action){.ns = share * figures.ns, .is_capture = true},
+    advise(adviser, (Action){cache.count ? ACTION_CACHE : ACTION_CAPTURE, .ns = share * figures.ns, .is_capture = true},
            cache.count ? "Fix the size of the cache, so that generate() captures the model"
                        : "Let generate() capture the model",
-           cache.count ? stack_phrase(adviser, adviser->sites[cache.items[0]].call) : place_of_launches(adviser),
+           cache.count ? where_at(stack_phrase(adviser, adviser->sites[cache.items[0]].call))
+                       : place_of_launches(adviser),
            phrase("%s%s", launch_evidence(adviser), cache.count ? growth : ""),
            "Pass cache_implementation=\"static\" to generate(), which then compiles the model into CUDA graphs. The "
            "first call is slow. Set max_cache_len to the longest text too, or each longer one compiles again.");
@@ -129,10 +122,10 @@ static void advise_on_optimiser(Adviser *adviser) {
         if (strstr(row_name(adviser, i), "multi_tensor_apply") && strstr(row_name(adviser, i), "power_functor"))
             return;
     if (rows.count > sgd.count || range)
-        advise(adviser, (Action){.for_capture = true}, "Make the optimiser capturable",
-               rows.count
-                   ? stack_phrase(adviser, innermost(adviser->results, adviser->sites[rows.items[0]].call, USERS_FRAME))
-                   : range,
+        advise(adviser, (Action){ACTION_OPTIMISER, .for_capture = true}, "Make the optimiser capturable",
+               where_at(rows.count ? stack_phrase(adviser, innermost(adviser->results,
+                                                                     adviser->sites[rows.items[0]].call, USERS_FRAME))
+                                   : range),
                "The step runs a PyTorch optimiser, which counts its steps on the host unless it is told otherwise.",
                "Create it with capturable=True, and with fused=True if it has that option.");
 }
@@ -140,8 +133,8 @@ static void advise_on_optimiser(Adviser *adviser) {
 static void advise_on_cache(Adviser *adviser) {
     AUTO_FREE RowList rows = rows_of_growing_cache(adviser);
     if (rows.count)
-        advise(adviser, (Action){.for_capture = true}, "Fix the size of the cache",
-               stack_phrase(adviser, adviser->sites[rows.items[0]].call),
+        advise(adviser, (Action){ACTION_CACHE, .for_capture = true}, "Fix the size of the cache",
+               where_at(stack_phrase(adviser, adviser->sites[rows.items[0]].call)),
                phrase("It grows by %s a step, and a graph cannot follow that.",
                       count_phrase((double)rows.count, "torch.cat", "calls of torch.cat")),
                "Pass a transformers.StaticCache as past_key_values.");
@@ -162,8 +155,8 @@ void advise_on_capture(Adviser *adviser) {
         return;
     /* Long pauses have their own actions, and must not hide what a graph gives the rest. */
     double pauses_ns = p->host_ns.centre;
-    Action figures = {.ns = p->eager_ns.centre - p->replay_ns.centre, .is_capture = true};
-    if (p->eager_ns.centre - pauses_ns < LEAST_SPEEDUP * p->graph_ns.centre || !is_worthwhile(adviser, figures.ns) ||
+    Action figures = {ACTION_CAPTURE, .ns = p->eager_ns.centre - p->replay_ns.centre, .is_capture = true};
+    if (p->eager_ns.centre - pauses_ns < WORTHWHILE * p->graph_ns.centre || !is_worthwhile(adviser, figures.ns) ||
         advise_on_generate(adviser, figures))
         return;
     adviser->captures = true;
@@ -208,9 +201,10 @@ void advise_on_fusion(Adviser *adviser) {
     }
     AUTO_STRINGS Strings modules = modules_of(adviser->results, common_frame(adviser, savings, MODULE_FRAME, 0.5));
     const FrameRow *frame = common_frame(adviser, savings, USERS_FRAME, 0.5);
-    const char *place = frame ? stack_phrase(adviser, frame) : rows_phrase(adviser, rows);
+    Where place = frame ? where_at(stack_phrase(adviser, frame)) : where_rows(adviser, rows);
     bool compiles = adviser->framework == PYTORCH;
-    advise(adviser, (Action){.ns = saving_ns, .is_bound = true},
+    advise(adviser,
+           (Action){modules.count || compiles ? ACTION_COMPILE : ACTION_FUSE, .ns = saving_ns, .is_bound = true},
            modules.count ? phrase("Compile the module %s", *LAST(modules))
            : compiles    ? "Compile the step"
                          : "Fuse the short kernels",
@@ -221,5 +215,5 @@ void advise_on_fusion(Adviser *adviser) {
            : adviser->framework == CUPY
                ? "Put the arithmetic in a function under @cupy.fuse(), or in one ElementwiseKernel."
                : "Do the work of each run in one kernel, where a thread needs only its own "
-                 "results. The table of runs to fuse lists them.");
+                 "results. --details lists the runs.");
 }

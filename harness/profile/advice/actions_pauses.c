@@ -1,4 +1,4 @@
-/* The actions against host code that leaves the GPU idle in every step. */
+/* The actions against host code that leaves the GPU idle, in every step or in some. */
 #include "profile/advice/action_rules.h"
 
 #include "trace/spool.h"
@@ -12,18 +12,24 @@ enum { MOST_GROUPS = 50 };
 
 typedef enum { CAUSE_NONE, CAUSE_HOST_CODE, CAUSE_LOADER, CAUSE_INPUT, CAUSE_PLANNING, CAUSE_COMPILER } Cause;
 
+/* Idle time before an operation or a wait, in the mean step. */
+typedef struct {
+    int32_t name; /* of what follows */
+    Site site;
+    const FrameRow *before; /* the stack of what precedes */
+    double count, ns, each_ns;
+    bool at_edge, before_kernels;
+} Pause;
+
 /* The pauses that have one cause and one place. */
 typedef struct {
     Cause cause;
     const char *place; /* NULL if only the name of what follows marks it */
-    size_t row;        /* of the first */
+    const char *name;  /* of what follows the first */
     double count, ns;
 } Stall;
 
-static bool is_upload(const Adviser *adviser, size_t row) {
-    return text_equal(row_name(adviser, row), SPOOL_UPLOAD) ||
-           text_equal(row_name(adviser, row), SPOOL_PAGEABLE_UPLOAD);
-}
+typedef ARRAY(Stall) Stalls;
 
 static bool is_compiling(const Adviser *adviser, const FrameRow *stack) {
     static const char *const files[] = {"torch/_dynamo/convert_frame", "triton/compiler/", "triton/runtime/autotuner",
@@ -34,11 +40,24 @@ static bool is_compiling(const Adviser *adviser, const FrameRow *stack) {
     return false;
 }
 
-/* The pause is within the very call that launches cuDNN's kernel; or, without a stack, between two kernels. */
-static bool is_planning(const Adviser *adviser, size_t row) {
-    Site site = adviser->sites[row];
-    return adviser->step.items[row].pause_ns >= LISTED_PAUSE_NS && strstr(row_name(adviser, row), "cudnn") &&
-           (site.pause ? site.pause == site.call : row > 0 && is_kernel(&adviser->step.items[row - 1]));
+/* The kernel of cuDNN's that starts with this name, or NULL. A new plan may first clear its workspace with a fill. */
+static const char *cudnn_kernel(const Adviser *adviser, int32_t name) {
+    char *const *names = adviser->results->names.items;
+    if (!text_equal(names[name], spool_operation_name(SPOOL_FILL)))
+        return strstr(names[name], "cudnn") ? names[name] : NULL;
+    for (size_t i = 1; i < adviser->step.count; i++)
+        if (adviser->step.items[i - 1].name == name && strstr(row_name(adviser, i), "cudnn"))
+            return row_name(adviser, i);
+    FOR_EACH (row, adviser->results->pauses)
+        if (row->case_row == adviser->case_row && row->before == name && strstr(names[row->after], "cudnn"))
+            return names[row->after];
+    return NULL;
+}
+
+/* The pause is within the very call that launches cuDNN's kernel; or, without a stack, away from the step's edges. */
+static bool is_planning(const Adviser *adviser, const Pause *pause) {
+    return pause->each_ns >= LISTED_PAUSE_NS && cudnn_kernel(adviser, pause->name) &&
+           (pause->site.pause ? pause->site.pause == pause->site.call : !pause->at_edge);
 }
 
 /* PyTorch's own machinery is nothing that its user could shorten, and a capture does away with it. */
@@ -51,84 +70,155 @@ static bool is_pytorchs_own(const Adviser *adviser, const FrameRow *stack) {
     return false;
 }
 
-static Cause cause_of(const Adviser *adviser, size_t row, double long_ns) {
-    const TypicalRow *rows = adviser->step.items;
-    const FrameRow *stack = adviser->sites[row].pause;
-    bool at_edge = !row || is_wait(&rows[row - 1]) || is_wait(&rows[row]);
-    if (frame_within(adviser->results, stack, "torch/utils/data/"))
+static Cause cause_of(const Adviser *adviser, const Pause *pause, double long_ns) {
+    const char *name = adviser->results->names.items[pause->name];
+    bool uploads = text_equal(name, SPOOL_UPLOAD) || text_equal(name, SPOOL_PAGEABLE_UPLOAD);
+    if (frame_within(adviser->results, pause->site.pause, "torch/utils/data/"))
         return CAUSE_LOADER;
-    if (rows[row].pause_ns < LISTED_PAUSE_NS && !(at_edge && (double)rows[row].pause_ns > long_ns))
+    if (pause->each_ns < LISTED_PAUSE_NS && !(pause->at_edge && pause->each_ns > long_ns))
         return CAUSE_NONE;
-    return is_compiling(adviser, stack)                                                   ? CAUSE_COMPILER
-           : is_planning(adviser, row)                                                    ? CAUSE_PLANNING
-           : is_pytorchs_own(adviser, stack)                                              ? CAUSE_NONE
-           : at_edge && is_upload(adviser, row) && row < kernel_span(adviser->step).first ? CAUSE_INPUT
-                                                                                          : CAUSE_HOST_CODE;
+    return is_compiling(adviser, pause->site.pause)             ? CAUSE_COMPILER
+           : is_planning(adviser, pause)                        ? CAUSE_PLANNING
+           : is_pytorchs_own(adviser, pause->site.pause)        ? CAUSE_NONE
+           : pause->at_edge && uploads && pause->before_kernels ? CAUSE_INPUT
+                                                                : CAUSE_HOST_CODE;
 }
 
-static const char *place_of_pause(Adviser *adviser, size_t row, Cause cause) {
-    const Site *sites = adviser->sites;
-    const FrameRow *before = sites[row ? row - 1 : adviser->step.count - 1].call;
-    const FrameRow *users = innermost(adviser->results, sites[row].pause, USERS_FRAME);
-    if (sites[row].pause) /* the line within a loader or a compiler is one of many, and of no help */
-        return stack_phrase(adviser,
-                            users && (cause == CAUSE_LOADER || cause == CAUSE_COMPILER) ? users : sites[row].pause);
-    if (sites[row].call && before && before != sites[row].call && cause != CAUSE_PLANNING)
-        return phrase("between %s and %s", stack_phrase(adviser, before), stack_phrase(adviser, sites[row].call));
-    if (sites[row].call)
-        return stack_phrase(adviser, sites[row].call);
-    FOR_EACH (pause, adviser->results->pauses)
-        if (pause->case_row == adviser->case_row && pause->in_steps && pause->after == adviser->step.items[row].name &&
-            (*pause->range || *pause->op))
-            return phrase("%s%s%s", pause->range, *pause->range && *pause->op ? " > " : "", pause->op);
+static const char *place_of_pause(Adviser *adviser, const Pause *pause, Cause cause) {
+    Site site = pause->site;
+    const FrameRow *users = innermost(adviser->results, site.pause, USERS_FRAME);
+    if (site.pause) /* the line within a loader or a compiler is one of many, and of no help */
+        return stack_phrase(adviser, users && (cause == CAUSE_LOADER || cause == CAUSE_COMPILER) ? users : site.pause);
+    if (site.call && pause->before && pause->before != site.call && cause != CAUSE_PLANNING)
+        return phrase("between %s and %s", stack_phrase(adviser, pause->before), stack_phrase(adviser, site.call));
+    if (site.call)
+        return stack_phrase(adviser, site.call);
+    FOR_EACH (row, adviser->results->pauses)
+        if (row->case_row == adviser->case_row && row->in_steps && row->after == pause->name &&
+            (*row->range || *row->op))
+            return phrase("%s%s%s", row->range, *row->range && *row->op ? " > " : "", row->op);
     return NULL;
 }
 
-/* Names are compared in their short form, so that the terminal and the page list the same actions. */
-static bool is_same_stall(const Adviser *adviser, const Stall *a, const Stall *b) {
-    if (a->cause != b->cause || !a->place != !b->place)
-        return false;
-    if (a->place)
+/* Names are compared in their short form, so that the terminal and the page list the same actions. One change ends all
+ * of cuDNN's planning, wherever it shows. */
+static bool is_same_stall(const Stall *a, const Stall *b) {
+    if (a->cause != b->cause || a->cause == CAUSE_PLANNING)
+        return a->cause == b->cause;
+    if (a->place || b->place)
         return text_equal(a->place, b->place);
-    AUTO_FREE char *a_name = readable_name(row_name(adviser, a->row)),
-                   *b_name = readable_name(row_name(adviser, b->row));
+    AUTO_FREE char *a_name = readable_name(a->name), *b_name = readable_name(b->name);
     return text_equal(a_name, b_name);
 }
 
-static const char *planning_remedy(const Adviser *adviser, size_t row) {
+static void add_pause(Adviser *adviser, Stalls *stalls, const Pause *pause, Cause cause) {
+    if (cause == CAUSE_NONE || stalls->count == MOST_GROUPS)
+        return;
+    Stall stall = {cause, place_of_pause(adviser, pause, cause),
+                   cause == CAUSE_PLANNING ? cudnn_kernel(adviser, pause->name)
+                                           : adviser->results->names.items[pause->name]};
+    size_t at = 0;
+    while (at < stalls->count && !is_same_stall(&stalls->items[at], &stall))
+        at++;
+    if (at == stalls->count)
+        PUSH(*stalls, stall);
+    stalls->items[at].count += pause->count;
+    stalls->items[at].ns += pause->ns;
+}
+
+static Pause typical_pause(const Adviser *adviser, size_t row, KernelSpan span) {
+    const TypicalRow *rows = adviser->step.items;
+    return (Pause){rows[row].name,
+                   adviser->sites[row],
+                   adviser->sites[row ? row - 1 : adviser->step.count - 1].call,
+                   1,
+                   (double)rows[row].pause_ns,
+                   (double)rows[row].pause_ns,
+                   !row || is_wait(&rows[row - 1]) || is_wait(&rows[row]),
+                   row < span.first};
+}
+
+/* A group of the run's long pauses, less those of them that the typical step has. */
+static Pause further_pause(const Adviser *adviser, const PauseRow *group, KernelSpan span) {
+    const Results *results = adviser->results;
+    const TypicalRow *rows = adviser->step.items;
+    double steps = fmax(timed_steps(results, adviser->case_row), 1), idle_ns = 0;
+    double count = (double)group->count / steps, ns = (double)group->total_ns / steps;
+    Pause pause = {group->after};
+    bool is_typical = false;
+    int32_t before = ABSENT;
+    FOR_EACH (row, adviser->step)
+        before = is_operation(row) ? row->name : before;
+    for (size_t i = 0; i < adviser->step.count; i++) {
+        idle_ns += (double)rows[i].pause_ns;
+        if (!is_operation(&rows[i]))
+            continue;
+        bool has_it = rows[i].name == group->after && before == group->before && idle_ns >= LISTED_PAUSE_NS;
+        if (has_it || (rows[i].name == group->after && !pause.count))
+            pause = typical_pause(adviser, i, span);
+        is_typical |= has_it;
+        count -= has_it;
+        ns -= has_it ? idle_ns : 0;
+        before = rows[i].name;
+        idle_ns = 0;
+    }
+    Site resumed = find_site(results, adviser->case_row, SITE_RESUMED, group - results->pauses.items);
+    if (resumed.call && !is_typical) {
+        pause.site = resumed;
+        pause.before = find_site(results, adviser->case_row, SITE_STOPPED, group - results->pauses.items).call;
+    }
+    pause.count = count;
+    pause.ns = fabs(ns) * steps > LEAST_SHARE * (double)group->total_ns ? ns : 0;
+    pause.each_ns = (double)group->total_ns / fmax((double)group->count, 1);
+    return pause;
+}
+
+static const char *planning_remedy(const Adviser *adviser, const char *kernel) {
     if (adviser->framework != PYTORCH)
         return "Keep the plan for each shape, or pad the inputs to a few fixed shapes.";
-    return strstr(row_name(adviser, row), "sdpa")
+    return strstr(kernel, "sdpa")
                ? "Call torch.backends.cuda.enable_cudnn_sdp(False) at the start, so that another kernel does the "
                  "attention. Or keep the length the same from step to step."
                : "Pad the inputs to a few fixed shapes. If they must vary, set torch.backends.cudnn.benchmark = False.";
 }
 
 static void advise_on_stall(Adviser *adviser, const Stall *stall) {
-    const char *idle = phrase("In every step the GPU is idle for %s%s", time_phrase(stall->ns),
-                              stall->count > 1 ? phrase(", in %.0f pauses,", stall->count) : "");
-    Action figures = {.ns = stall->ns, .is_bound = stall->cause != CAUSE_PLANNING && stall->cause != CAUSE_COMPILER};
+    static const ActionId ids[] = {[CAUSE_HOST_CODE] = ACTION_HOST_CODE,
+                                   [CAUSE_LOADER] = ACTION_FEED,
+                                   [CAUSE_INPUT] = ACTION_FEED,
+                                   [CAUSE_PLANNING] = ACTION_CUDNN_PLANS,
+                                   [CAUSE_COMPILER] = ACTION_RECOMPILING};
+    const char *idle = phrase("In the mean step the GPU is idle for %s%s", time_phrase(stall->ns),
+                              stall->count >= 1.5 ? phrase(", in %.0f pauses,", stall->count)
+                              : stall->count > 0 && stall->count < 0.9
+                                  ? phrase(", from pauses of %s in some steps,", time_phrase(stall->ns / stall->count))
+                                  : "");
+    Where where =
+        where_at(stall->place ? stall->place : phrase("before %s", phrase_of(adviser->name_form(stall->name))));
+    Action figures = {ids[stall->cause], .ns = stall->ns,
+                      .is_bound = stall->cause != CAUSE_PLANNING && stall->cause != CAUSE_COMPILER};
+    adviser->actions.feeding_ns += figures.id == ACTION_FEED ? stall->ns : 0;
     switch (stall->cause) {
     case CAUSE_LOADER:
-        advise(adviser, figures, "Feed the GPU faster", stall->place,
+        advise(adviser, figures, "Feed the GPU faster", where,
                phrase("%s while the host waits for the DataLoader's next batch.", idle),
                "If the data fit on the GPU, move them there once and take each batch by indexing. Otherwise raise "
                "num_workers, and have the Dataset return whole batches.");
         break;
     case CAUSE_INPUT:
         advise(
-            adviser, figures, "Feed the GPU faster", stall->place,
+            adviser, figures, "Feed the GPU faster", where,
             phrase("%s in host code, just before the step's input is uploaded.", idle),
             "Prepare the next input in another thread or process while this step runs, or keep the data on the GPU.");
         break;
     case CAUSE_PLANNING:
         advise(
-            adviser, figures, "Stop cuDNN from making a new plan in every step", stall->place,
+            adviser, figures, "Stop cuDNN from making a new plan for each new shape", where,
             phrase("%s just before cuDNN's kernel starts. cuDNN takes that long for a shape that is new to it.", idle),
-            planning_remedy(adviser, stall->row));
+            planning_remedy(adviser, stall->name));
         break;
     case CAUSE_COMPILER:
-        advise(adviser, figures, "Stop compiling in every step", stall->place,
+        advise(adviser, figures, "Stop compiling within the loop", where,
                phrase("%s while the host is in a compiler.", idle),
                adviser->framework == PYTORCH
                    ? "Keep shapes and Python arguments the same, or pass dynamic=True. TORCH_LOGS=recompiles says what "
@@ -137,7 +227,7 @@ static void advise_on_stall(Adviser *adviser, const Stall *stall) {
         break;
     default:
         advise(
-            adviser, figures, "Shorten the host code that the GPU waits for", stall->place,
+            adviser, figures, "Shorten the host code that the GPU waits for", where,
             phrase("%s while the host runs code that launches nothing.", idle),
             "Take that work out of the loop, or do it after the launches and before the wait, while the GPU is busy.");
     }
@@ -149,23 +239,20 @@ void advise_on_pauses(Adviser *adviser) {
         if (adviser->step.items[i].call_ns > 0 && !is_wait(&adviser->step.items[i - 1]))
             PUSH(pauses, (double)adviser->step.items[i].pause_ns);
     double long_ns = fmax(LONG_PAUSE_NS, LONG_PAUSE_RATIO * take_median(&pauses));
-    AUTO_FREE ARRAY(Stall) stalls = {0};
-    for (size_t i = 0; i < adviser->step.count && stalls.count < MOST_GROUPS; i++) {
-        Cause cause = cause_of(adviser, i, long_ns);
-        if (cause == CAUSE_NONE)
+    AUTO_FREE Stalls stalls = {0};
+    KernelSpan span = kernel_span(adviser->step);
+    for (size_t i = 0; i < adviser->step.count; i++) {
+        Pause pause = typical_pause(adviser, i, span);
+        add_pause(adviser, &stalls, &pause, cause_of(adviser, &pause, long_ns));
+    }
+    FOR_EACH (group, adviser->results->pauses) {
+        if (group->case_row != adviser->case_row || !group->in_steps || group->queued)
             continue;
-        Stall stall = {cause, place_of_pause(adviser, i, cause), i};
-        size_t at = 0;
-        while (at < stalls.count && !is_same_stall(adviser, &stalls.items[at], &stall))
-            at++;
-        if (at == stalls.count)
-            PUSH(stalls, stall);
-        stalls.items[at].count++;
-        stalls.items[at].ns += (double)adviser->step.items[i].pause_ns;
+        Pause pause = further_pause(adviser, group, span);
+        Cause cause = cause_of(adviser, &pause, long_ns);
+        if (pause.ns != 0 && (!*group->call || cause != CAUSE_HOST_CODE)) /* a call into CUDA is not host code */
+            add_pause(adviser, &stalls, &pause, cause);
     }
-    FOR_EACH (stall, stalls) {
-        if (!stall->place)
-            stall->place = phrase("before %s", name_phrase(adviser, stall->row));
+    FOR_EACH (stall, stalls)
         advise_on_stall(adviser, stall);
-    }
 }

@@ -71,10 +71,10 @@ static Words words_for(const Adviser *adviser, Purpose purpose, bool is_pageable
 /* Without its waits the host runs ahead, until either it or the GPU sets the pace. */
 static double gain_of(const Adviser *adviser, double waiting_ns, double all_waiting_ns) {
     double busy_ns = adviser->prediction ? adviser->prediction->graph_ns.centre
-                                         : sample_value(adviser->results, adviser->case_row, "step_busy");
+                                         : mean_value(adviser->results, adviser->case_row, "step_busy");
     double longest_ns = adviser->step_ns; /* since the gain is a bound, only the tracer's least cost comes off */
     if (!(sample_value(adviser->results, adviser->case_row, "step_untraced") > 0))
-        longest_ns = fmax(longest_ns, sample_value(adviser->results, adviser->case_row, "step") -
+        longest_ns = fmax(longest_ns, mean_value(adviser->results, adviser->case_row, "step") -
                                           tracer_step_ns(adviser->results, adviser->case_row, INFINITY));
     return all_waiting_ns > 0 ? fmin(all_waiting_ns, longest_ns - busy_ns) * waiting_ns / all_waiting_ns : 0;
 }
@@ -86,8 +86,10 @@ static bool is_users_to_move(const Adviser *adviser, size_t row) {
 }
 
 void advise_on_waits(Adviser *adviser) {
-    static const char *const reasons[PURPOSES] = {"for a copy to the GPU", "for a copy to the host",
-                                                  "to allocate or free", "with nothing copied before"};
+    static const ActionId ids[PURPOSES] = {ACTION_PIN, ACTION_STOP_READING, ACTION_ALLOCATE_ONCE, ACTION_REMOVE_WAITS,
+                                           ACTION_OWN_STREAM};
+    static const char *const purposes[PURPOSES] = {"for a copy to the GPU", "for a copy to the host",
+                                                   "to allocate or free", "with nothing copied before"};
     Waits waits[PURPOSES] = {0};
     KernelSpan span = kernel_span(adviser->step);
     bool is_pageable = false;
@@ -109,18 +111,18 @@ void advise_on_waits(Adviser *adviser) {
             continue;
         Words words = words_for(adviser, purpose, is_pageable);
         double count = (double)rows.count;
-        advise(adviser,
-               (Action){.ns = gain_of(adviser, waits[purpose].ns, all_ns),
-                        .is_bound = true,
-                        .for_capture = adviser->captures && waits[purpose].blocks},
-               words.title, rows_phrase(adviser, rows),
-               purpose == IN_LEGACY_STREAM
-                   ? phrase("A step has %s in the legacy default stream.",
-                            count_phrase(count, "copy or fill", "copies or fills"))
-                   : phrase("A step has %s %s, of %s in all, and the host launches nothing meanwhile.",
-                            count_phrase(count, "wait", "waits"),
-                            purpose == FOR_UPLOAD && is_pageable ? "for a copy from pageable memory" : reasons[purpose],
-                            time_phrase(waits[purpose].ns)),
-               words.remedy);
+        advise(
+            adviser,
+            (Action){ids[purpose], .ns = gain_of(adviser, waits[purpose].ns, all_ns), .is_bound = true,
+                     .for_capture = adviser->captures && waits[purpose].blocks},
+            words.title, where_rows(adviser, rows),
+            purpose == IN_LEGACY_STREAM
+                ? phrase("A step has %s in the legacy default stream.",
+                         count_phrase(count, "copy or fill", "copies or fills"))
+                : phrase("A step has %s %s, of %s in all, and the host launches nothing meanwhile.",
+                         count_phrase(count, "wait", "waits"),
+                         purpose == FOR_UPLOAD && is_pageable ? "for a copy from pageable memory" : purposes[purpose],
+                         time_phrase(waits[purpose].ns)),
+            words.remedy);
     }
 }

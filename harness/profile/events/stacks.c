@@ -1,11 +1,10 @@
 #include "profile/events/stacks.h"
 
 #include "analysis/sites.h"
+#include "profile/stored.h"
 #include "render/kernel_names.h"
 
 #include <sys/param.h>
-
-static const char *const kinds[SPOOL_FRAME_KINDS] = {USERS_FRAME, LIBRARYS_FRAME, MODULE_FRAME};
 
 /* No stack takes longer. */
 static const uint64_t MOST_COST_NS = UINT64_C(1) << 38;
@@ -65,35 +64,7 @@ void stacks_store_frames(const Stacks *stacks, Results *results, int32_t case_ro
                         text_format("%.*s", end ? (int)(end - frame->text) : 0, frame->text),
                         (int32_t)frame->record.place,
                         text_starts(function, "_Z") ? whole_name(function) : text_copy(function)};
-        snprintf(row.kind, TAG_BYTES, "%s", kinds[frame->record.name]);
+        snprintf(row.kind, TAG_BYTES, "%s", frame_kinds[frame->record.name]);
         PUSH(results->frames, row);
     }
-}
-
-static uint32_t number_of(int32_t row, int32_t first) {
-    return first != ABSENT && row >= first ? (uint32_t)(row - first + 1) : 0;
-}
-
-void stacks_restore(const Results *stored, int32_t case_row, SpoolWriter *spool) {
-    int32_t first = ABSENT;
-    FOR_EACH (frame, stored->frames) {
-        if (frame->case_row != case_row)
-            continue;
-        first = first == ABSENT ? (int32_t)(frame - stored->frames.items) : first;
-        uint32_t kind = 0;
-        while (kind + 1 < SPOOL_FRAME_KINDS && !text_equal(frame->kind, kinds[kind]))
-            kind++;
-        AUTO_FREE char *text = text_format("%s\n%s", frame->file, frame->function);
-        spool_write(spool,
-                    (SpoolRecord){SPOOL_FRAME, .name = kind, .place = (uint32_t)MAX(frame->line, 0),
-                                  .id = number_of(frame->caller, first)},
-                    text);
-    }
-    FOR_EACH (site, stored->sites)
-        if (site->case_row == case_row && text_equal(site->kind, SITE_CALL))
-            spool_write(spool,
-                        (SpoolRecord){SPOOL_STACK, .name = number_of(site->frame, first),
-                                      .correlation = (uint32_t)site->item, .place = number_of(site->pause_frame, first),
-                                      .id = (uint64_t)MAX(site->cost_ns, 0)},
-                        NULL);
 }

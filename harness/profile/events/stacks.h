@@ -1,4 +1,4 @@
-/* The stacks in a spool, and their way into a profile and back. */
+/* The stacks in a spool, and their way into a profile. */
 #pragma once
 
 #include "store/results.h"
@@ -24,4 +24,3 @@ uint32_t stacks_past_stub(const Stacks *stacks, uint32_t frame, const char *kern
 void stacks_free(Stacks *stacks);
 
 void stacks_store_frames(const Stacks *stacks, Results *results, int32_t case_row);
-void stacks_restore(const Results *stored, int32_t case_row, SpoolWriter *spool);

@@ -39,15 +39,12 @@ static void drop_step(StepSample *sample, SampledStep *step) {
     *step = sample->steps.items[--sample->steps.count];
 }
 
-void sample_offer(StepSample *sample, const Event *events, size_t count, int64_t number, Stretch stretch) {
-    SampledStep step = {number, erand48(sample->seed), .stretch = stretch};
-    if (step.priority < sample->least_priority)
-        return;
+SampledStep step_describe(const Event *events, size_t count, Stretch stretch) {
+    SampledStep step = {.stretch = stretch};
     for (const Event *event = events; event < events + count; event++) {
         if (!event->own)
             continue;
-        if (event->kind != SPOOL_CALL && event->start_ns == ABSENT)
-            return;
+        step.unfinished += event->kind != SPOOL_CALL && event->start_ns == ABSENT;
         if (event->token && (event->drains || event->role != ROLE_WAIT))
             step.ends_with_wait = event->drains;
         step.calls += event->kind == SPOOL_CALL;
@@ -56,8 +53,21 @@ void sample_offer(StepSample *sample, const Event *events, size_t count, int64_t
         step.lost += event->kind == SPOOL_CALL && event->role == ROLE_LAUNCH && !token_operations(event->token);
     }
     typical_rows(events, count, &step.rows);
-    FOR_EACH (row, step.rows)
+    FOR_EACH (row, step.rows) {
         step.shape = (step.shape + (uint64_t)row->kind[0]) * 0x9e3779b97f4a7c15;
+        step.operations += is_operation(row);
+        step.waits += is_wait(row);
+    }
+    return step;
+}
+
+void sample_offer(StepSample *sample, SampledStep step, int64_t number) {
+    step.number = number;
+    step.priority = erand48(sample->seed);
+    if (step.priority < sample->least_priority || step.unfinished) {
+        free(step.rows.items);
+        return;
+    }
     sample->rows += step.rows.count;
     PUSH(sample->steps, step);
     while (sample->steps.count > MOST_STEPS || (sample->rows > MOST_ROWS && sample->steps.count > LEAST_STEPS)) {

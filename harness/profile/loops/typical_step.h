@@ -10,8 +10,8 @@ typedef struct {
     double priority;
     uint64_t shape; /* equal for steps with the same kinds of row, whatever forms their kernels have */
     Stretch stretch;
-    int64_t launches, joins, calls;
-    int64_t lost; /* launches of which the GPU's side has no record */
+    int64_t launches, operations, waits, joins, calls;
+    int64_t lost, unfinished; /* launches of which the GPU's side has no record; operations that have no times */
     bool ends_with_wait;
     TypicalRows rows;
 } SampledStep;
@@ -26,7 +26,8 @@ typedef struct {
 /* A row for each finished operation, wait and blocker of the followed thread, with the spool's names. */
 void typical_rows(const Event *events, size_t count, TypicalRows *rows);
 
-void sample_offer(StepSample *sample, const Event *events, size_t count, int64_t number, Stretch stretch);
+SampledStep step_describe(const Event *events, size_t count, Stretch stretch); /* the caller frees its rows */
+void sample_offer(StepSample *sample, SampledStep step, int64_t number);       /* takes them */
 
 /* Drops warm-up, rare shapes and outliers, and gives the mean of the rest. The sample must have a step. */
 SampledStep sample_reduce(StepSample *sample);

@@ -3,7 +3,10 @@
 #include "analysis/method.h"
 #include "analysis/timing.h"
 #include "common/pattern.h"
+#include "profile/model/tracer_cost.h"
 #include "profile/stored.h"
+#include "run/run.h"
+#include "run/selection.h"
 #include "store/reader.h"
 
 #include <math.h>
@@ -26,6 +29,8 @@ static const struct {
     .one_stream = "cold/native/direct/loading=lazy",
     .workloads = "empty matmul-chain",
 };
+
+enum { COST_PROCESSES = 3 };
 
 /* A chain counts if its kernels are shorter than this. */
 enum { LONGEST_SMALL_NS = 10000 };
@@ -193,5 +198,27 @@ bool costs_take(const Results *run, Costs *costs, Error *error) {
             error_set(error, STATUS_UNMEASURED, "%s: %s", row->key, row->reason);
     if (!costs_known(costs))
         error_set(error, STATUS_UNMEASURED, "%s", run->notes.count ? *LAST(run->notes) : "the trace is incomplete");
+    return error->status == STATUS_OK;
+}
+
+bool costs_measure(const Worker *worker, const Machine *machine, Costs *costs, double *tracer_ns, Error *error) {
+    if (machine->state != GPUS_READY || !machine->gpus.count)
+        return failure(error, STATUS_UNMEASURED, "no GPU: %s", machine->reason);
+    Selection selection = {SUITE_DEFAULT, .patterns = costs_case_keys()};
+    json_auto_t *catalog = environment_is_sound(error) ? selection_resolve(worker, &selection, error) : NULL;
+    strings_free(&selection.patterns);
+    if (!catalog)
+        return false;
+    RunSettings settings = {.worker = *worker,
+                            .processes = COST_PROCESSES,
+                            .case_ms = QUICK_CASE_MS,
+                            .patience_ms = QUICK_PATIENCE_MS,
+                            .trace = true,
+                            .quiet = true,
+                            .command = ""};
+    AUTO(results_free) Results run;
+    run_cases(&settings, catalog, machine, 0, &run, error);
+    if (costs_take(&run, costs, error))
+        *tracer_ns = tracer_launch_ns(&run);
     return error->status == STATUS_OK;
 }

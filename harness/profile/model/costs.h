@@ -1,6 +1,7 @@
 /* What launching costs on a machine, from launchtax's own cases. */
 #pragma once
 
+#include "run/machine.h"
 #include "store/results.h"
 
 /* Nanoseconds, or NaN where unknown. Nodes are those of a process that has used several streams, by whichever method
@@ -34,3 +35,6 @@ bool costs_load(const char *path, Costs *costs, char **gpu, Error *error);
  */
 Strings costs_case_keys(void);
 bool costs_take(const Results *run, Costs *costs, Error *error);
+
+/* Measures them on the first GPU, in a few seconds, and what the tracer adds to a launch. */
+bool costs_measure(const Worker *worker, const Machine *machine, Costs *costs, double *tracer_ns, Error *error);

@@ -4,10 +4,9 @@
 #include "analysis/statistics.h"
 #include "profile/model/costs.h"
 
-#define RECORDED_COSTS_LABEL                                                    \
-    "The launch costs were RECORDED ON ANOTHER MACHINE, an " RECORDED_COSTS_GPU \
-    ", so the range is wider; --costs FILE "                                    \
-    "gives those of the trace's machine."
+#define RECORDED_COSTS_LABEL                                                                                     \
+    "The launch costs were RECORDED ON ANOTHER MACHINE, an " RECORDED_COSTS_GPU ", which widens the range; see " \
+    "--costs."
 
 static inline bool is_imported(const Results *results) {
     return *facts_get(&results->run, "tracer");

@@ -55,15 +55,21 @@ typedef struct {
     size_t streams;
 } Nodes;
 
+static double durations_ns(Step step) {
+    double ns = 0;
+    FOR_EACH (row, step)
+        ns += is_operation(row) ? (double)row->duration_ns : 0;
+    return ns;
+}
+
 static Nodes add_up_nodes(Step step, const Costs *costs, double busy_ns) {
     AUTO_FREE ARRAY(Node) nodes = {0};
     Nodes sum = {0};
-    double durations_ns = 0, stream_ns = 0;
+    double stream_ns = 0;
     FOR_EACH (row, step) {
         if (!is_operation(row))
             continue;
         PUSH(nodes, (Node){row->stream, node_ns(costs, row)});
-        durations_ns += (double)row->duration_ns;
         sum.count++;
         sum.copies += !is_kernel(row);
     }
@@ -76,7 +82,7 @@ static Nodes add_up_nodes(Step step, const Costs *costs, double busy_ns) {
         sum.serial_ns += node->ns;
     }
     /* What overlapped in the trace, across streams or under PDL, does so in the graph too. */
-    sum.serial_ns -= fmax(durations_ns - busy_ns, 0);
+    sum.serial_ns -= fmax(durations_ns(step) - busy_ns, 0);
     sum.longest_ns = fmin(sum.longest_ns, sum.serial_ns);
     return sum;
 }
@@ -117,6 +123,11 @@ static Estimate node_saving(const Costs *costs, bool one_stream) {
     return (Estimate){0, 0, one_stream ? MOST_STREAMS_PRICE_NS : 0};
 }
 
+/* So many nodes in a line. */
+static double work_ns(double durations, double operations, const Costs *costs) {
+    return fmax(durations + operations * fmax(costs->gap_ns, 0), 1);
+}
+
 /* A graph lies between its longest stream and all streams in a line. The busier the GPU was in the trace, the less
  * overlap is left to gain. Streams that do more than fork and join may hold each other up. */
 static void predict_graph(const Results *results, long case_row, const Costs *costs, Prediction *prediction) {
@@ -138,20 +149,27 @@ static void predict_graph(const Results *results, long case_row, const Costs *co
     double in_line = nodes.count / (double)nodes.streams;
     double if_empty_ns = fmin(in_line * costs->empty_node_ns - saving_ns.high, least_ns);
     least_ns = fmax(fmax(least_ns * (1 - error) - in_line * WIDE_KERNEL_NS, if_empty_ns * (1 - error)), 0);
-    double trips_ns = round_trips(step) * costs->round_trip_ns;
+    /* What the mean step has beyond the typical one may overlap nothing. */
+    double typical_ns = work_ns(durations_ns(step), nodes.count, costs),
+           operations = mean_value(results, case_row, "operations"),
+           mean_ns = work_ns(mean_value(results, case_row, "durations"), operations, costs),
+           scale = mean_ns / typical_ns;
+    least_ns *= scale;
+    likely_ns = fmax(likely_ns * scale, likely_ns + mean_ns - typical_ns);
+    most_ns = fmax(most_ns * scale, most_ns + mean_ns - typical_ns);
+    double trips_ns = mean_value(results, case_row, "round_trips") * costs->round_trip_ns;
     prediction->streams = nodes.streams;
-    prediction->steps_a_graph = trips_ns > 0 ? 1 : ceil(costs->launch_ns / LAUNCH_SHARE / fmax(likely_ns, 1));
-    double launch_ns = trips_ns > 0 ? 0 : costs->launch_ns / prediction->steps_a_graph;
+    prediction->steps_a_graph = round_trips(step) ? 1 : ceil(costs->launch_ns / LAUNCH_SHARE / fmax(likely_ns, 1));
+    double launch_ns = round_trips(step) ? 0 : costs->launch_ns / prediction->steps_a_graph;
     prediction->graph_ns = (Estimate){likely_ns + trips_ns, least_ns + trips_ns * CHEAPEST_TRIP,
                                       (most_ns + trips_ns + launch_ns) * (1 + error) + nodes.copies * COPY_NODE_NS +
-                                          possible_conditions(step) * CONDITIONAL_NODE_NS};
-    prediction->graph_ns = widen_for_import(prediction->graph_ns, results, costs, nodes.count, trips_ns);
+                                          mean_value(results, case_row, "conditions") * CONDITIONAL_NODE_NS};
+    prediction->graph_ns = widen_for_import(prediction->graph_ns, results, costs, operations, trips_ns);
 }
 
-static bool starts_with_upload(const Results *results, Step step) {
+static bool starts_with_upload(Step step, char *const *names) {
     for (const TypicalRow *row = step.items; row < step.items + step.count && !is_kernel(row); row++)
-        if (text_equal(results->names.items[row->name], SPOOL_UPLOAD) ||
-            text_equal(results->names.items[row->name], SPOOL_PAGEABLE_UPLOAD))
+        if (text_equal(names[row->name], SPOOL_UPLOAD) || text_equal(names[row->name], SPOOL_PAGEABLE_UPLOAD))
             return true;
     return false;
 }
@@ -169,25 +187,51 @@ static double lead_in_ns(Step step) {
 
 /* Host code between launches goes with them. Code that follows a wait, or that runs for long, is the program's work.
  * A thread that loads data may hold up the host anywhere in a step, and a faster step may come to wait for it. */
-static void predict_host(const Results *results, Step step, Prediction *prediction) {
+static void add_host_code(StepTerms *sums, Step step, char *const *names) {
     Numbers pauses = {0};
     for (size_t i = 1; i < step.count; i++)
         if (step.items[i].call_ns > 0 && !is_wait(&step.items[i - 1]))
             PUSH(pauses, (double)step.items[i].pause_ns);
     double usual_ns = fmax(take_median(&pauses), 0), long_ns = fmax(LONG_PAUSE_NS, LONG_PAUSE_RATIO * usual_ns);
-    bool uploads = starts_with_upload(results, step);
+    bool uploads = starts_with_upload(step, names), is_fed = false;
     double leading_ns = uploads ? usual_ns : fmax(lead_in_ns(step), usual_ns);
-    Estimate *stays = &prediction->host_ns;
+    Estimate *stays = &sums->host_ns;
     FOR_EACH (row, step) {
         double pause_ns = (double)row->pause_ns;
         bool at_edge = row == step.items || is_wait(row - 1) || is_wait(row), is_long = pause_ns > long_ns;
         bool certain = pause_ns > CERTAIN_PAUSE_NS,
              likely = certain || (at_edge && is_long && pause_ns > 2 * leading_ns);
-        prediction->is_fed |= uploads && is_long;
+        is_fed |= uploads && is_long;
         stays->low += certain ? pause_ns : likely ? LEAST_STAYING * pause_ns : 0;
         stays->centre += likely ? pause_ns : 0;
         stays->high += likely || (uploads && is_long) ? pause_ns : at_edge ? fmax(pause_ns - leading_ns, 0) : 0;
     }
+    sums->fed += is_fed;
+}
+
+void terms_add(StepTerms *sums, Step step, char *const *names) {
+    sums->steps++;
+    if (!step.count)
+        return;
+    sums->durations_ns += durations_ns(step);
+    sums->round_trips += round_trips(step);
+    sums->conditions += possible_conditions(step);
+    add_host_code(sums, step, names);
+}
+
+static void store_estimate(Results *results, long case_row, const char *metric, Estimate estimate, const char *unit) {
+    AUTO_FREE char *low = text_format("%s_low", metric), *high = text_format("%s_high", metric);
+    add_sample(results, case_row, metric, estimate.centre, unit);
+    add_sample(results, case_row, low, estimate.low, unit);
+    add_sample(results, case_row, high, estimate.high, unit);
+}
+
+void terms_store(const StepTerms *sums, Results *results, long case_row) {
+    store_estimate(results, case_row, "mean_staying", scaled(sums->host_ns, 1 / sums->steps), "ns");
+    add_mean(results, case_row, "durations", sums->durations_ns / sums->steps, "ns");
+    add_mean(results, case_row, "round_trips", sums->round_trips / sums->steps, "a step");
+    add_mean(results, case_row, "conditions", sums->conditions / sums->steps, "a step");
+    add_mean(results, case_row, "fed", sums->fed / sums->steps, "");
 }
 
 /* A host that never waits does its own work while the graph runs. */
@@ -210,17 +254,23 @@ static double break_even(double setup_ns, double steps, double eager_ns, double 
     return eager_ns <= replay_ns ? INFINITY : ceil(steps * (setup_ns + eager_ns) / (eager_ns - replay_ns));
 }
 
-bool predict(const Results *results, long case_row, Prediction *prediction) {
+Reason predict(const Results *results, long case_row, Prediction *prediction) {
     Costs costs = costs_of(results);
     Step step = step_of_case(results, case_row);
-    const char *reason = results->cases.items[case_row].reason;
-    if (!costs_known(&costs) || !(sample_value(results, case_row, "step") > 0) || !step.count ||
-        sample_value(results, case_row, "in_conditionals") > 0 || *reason)
-        return false;
-    *prediction = (Prediction){0};
+    if (stored_reason(results, case_row) != REASON_NONE)
+        return stored_reason(results, case_row);
+    if (!(mean_value(results, case_row, "step") > 0) || !step.count)
+        return REASON_NO_STEP;
+    if (sample_value(results, case_row, "in_conditionals") > 0)
+        return REASON_CONDITIONALS;
+    if (!costs_known(&costs))
+        return REASON_NO_COSTS;
+    *prediction =
+        (Prediction){.host_ns = {mean_value(results, case_row, "staying"), mean_value(results, case_row, "staying_low"),
+                                 mean_value(results, case_row, "staying_high")},
+                     .is_fed = mean_value(results, case_row, "fed") >= 0.5};
     predict_graph(results, case_row, &costs, prediction);
-    predict_host(results, step, prediction);
-    double unexplained_ns = fmax(sample_value(results, case_row, "step_unexplained"), 0);
+    double unexplained_ns = fmax(mean_value(results, case_row, "step_unexplained"), 0);
     Estimate graph = prediction->graph_ns;
     prediction->replay_ns = add_host(
         step, (Estimate){graph.centre + unexplained_ns, graph.low + unexplained_ns, graph.high + unexplained_ns},
@@ -239,28 +289,31 @@ bool predict(const Results *results, long case_row, Prediction *prediction) {
     prediction->is_bounded = !(known_ns > 0) && !tracer_was_lean(results);
     prediction->speedup = ratio_of(eager, replay, prediction->is_bounded);
     Estimate at_best = ratio_of(eager, add_host(step, graph, prediction->host_ns), prediction->is_bounded);
-    prediction->withheld = !prediction->is_graph && gains_nothing(prediction->speedup) && at_best.low >= WORTHWHILE;
+    bool withheld = !prediction->is_graph && gains_nothing(prediction->speedup) && at_best.low >= WORTHWHILE;
     double setup_ns = costs.setup_ns * sample_value(results, case_row, "operations"), steps = prediction->steps_a_graph;
     prediction->break_even = (Estimate){break_even(setup_ns, steps, eager.centre, replay.centre),
                                         break_even(setup_ns, steps, eager.high, replay.low),
                                         break_even(setup_ns, steps, eager.low, replay.high)};
-    return true;
+    return withheld ? REASON_UNEXPLAINED : REASON_NONE;
 }
 
-static void store_estimate(Results *results, long case_row, const char *metric, Estimate estimate, const char *unit) {
-    AUTO_FREE char *low = text_format("%s_low", metric), *high = text_format("%s_high", metric);
-    add_sample(results, case_row, metric, estimate.centre, unit);
-    add_sample(results, case_row, low, estimate.low, unit);
-    add_sample(results, case_row, high, estimate.high, unit);
-}
-
-void prediction_store(Results *results, long case_row) {
+static void store_case(Results *results, long case_row) {
     Prediction prediction;
-    if (!predict(results, case_row, &prediction) || prediction.is_graph || prediction.withheld)
+    if (predict(results, case_row, &prediction) != REASON_NONE || prediction.is_graph)
         return;
     store_estimate(results, case_row, "predicted_graph", prediction.graph_ns, "ns");
     store_estimate(results, case_row, "predicted_replay", prediction.replay_ns, "ns");
     store_estimate(results, case_row, "predicted_untraced", prediction.eager_ns, "ns");
     store_estimate(results, case_row, "predicted_speedup", prediction.speedup, "");
     store_estimate(results, case_row, "predicted_break_even", prediction.break_even, "steps");
+}
+
+void prediction_store(Results *results, const Costs *costs, const char *gpu) {
+    if (*gpu && !text_equal(facts_get(&results->machine, "gpu"), gpu)) {
+        facts_set(&results->run, COSTS_GPU_FACT, gpu);
+        add_analysis_note(results, text_format("the costs are from another GPU, %s", gpu));
+    }
+    costs_store(costs, results);
+    for (long i = 0; i < (long)results->cases.count; i++)
+        store_case(results, i);
 }

@@ -1,4 +1,4 @@
-/* What a profile's typical step would take as a graph. docs/prediction.md explains the model. */
+/* What a profile's mean step would take as a graph. docs/prediction.md explains the model. */
 #pragma once
 
 #include "analysis/statistics.h"
@@ -26,9 +26,22 @@ typedef struct {
     bool is_bounded; /* the tracer's cost is unknown, so the ends of `eager_ns` are bounds and not errors */
     bool is_graph;   /* already, all of it */
     bool is_fed;     /* it starts with an upload, and has long pauses in which that may be made ready */
-    bool withheld;   /* there is nothing to gain, unless the unexplained time goes with the launches */
 } Prediction;
 
-/* False without a step or without costs. */
-bool predict(const Results *results, long case_row, Prediction *prediction);
-void prediction_store(Results *results, long case_row);
+/* What the model reads off the order of a step's rows. Each step is read on its own, since a long pause in a few would
+ * pass for the way to a launch if it were spread over all. Starts zeroed. */
+typedef struct {
+    double steps;
+    Estimate host_ns;
+    double durations_ns, round_trips, conditions, fed;
+} StepTerms;
+
+void terms_add(StepTerms *sums, Step step, char *const *names);
+void terms_store(const StepTerms *sums, Results *results, long case_row);
+
+/* Gives why there is no verdict, if there is none. The prediction is then of use only for REASON_UNEXPLAINED. */
+Reason predict(const Results *results, long case_row, Prediction *prediction);
+
+/* Stores the costs, and each case's prediction. It comes after the untraced time. `gpu` is that of lent costs, or "".
+ */
+void prediction_store(Results *results, const Costs *costs, const char *gpu);

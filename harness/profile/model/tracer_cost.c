@@ -70,15 +70,15 @@ bool tracer_was_lean(const Results *profile) {
 
 /* The part of a step that a faster host could shorten. */
 static double hosts_idle_ns(const Results *profile, long case_row) {
-    return fmax(sample_value(profile, case_row, "step") - sample_value(profile, case_row, "step_busy") -
-                    fmax(sample_value(profile, case_row, "step_unexplained"), 0),
+    return fmax(mean_value(profile, case_row, "step") - mean_value(profile, case_row, "step_busy") -
+                    fmax(mean_value(profile, case_row, "step_unexplained"), 0),
                 0);
 }
 
 double tracer_step_ns(const Results *profile, long case_row, double staying_ns) {
     double launch_ns = isnan(tracer_launch_ns(profile)) ? USUAL_LAUNCH_NS : tracer_launch_ns(profile);
-    double operations = sample_value(profile, case_row, "operations"),
-           other_calls = sample_value(profile, case_row, "calls") - sample_value(profile, case_row, "launches"),
+    double operations = mean_value(profile, case_row, "operations"),
+           other_calls = mean_value(profile, case_row, "calls") - mean_value(profile, case_row, "launches"),
            idle_ns = hosts_idle_ns(profile, case_row);
     if (is_imported(profile) || !(other_calls >= 0))
         return NAN;
@@ -89,10 +89,9 @@ double tracer_step_ns(const Results *profile, long case_row, double staying_ns) 
 
 Estimate estimate_untraced(const Results *profile, long case_row, const Costs *costs, double least_ns,
                            double staying_ns) {
-    double traced_ns = sample_value(profile, case_row, "step"),
-           added_ns = tracer_step_ns(profile, case_row, staying_ns);
-    double launches = sample_value(profile, case_row, "launches"),
-           operations = sample_value(profile, case_row, "operations");
+    double traced_ns = mean_value(profile, case_row, "step"), added_ns = tracer_step_ns(profile, case_row, staying_ns);
+    double launches = mean_value(profile, case_row, "launches"),
+           operations = mean_value(profile, case_row, "operations");
     Estimate ns = {traced_ns - added_ns, .high = traced_ns};
     if (tracer_was_lean(profile) && added_ns >= 0) {
         double launching_ns = fmax(ns.centre - staying_ns, 0), idle_ns = hosts_idle_ns(profile, case_row);

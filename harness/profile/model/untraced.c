@@ -1,16 +1,15 @@
 /* What a step takes without the tracer: as the user says, or from where only waits and ranges were recorded, which
  * is a rerun or the part of the run that was not traced. */
-#include "profile/analyse.h"
+#include "profile/model/untraced.h"
 
-#include "analysis/statistics.h"
-#include "profile/events/trace.h"
-#include "profile/stored.h"
+#include "profile/model/prediction.h"
 #include "render/format.h"
 
 #include <math.h>
 
-/* An untraced time beyond these bounds, against the traced step and its busy time, is not that step's. */
-static const double LEAST_SLOWDOWN = 0.8, MOST_SLOWDOWN = 12, LEAST_OF_BUSY = 0.5;
+/* An untraced time beyond these bounds, against the traced step and the part of it that no tracer slows, is not that
+ * step's. */
+static const double LEAST_SLOWDOWN = 0.8, MOST_SLOWDOWN = 12, LEAST_OF_FIXED = 0.5;
 
 /* In the part that was not traced, so many spans next to the trace are timed. They must be this steady, and this near
  * the traced ones, to be those of the same loop. */
@@ -34,17 +33,29 @@ void analysis_set_untraced(Analysis *analysis, long case_row, double ns) {
     SummaryRow *summary = &results->summary.items[case_row];
     if (!(ns > 0) || summary->median_ns <= 0)
         return;
-    double slowdown = (double)summary->median_ns / ns;
+    double slowdown = mean_value(results, case_row, "step") / ns;
     if (slowdown >= LEAST_SLOWDOWN && slowdown <= MOST_SLOWDOWN &&
-        ns >= LEAST_OF_BUSY * sample_value(results, case_row, "step_busy")) {
+        ns >= LEAST_OF_FIXED *
+                  fmax(mean_value(results, case_row, "step_busy"), mean_value(results, case_row, "staying_low"))) {
         set_untraced_sample(results, case_row, ns);
         summary->slowdown = slowdown;
         return;
     }
     AUTO_FREE char *time = format_duration(ns);
-    PUSH(results->notes, text_format("%s: an untraced time of %s cannot be that of this step, and is not used; --step "
-                                     "names the step that you mean",
-                                     basename(results->cases.items[case_row].key), time));
+    add_analysis_note(
+        results, text_format("%s: an untraced time of %s cannot be the mean of these steps, and is not used; --step "
+                             "names the step that you mean",
+                             basename(results->cases.items[case_row].key), time));
+}
+
+/* What the other steps add in the GPU's work and the program's own is the same without the tracer. */
+double untraced_mean_ns(const Results *results, long case_row, double typical_ns) {
+    StepTerms typical = {0};
+    terms_add(&typical, step_of_case(results, case_row), results->names.items);
+    double fixed_ns = mean_value(results, case_row, "step_busy") - sample_value(results, case_row, "step_busy") +
+                      mean_value(results, case_row, "staying") - typical.host_ns.centre;
+    return round(fixed_ns + (mean_value(results, case_row, "step") - fixed_ns) * typical_ns /
+                                sample_value(results, case_row, "step"));
 }
 
 void analysis_add_untraced(Analysis *analysis, double ns) {
@@ -186,7 +197,7 @@ void analysis_time_untraced_part(Analysis *analysis, const Trace *trace) {
     if (quantile(&times, 0.75) > MOST_SPREAD * quantile(&times, 0.25) || traced_ns < LEAST_SLOWDOWN * ns ||
         traced_ns > MOST_LOOP_SLOWDOWN * ns)
         return;
-    analysis_set_untraced(analysis, case_row, ns);
+    analysis_set_untraced(analysis, case_row, untraced_mean_ns(results, case_row, ns));
     facts_set(&results->run, "untraced", "same run");
 }
 
@@ -199,9 +210,10 @@ void analysis_add_rerun(Analysis *analysis, const char *folder, const char *how_
         if (how_it_failed)
             error_set(&error, STATUS_UNMEASURED, "it %s", how_it_failed);
         else
-            analysis_set_untraced(analysis, i, rerun_step_ns(analysis, i, &spools, &error));
+            analysis_set_untraced(analysis, i,
+                                  untraced_mean_ns(results, i, rerun_step_ns(analysis, i, &spools, &error)));
         if (error.status != STATUS_OK)
-            PUSH(results->notes, text_format("%s: the rerun gives no time, since %s; use --untraced-step",
-                                             basename(results->cases.items[i].key), error.message));
+            add_analysis_note(results, text_format("%s: the rerun gives no time, since %s; use --untraced-step",
+                                                   basename(results->cases.items[i].key), error.message));
     }
 }

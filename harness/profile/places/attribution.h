@@ -1,8 +1,8 @@
 /* Says where in the program a trace's launches, waits and times arose, and where its GPU paused. */
 #pragma once
 
-#include "profile/events/pauses.h"
 #include "profile/loops/steps.h"
+#include "profile/places/pauses.h"
 
 /* A stretch in which the GPU ran nothing. */
 typedef struct {

@@ -242,9 +242,8 @@ static void locate_pause(Sightings *sightings, const PauseRow *pause, int64_t ro
 static void store_costs(const Sightings *sightings, Results *results) {
     add_sample(results, sightings->case_row, "stacks", sightings->cost_ns, "ns");
     add_sample(results, sightings->case_row, "steps_with_stacks", (double)sightings->steps, "");
-    char **reason = &results->cases.items[sightings->case_row].reason;
-    if (!**reason && sightings->steps_cost_ns > MOST_COST_SHARE * sightings->steps_ns)
-        text_replace(reason, text_copy(STACKS_REASON));
+    if (sightings->steps_cost_ns > MOST_COST_SHARE * sightings->steps_ns)
+        withhold_verdict(results, sightings->case_row, REASON_STACKS);
 }
 
 void sightings_store(Sightings *sightings) {

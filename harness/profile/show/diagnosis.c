@@ -1,8 +1,5 @@
-/* Puts the figures of a profile into words. */
 #include "profile/show/diagnosis.h"
 
-#include "profile/advice/actions.h"
-#include "profile/model/imported.h"
 #include "profile/model/tracer_cost.h"
 #include "profile/show/line_tables.h"
 #include "profile/show/place_tables.h"
@@ -15,7 +12,6 @@ typedef struct {
     const Results *results;
     long case_row;
     Costs costs;
-    Actions actions;
     Diagnosis diagnosis;
 } Writer;
 
@@ -23,11 +19,15 @@ static double sample(const Writer *writer, const char *metric) {
     return sample_value(writer->results, writer->case_row, metric);
 }
 
-__attribute__((format(printf, 3, 4))) static void add_statement(Writer *writer, StatementKind kind, const char *format,
-                                                                ...) {
+static double mean(const Writer *writer, const char *metric) {
+    return mean_value(writer->results, writer->case_row, metric);
+}
+
+__attribute__((format(printf, 2, 3))) static void add_sentence(Writer *writer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    PUSH(writer->diagnosis, (Statement){kind, phrase_of(displayable(phrase_of(text_formatv(format, arguments))))});
+    PUSH(writer->diagnosis,
+         (Statement){STATEMENT_SENTENCE, phrase_of(displayable(phrase_of(text_formatv(format, arguments))))});
     va_end(arguments);
 }
 
@@ -58,51 +58,27 @@ static void add_shares_table(Writer *writer, bool has_step) {
         "idle, unexplained: it had work, and nothing that the trace shows ran"};
     Grid grid = {0};
     grid_title_row(&grid,
-                   has_step ? ">a step|>share|>whole trace|>share|the GPU was" : ">whole trace|>share|the GPU was");
+                   has_step ? ">mean step|>share|>whole trace|>share|the GPU was" : ">whole trace|>share|the GPU was");
     for (Share share = 0; share < SHARE_COUNT; share++) {
         if (share > SHARE_HOST && !(sample(writer, trace_metrics[share]) > 0))
             continue;
         grid_row(&grid);
         if (has_step)
-            add_share(&grid, sample(writer, step_metrics[share]), sample(writer, "step"));
+            add_share(&grid, mean(writer, step_metrics[share]), mean(writer, "step"));
         add_share(&grid, sample(writer, trace_metrics[share]), trace_ns(writer));
         grid_text(&grid, titles[share]);
     }
     add_table(writer, grid, "Where the time went, under the tracer");
 }
 
-static void describe_rhythms(Writer *writer) {
-    Rhythm rhythm;
-    for (size_t i = 0; rhythm_read(writer->results, writer->case_row, i, &rhythm); i++) {
-        const char *operations = count_phrase(rhythm.operations, "more GPU operation", "more GPU operations");
-        const char *waits = count_phrase(rhythm.waits, "more wait", "more waits");
-        add_statement(writer, STATEMENT_SENTENCE,
-                      "Every %.0f steps, the program adds %s%s%s, and %s traced. A step's figures leave that out.",
-                      rhythm.steps, rhythm.operations > 0 ? operations : "",
-                      rhythm.operations > 0 && rhythm.waits > 0 ? " and " : "", rhythm.waits > 0 ? waits : "",
-                      time_phrase(rhythm.ns));
-    }
-}
-
-static void describe_loops(Writer *writer) {
-    LoopFigures loop;
-    for (size_t i = 0; loop_read(writer->results, writer->case_row, i, &loop); i++)
-        add_statement(writer, STATEMENT_SENTENCE,
-                      "Loop %zu%s, of %s, runs %.0f times and holds %.0f%% of the operations%s.", i + 1,
-                      loop.parent < 0 ? "" : phrase(" in loop %d", loop.parent + 1),
-                      count_phrase(round(loop.operations), "GPU operation", "GPU operations"), loop.repeats,
-                      100 * loop.share, sample(writer, "step_loop") == (double)i ? "; it is the step" : "");
-}
-
 /* Of a step that is partly in graphs. */
 static void describe_outside_graphs(Writer *writer) {
     OutsideGraphs outside = outside_graphs(step_of_case(writer->results, writer->case_row));
     if (outside.graphs > 0 && outside.operations > 0)
-        add_statement(writer, STATEMENT_SENTENCE,
-                      "Of a step's operations, %.0f %s in %s already. Outside %s %.0f, with %s of the GPU's work.",
-                      outside.nodes, outside.nodes == 1 ? "runs" : "run",
-                      count_phrase(outside.graphs, "graph", "graphs"), outside.operations == 1 ? "remains" : "remain",
-                      outside.operations, time_phrase(outside.ns));
+        add_sentence(
+            writer, "Of a step's operations, %.0f %s in %s already. Outside %s %.0f, with %s of the GPU's work.",
+            outside.nodes, outside.nodes == 1 ? "runs" : "run", count_phrase(outside.graphs, "graph", "graphs"),
+            outside.operations == 1 ? "remains" : "remain", outside.operations, time_phrase(outside.ns));
 }
 
 static void describe_trace(Writer *writer, bool has_step) {
@@ -111,58 +87,29 @@ static void describe_trace(Writer *writer, bool has_step) {
             continue;
         double found = (double)row->found;
         if (has_step) {
-            add_statement(writer, STATEMENT_SENTENCE, "A step, found by %s, has %s, %s and %s, and takes %s traced.",
-                          writer->results->cases.items[writer->case_row].label,
-                          count_phrase(sample(writer, "launches"), "launch", "launches"),
-                          count_phrase(sample(writer, "operations"), "GPU operation", "GPU operations"),
-                          count_phrase(sample(writer, "waits"), "wait", "waits"), time_phrase(sample(writer, "step")));
-            add_statement(writer, STATEMENT_SENTENCE, "%s %.0f%% of the operations and %.0f%% of the %s traced.",
-                          count_phrase(row->rounds, "step holds", "steps hold"),
-                          100 * sample(writer, "operations_in_steps") / found,
-                          100 * sample(writer, "trace_in_steps") / trace_ns(writer), time_phrase(trace_ns(writer)));
+            add_sentence(writer, "The typical step, found by %s, has %s, %s and %s, and takes %s traced.",
+                         writer->results->cases.items[writer->case_row].label,
+                         count_phrase(sample(writer, "launches"), "launch", "launches"),
+                         count_phrase(sample(writer, "operations"), "GPU operation", "GPU operations"),
+                         count_phrase(sample(writer, "waits"), "wait", "waits"), time_phrase(sample(writer, "step")));
+            add_sentence(writer, "%s %.0f%% of the operations and %.0f%% of the %s traced.",
+                         count_phrase(row->rounds, "step holds", "steps hold"),
+                         100 * sample(writer, "operations_in_steps") / found,
+                         100 * sample(writer, "trace_in_steps") / trace_ns(writer), time_phrase(trace_ns(writer)));
             if (sample(writer, "steps_with_stacks") > 0)
-                add_statement(writer, STATEMENT_SENTENCE,
-                              "Stacks were taken in %s, which the times leave out; all stacks took %s.",
-                              count_phrase(sample(writer, "steps_with_stacks"), "more step", "more steps"),
-                              time_phrase(sample(writer, "stacks")));
-            describe_rhythms(writer);
-            describe_loops(writer);
+                add_sentence(writer, "Stacks were taken in %s, which the times leave out; all stacks took %s.",
+                             count_phrase(sample(writer, "steps_with_stacks"), "more step", "more steps"),
+                             time_phrase(sample(writer, "stacks")));
             describe_outside_graphs(writer);
-        } else {
-            describe_loops(writer);
-            add_statement(writer, STATEMENT_SENTENCE, "Put an NVTX range around the step, and name it with --step.");
-            if (sample(writer, "stacks") > 0)
-                add_statement(writer, STATEMENT_SENTENCE, "Taking stacks added %s to the host's time.",
-                              time_phrase(sample(writer, "stacks")));
+        } else if (sample(writer, "stacks") > 0) {
+            add_sentence(writer, "Taking stacks added %s to the host's time.", time_phrase(sample(writer, "stacks")));
         }
-        add_statement(writer, STATEMENT_SENTENCE, "%s recorded, %lld of them unfinished; %s no record.",
-                      count_phrase(found, "operation was", "operations were"), (long long)row->unfinished,
-                      count_phrase((double)row->planned - found, "launch has", "launches have"));
+        add_sentence(writer, "%s recorded, %lld of them unfinished; %s no record.",
+                     count_phrase(found, "operation was", "operations were"), (long long)row->unfinished,
+                     count_phrase((double)row->planned - found, "launch has", "launches have"));
         if (sample(writer, "trace_operations") > 0)
-            add_statement(writer, STATEMENT_SENTENCE, "Their durations add up to %s.",
-                          time_phrase(sample(writer, "trace_operations")));
+            add_sentence(writer, "Their durations add up to %s.", time_phrase(sample(writer, "trace_operations")));
     }
-}
-
-static void add_verdict(Writer *writer, const Prediction *p) {
-    Estimate speedup = p->speedup;
-    const char *gain = phrase("%sx as fast, in a range of %sx to %sx", figure_text(speedup.centre),
-                              figure_text(speedup.low), figure_text(speedup.high));
-    if (p->is_graph)
-        add_statement(writer, STATEMENT_VERDICT,
-                      "The step is one graph already, and the tracer makes it look slower than it is.");
-    else if (p->withheld)
-        add_statement(writer, STATEMENT_VERDICT,
-                      "No verdict: %s of a step is unexplained. If that stays, a graph would make it %sx as fast.",
-                      time_phrase(sample(writer, "step_unexplained")), figure_text(speedup.centre));
-    else if (gains_nothing(speedup))
-        add_statement(writer, STATEMENT_VERDICT, "Not launch-bound%s: %s.",
-                      writer->actions.list.count ? "" : ", nothing to gain",
-                      p->host_ns.centre > p->graph_ns.centre ? "the program's own host code sets the pace"
-                                                             : "the GPU's work sets the pace");
-    else
-        add_statement(writer, STATEMENT_VERDICT, "%saunch-bound: a graph would make the step %s.",
-                      speedup.low >= WORTHWHILE ? "L" : "Perhaps l", gain);
 }
 
 static const char *likely_duration(Estimate ns) {
@@ -170,99 +117,84 @@ static const char *likely_duration(Estimate ns) {
 }
 
 static void describe_host_code(Writer *writer, const Prediction *p) {
-    if (p->host_ns.centre > 0)
-        add_statement(writer, STATEMENT_SENTENCE,
-                      "Long pauses in host code, %s a step, are taken to be the program's own work, which stays.",
-                      time_phrase(p->host_ns.centre));
     double rest_ns = p->eager_ns.centre - p->host_ns.centre;
     if (p->host_ns.centre > rest_ns && rest_ns > WORTH_A_TRY * p->graph_ns.centre)
-        add_statement(writer, STATEMENT_SENTENCE,
-                      "Look at those pauses first. Without them, a graph would make the rest %sx as fast.",
-                      figure_text(rest_ns / p->graph_ns.centre));
+        add_sentence(writer, "Without the long pauses in host code, a graph would make the rest %sx as fast.",
+                     figure_text(rest_ns / p->graph_ns.centre));
     if (p->is_fed)
-        add_statement(writer, STATEMENT_SENTENCE,
-                      "The step uploads its input. A faster one may have to wait for that, which widens the range.");
+        add_sentence(writer,
+                     "The step uploads its input. A faster one may have to wait for that, which widens the range.");
     if (p->host_ns.high > 0)
-        add_statement(writer, STATEMENT_SENTENCE, "With the host code that stays, a step would take %s.",
-                      likely_duration(p->replay_ns));
+        add_sentence(writer, "With the host code that stays, a step would take %s.", likely_duration(p->replay_ns));
 }
 
 static void describe_untraced(Writer *writer, const Prediction *p) {
     const char *source = facts_get(&writer->results->run, "untraced");
     if (sample(writer, "step_untraced") > 0) {
-        add_statement(writer, STATEMENT_SENTENCE, "Without the tracer a step takes %s, %s.",
-                      time_phrase(p->eager_ns.centre),
-                      text_equal(source, "rerun")      ? "by a rerun in which only its waits were timed"
-                      : text_equal(source, "same run") ? "by its waits in the part of the run that was not traced"
-                                                       : "as supplied");
+        add_sentence(writer, "Without the tracer a step takes %s, %s.", time_phrase(p->eager_ns.centre),
+                     text_equal(source, "rerun")      ? "by a rerun in which only its waits were timed"
+                     : text_equal(source, "same run") ? "by its waits in the part of the run that was not traced"
+                                                      : "as supplied");
         return;
     }
     double added_ns = tracer_step_ns(writer->results, writer->case_row, p->host_ns.centre),
            launch_ns = tracer_launch_ns(writer->results);
     if (added_ns >= 0)
-        add_statement(writer, STATEMENT_SENTENCE, "The tracer adds about %s to a step, %s.", time_phrase(added_ns),
-                      isnan(launch_ns)
-                          ? "if it costs here what it usually does"
-                          : phrase("going by a measured %s a launch in a tight loop", time_phrase(launch_ns)));
-    add_statement(writer, STATEMENT_SENTENCE,
-                  "Without the tracer a step takes about %s; --untraced-step%s settles that.",
-                  likely_duration(p->eager_ns),
-                  sample(writer, "can_rerun") > 0 && !is_imported(writer->results) ? " or --rerun" : "");
+        add_sentence(writer, "The tracer adds about %s to a step, %s.", time_phrase(added_ns),
+                     isnan(launch_ns)
+                         ? "if it costs here what it usually does"
+                         : phrase("going by a measured %s a launch in a tight loop", time_phrase(launch_ns)));
+    add_sentence(writer, "Without the tracer a step takes about %s.", likely_duration(p->eager_ns));
 }
 
 static void describe_speedup(Writer *writer, const Prediction *p) {
     Estimate eager = p->eager_ns, replay = p->replay_ns, speedup = p->speedup;
-    add_statement(writer, STATEMENT_SENTENCE, "So the speed-up is %s / %s = %sx.", time_phrase(eager.centre),
-                  time_phrase(replay.centre), figure_text(speedup.centre));
-    add_statement(writer, STATEMENT_SENTENCE,
-                  "%s, their ranges lower that by a factor of %.2f (from %.2f and %.2f), or raise it by %.2f (from "
-                  "%.2f and %.2f).",
-                  p->is_bounded ? "Multiplied" : "As independent errors", speedup.centre / speedup.low,
-                  eager.centre / eager.low, replay.high / replay.centre, speedup.high / speedup.centre,
-                  eager.high / eager.centre, replay.centre / replay.low);
+    add_sentence(writer, "So the speed-up is %s / %s = %sx.", time_phrase(eager.centre), time_phrase(replay.centre),
+                 figure_text(speedup.centre));
+    add_sentence(writer,
+                 "%s, their ranges lower that by a factor of %.2f (from %.2f and %.2f), or raise it by %.2f (from "
+                 "%.2f and %.2f).",
+                 p->is_bounded ? "Multiplied" : "As independent errors", speedup.centre / speedup.low,
+                 eager.centre / eager.low, replay.high / replay.centre, speedup.high / speedup.centre,
+                 eager.high / eager.centre, replay.centre / replay.low);
 }
 
 static void describe_prediction(Writer *writer, const Prediction *p) {
-    add_statement(writer, STATEMENT_SENTENCE, "As a graph its GPU work would take %s.", likely_duration(p->graph_ns));
-    if (writer->costs.recorded)
-        add_statement(writer, STATEMENT_SENTENCE, RECORDED_COSTS_LABEL);
+    add_sentence(writer, "As a graph its GPU work would take %s.", likely_duration(p->graph_ns));
     if (p->streams > 1)
-        add_statement(
-            writer, STATEMENT_SENTENCE,
+        add_sentence(
+            writer,
             "Its %zu streams widen that range: the low end takes them to be independent, the high end to be in line.",
             p->streams);
     if (p->steps_a_graph > 1)
-        add_statement(writer, STATEMENT_SENTENCE,
-                      "That takes %.0f or more steps in each graph, since a graph has a launch too.", p->steps_a_graph);
+        add_sentence(writer, "That takes %.0f or more steps in each graph, since a graph has a launch too.",
+                     p->steps_a_graph);
     describe_host_code(writer, p);
     describe_untraced(writer, p);
     describe_speedup(writer, p);
     Estimate steps = p->break_even;
     if (isfinite(steps.high) && steps.high > steps.low)
-        add_statement(writer, STATEMENT_SENTENCE, "The graph pays for its set-up after %.0f to %.0f steps.", steps.low,
-                      steps.high);
+        add_sentence(writer, "The graph pays for its set-up after %.0f to %.0f steps.", steps.low, steps.high);
     else if (isfinite(steps.low))
-        add_statement(writer, STATEMENT_SENTENCE, "The graph pays for its set-up after %s%s.",
-                      count_phrase(steps.low, "step", "steps"),
-                      isfinite(steps.high) ? "" : " at best, and perhaps never");
+        add_sentence(writer, "The graph pays for its set-up after %s%s.", count_phrase(steps.low, "step", "steps"),
+                     isfinite(steps.high) ? "" : " at best, and perhaps never");
 }
 
 static void describe_obstacles(Writer *writer) {
     Obstacles obstacles = obstacles_of(writer->results, step_of_case(writer->results, writer->case_row));
     if (obstacles.waits > 0)
-        add_statement(writer, STATEMENT_SENTENCE, "A capture is blocked by %s between its kernels.",
-                      count_phrase(obstacles.waits, "wait", "waits"));
+        add_sentence(writer, "A capture is blocked by %s between its kernels.",
+                     count_phrase(obstacles.waits, "wait", "waits"));
     if (obstacles.blockers > 0)
-        add_statement(
-            writer, STATEMENT_SENTENCE,
+        add_sentence(
+            writer,
             "A capture is blocked by %s in the legacy default stream; use the Async form, in the step's stream.",
             count_phrase(obstacles.blockers, "copy or fill", "copies or fills"));
     if (obstacles.waits + obstacles.blockers == 0)
-        add_statement(writer, STATEMENT_SENTENCE, "No wait between its kernels would block a capture.");
+        add_sentence(writer, "No wait between its kernels would block a capture.");
     if (obstacles.pageable_waits > 0)
-        add_statement(writer, STATEMENT_SENTENCE,
-                      "%s to copies from or to pageable memory. A copy of pinned memory need not wait.",
-                      count_phrase(obstacles.pageable_waits, "wait a step belongs", "waits a step belong"));
+        add_sentence(writer, "%s to copies from or to pageable memory. A copy of pinned memory need not wait.",
+                     count_phrase(obstacles.pageable_waits, "wait a step belongs", "waits a step belong"));
 }
 
 /* Where no costs were measured, the program's own launch calls stand in, though the tracer slows them. */
@@ -305,9 +237,7 @@ static void add_step_tables(Writer *writer, bool has_step) {
 
 static void add_place_tables(Writer *writer, bool has_step) {
     const Results *results = writer->results;
-    double steps = 1;
-    FOR_EACH (row, results->summary)
-        steps = has_step && row->case_row == writer->case_row ? fmax(row->rounds, 1) : steps;
+    double steps = has_step ? fmax(timed_steps(results, writer->case_row), 1) : 1;
     const char *scope = has_step ? phrase("the mean of %s", count_phrase(steps, "step", "steps")) : "the whole trace";
     add_table(writer, waiting_lines_table(results, writer->case_row),
               "Where it waits, or blocks a capture (a dash marks a wait that the typical step lacks)");
@@ -322,57 +252,23 @@ static void add_place_tables(Writer *writer, bool has_step) {
               phrase("The GPU's pauses of %d ms or more%s", LISTED_PAUSE_MS, has_step ? ", outside steps" : ""));
 }
 
-static void describe_actions(Writer *writer) {
-    Actions actions = writer->actions;
-    if (actions.list.count)
-        add_statement(writer, STATEMENT_SUBHEADING, "What to do, in order of the time that it gives back");
-    else if (actions.is_complete)
-        add_statement(writer, STATEMENT_SENTENCE,
-                      "Nothing to do: the trace shows no launch, wait or pause whose removal would be worth it.");
-    FOR_EACH (action, actions.list) {
-        add_statement(writer, STATEMENT_ACTION, "%td. %s. %s", action - actions.list.items + 1, action->title,
-                      action_estimate(&actions, action));
-        const char *const parts[][2] = {{"Where", action->place}, {"Why", action->evidence}, {"How", action->remedy}};
-        for (size_t i = 0; i < COUNT_OF(parts); i++) {
-            grid_row(&LAST(writer->diagnosis)->table);
-            grid_text(&LAST(writer->diagnosis)->table, parts[i][0]);
-            grid_text(&LAST(writer->diagnosis)->table, parts[i][1]);
-        }
+static void add_topic(Writer *writer, const char *title) {
+    PUSH(writer->diagnosis, (Statement){STATEMENT_TOPIC, title});
+}
+
+Diagnosis diagnose(const Findings *findings) {
+    Writer writer = {findings->results, findings->case_row, costs_of(findings->results)};
+    add_shares_table(&writer, findings->has_step);
+    add_place_tables(&writer, findings->has_step);
+    add_step_tables(&writer, findings->has_step);
+    add_topic(&writer, "What the trace holds");
+    describe_trace(&writer, findings->has_step);
+    if (findings->has_step && findings->verdict != IN_GRAPHS)
+        describe_obstacles(&writer);
+    if (findings->has_speedup) {
+        add_topic(&writer, "How the range comes about");
+        describe_prediction(&writer, &findings->prediction);
     }
-    FOR_EACH (statement, writer->diagnosis)
-        statement->opens = true;
-}
-
-static void describe_case(Writer *writer) {
-    bool has_step = sample(writer, "step") > 0;
-    Prediction prediction;
-    bool predicted = predict(writer->results, writer->case_row, &prediction);
-    if (writer->results->cases.count > 1)
-        add_statement(writer, STATEMENT_HEADING, "%s", basename(writer->results->cases.items[writer->case_row].key));
-    if (predicted)
-        add_verdict(writer, &prediction);
-    else if (*writer->results->cases.items[writer->case_row].reason)
-        add_statement(writer, STATEMENT_VERDICT, "No verdict: %s.",
-                      writer->results->cases.items[writer->case_row].reason);
-    else if (!has_step)
-        add_statement(writer, STATEMENT_VERDICT, "No repeating step was found%s, so there is no prediction.",
-                      loop_read(writer->results, writer->case_row, 0, &(LoopFigures){0}) ? " that explains the trace"
-                                                                                         : "");
-    describe_actions(writer);
-    describe_trace(writer, has_step);
-    if (predicted && !prediction.is_graph && !prediction.withheld)
-        describe_prediction(writer, &prediction);
-    if (has_step && !(predicted && prediction.is_graph))
-        describe_obstacles(writer);
-    add_shares_table(writer, has_step);
-    add_place_tables(writer, has_step);
-    add_step_tables(writer, has_step);
-}
-
-Diagnosis diagnose(const Results *results, long case_row, NameForm *name_form) {
-    Writer writer = {results, case_row, costs_of(results), choose_actions(results, case_row, name_form)};
-    describe_case(&writer);
-    free(writer.actions.list.items);
     return writer.diagnosis;
 }
 

@@ -1,27 +1,18 @@
-/* What a profile says of one process, as plain statements for the terminal and the page to lay out. */
+/* The details behind a process's findings, as plain statements for the terminal and the page to lay out. */
 #pragma once
 
+#include "profile/advice/findings.h"
 #include "render/grid.h"
-#include "render/kernel_names.h"
-#include "store/results.h"
 
-typedef enum {
-    STATEMENT_HEADING,
-    STATEMENT_VERDICT,
-    STATEMENT_SUBHEADING,
-    STATEMENT_ACTION, /* its table has no titles: each row is a label and a text */
-    STATEMENT_SENTENCE,
-    STATEMENT_TABLE,
-} StatementKind;
+typedef enum { STATEMENT_TOPIC, STATEMENT_SENTENCE, STATEMENT_TABLE } StatementKind;
 
 typedef struct {
     StatementKind kind;
     const char *text; /* of a table, its caption */
     Grid table;       /* its first row holds the titles */
-    bool opens;       /* it is among the first few: the verdict, and what to do */
 } Statement;
 
-typedef ARRAY(Statement) Diagnosis;
+typedef ARRAY(Statement) Diagnosis; /* the tables, and then each topic with its sentences */
 
-Diagnosis diagnose(const Results *results, long case_row, NameForm *name_form); /* of the kernels in actions */
+Diagnosis diagnose(const Findings *findings);
 void diagnosis_free(Diagnosis *diagnosis);

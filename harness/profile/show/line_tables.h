@@ -9,8 +9,5 @@ Grid launching_lines_table(const Results *results, long case_row);
 Grid waiting_lines_table(const Results *results, long case_row); /* blockers too, and the waits outside the step */
 Grid modules_table(const Results *results, long case_row);
 
-/* The modules of a stack, from the outermost, each as "layers.* (Block)". */
-Strings modules_of(const Results *results, const FrameRow *stack);
-
 /* The script that a Python program was started with, or NULL. */
 const char *script_of(const Results *results);

@@ -102,20 +102,6 @@ Grid short_kernels_table(const Results *results, Step step, double launch_ns, do
     return grid;
 }
 
-OutsideGraphs outside_graphs(Step step) {
-    OutsideGraphs outside = {0};
-    FOR_EACH (row, step) {
-        if (row->in_graph) {
-            outside.graphs += row->call_ns > 0 || row == step.items || !row[-1].in_graph;
-            outside.nodes++;
-        } else if (is_operation(row)) {
-            outside.operations++;
-            outside.ns += (double)row->duration_ns;
-        }
-    }
-    return outside;
-}
-
 Grid outside_graphs_table(const Results *results, Step step) {
     Grid grid = {0};
     if (outside_graphs(step).graphs == 0)

@@ -11,13 +11,6 @@ Grid outside_graphs_table(const Results *results, Step step); /* empty unless th
 Grid fusions_table(const Results *results, Step step, const Costs *costs, double *saving_ns);
 
 typedef struct {
-    double graphs, nodes;
-    double operations, ns; /* of the rest */
-} OutsideGraphs;
-
-OutsideGraphs outside_graphs(Step step);
-
-typedef struct {
     double waits, blockers; /* between the first kernel and the last */
     double pageable_waits;  /* anywhere in the step */
 } Obstacles;

@@ -3,9 +3,7 @@
 #include "common/clock.h"
 #include "common/files.h"
 #include "common/interrupt.h"
-#include "profile/model/tracer_cost.h"
 #include "run/run.h"
-#include "run/selection.h"
 #include "run/worker_trace.h"
 #include "trace/spool.h"
 
@@ -14,8 +12,6 @@
 
 /* After the window and its margin, for the collectors to finish before the program is stopped. */
 enum { FINISHING_NS = 1000000000 };
-
-enum { COST_PROCESSES = 3 };
 
 bool record_is_possible(Error *error) {
     AUTO_FREE char *collector = collector_path();
@@ -82,26 +78,4 @@ const char *record_why_empty(const Recording *recording, size_t spools) {
     if (recording->settings->delay_ns > 0 || recording->settings->duration_ns > 0)
         return "launched nothing within --delay and --duration";
     return "started CUDA, but no launch was recorded";
-}
-
-bool record_costs(const Worker *worker, const Machine *machine, Costs *costs, double *tracer_ns, Error *error) {
-    if (machine->state != GPUS_READY || !machine->gpus.count)
-        return failure(error, STATUS_UNMEASURED, "no GPU: %s", machine->reason);
-    Selection selection = {SUITE_DEFAULT, .patterns = costs_case_keys()};
-    json_auto_t *catalog = environment_is_sound(error) ? selection_resolve(worker, &selection, error) : NULL;
-    strings_free(&selection.patterns);
-    if (!catalog)
-        return false;
-    RunSettings settings = {.worker = *worker,
-                            .processes = COST_PROCESSES,
-                            .case_ms = QUICK_CASE_MS,
-                            .patience_ms = QUICK_PATIENCE_MS,
-                            .trace = true,
-                            .quiet = true,
-                            .command = ""};
-    AUTO(results_free) Results run;
-    run_cases(&settings, catalog, machine, 0, &run, error);
-    if (costs_take(&run, costs, error))
-        *tracer_ns = tracer_launch_ns(&run);
-    return error->status == STATUS_OK;
 }

@@ -1,10 +1,9 @@
-/* The first step of a profile: runs the user's program under the collector, which leaves a folder of spools. All else
- * that takes this machine's GPU is here too. */
+/* Runs the user's program under the collector, which leaves a folder of spools. */
 #pragma once
 
-#include "profile/model/costs.h"
 #include "profile/source/program.h"
 #include "run/machine.h"
+#include "store/results.h"
 
 #include <time.h>
 
@@ -38,6 +37,3 @@ ProgramEnd record_rerun(const Recording *recording, const char *folder);
 void record_describe(const Recording *recording, Facts *run, Strings *notes);
 void record_describe_machine(const Machine *machine, Facts *facts);
 const char *record_why_empty(const Recording *recording, size_t spools); /* to follow the program's name */
-
-/* Measures them on the first GPU, in a few seconds, and what the tracer adds to a launch. */
-bool record_costs(const Worker *worker, const Machine *machine, Costs *costs, double *tracer_ns, Error *error);

@@ -2,7 +2,7 @@
  * were nodes of a graph, where cudaProfilerStop was called, and, for release 1.0.0, the ranges that named the step. */
 #include "profile/source/stored_trace.h"
 
-#include "profile/events/stacks.h"
+#include "analysis/sites.h"
 #include "profile/stored.h"
 #include "store/reader.h"
 
@@ -26,22 +26,7 @@ typedef struct {
     const Results *stored;
     Import *import;
     StoredCase *cases;
-    char *step_name;
 } Restoring;
-
-static bool is_by_ranges(const CaseRow *row) {
-    return strncmp(row->label, RANGE_LABEL, strlen(RANGE_LABEL)) == 0 && strlen(row->label) > strlen(RANGE_LABEL);
-}
-
-char *stored_step_name(const Results *stored) {
-    FOR_EACH (row, stored->cases) {
-        if (is_by_ranges(row)) {
-            const char *glob = row->label + strlen(RANGE_LABEL);
-            return allocated(strndup(glob, strlen(glob) - 1));
-        }
-    }
-    return NULL;
-}
 
 static uint64_t spool_time(const StoredCase *state, int64_t ns) {
     return ns < 0 ? 0 : state->epoch_ns + (uint64_t)ns;
@@ -62,8 +47,8 @@ static void close_round(const Restoring *restoring, StoredCase *state, ImportedP
     int64_t total_ns = state->round_ns.items[last->round];
     int64_t start_ns = MIN(MAX(last->end_ns - total_ns, state->before_round_ns), state->round_start_ns);
     int64_t end_ns = MIN(MAX(start_ns + total_ns, last->start_ns + 1), next_ns);
-    import_range(process, false, restoring->step_name, (uint32_t)last->thread, spool_time(state, start_ns),
-                 spool_time(state, end_ns));
+    import_range(process, false, facts_get(&restoring->stored->run, STEP_RANGE_FACT), (uint32_t)last->thread,
+                 spool_time(state, start_ns), spool_time(state, end_ns));
     state->last_call.end_ns = end_ns;
 }
 
@@ -130,30 +115,52 @@ static void take_range(const void *row, void *context) {
                      (uint32_t)range->thread, spool_time(state, range->start_ns), spool_time(state, range->end_ns));
 }
 
-/* Release 1.1.0 withheld verdicts for these, where the clock now decides. */
-static bool is_about_idle_time(const char *reason) {
-    return text_starts(reason, "in most steps, work") || text_starts(reason, "one of its graphs holds") ||
-           text_starts(reason, "its kernels can launch");
+static uint32_t number_of(int32_t row, int32_t first) {
+    return first != ABSENT && row >= first ? (uint32_t)(row - first + 1) : 0;
+}
+
+static void restore_stacks(const Results *stored, int32_t case_row, SpoolWriter *spool) {
+    int32_t first = ABSENT;
+    FOR_EACH (frame, stored->frames) {
+        if (frame->case_row != case_row)
+            continue;
+        first = first == ABSENT ? (int32_t)(frame - stored->frames.items) : first;
+        uint32_t kind = 0;
+        while (kind + 1 < SPOOL_FRAME_KINDS && !text_equal(frame->kind, frame_kinds[kind]))
+            kind++;
+        AUTO_FREE char *text = text_format("%s\n%s", frame->file, frame->function);
+        spool_write(spool,
+                    (SpoolRecord){SPOOL_FRAME, .name = kind, .place = (uint32_t)MAX(frame->line, 0),
+                                  .id = number_of(frame->caller, first)},
+                    text);
+    }
+    FOR_EACH (site, stored->sites)
+        if (site->case_row == case_row && text_equal(site->kind, SITE_CALL))
+            spool_write(spool,
+                        (SpoolRecord){SPOOL_STACK, .name = number_of(site->frame, first),
+                                      .correlation = (uint32_t)site->item, .place = number_of(site->pause_frame, first),
+                                      .id = (uint64_t)MAX(site->cost_ns, 0)},
+                        NULL);
 }
 
 static void start_case(const Restoring *restoring, size_t case_row, ImportedProcess *process) {
     const Results *stored = restoring->stored;
     const CaseRow *row = &stored->cases.items[case_row];
     const ProcessRow *was = &stored->processes.items[case_row];
-    restoring->cases[case_row] = (StoredCase){(uint64_t)(was->epoch_ns > 0 ? was->epoch_ns : ANY_EPOCH_NS),
-                                              .from_rounds = !stored->has_ranges && is_by_ranges(row)};
+    restoring->cases[case_row] =
+        (StoredCase){(uint64_t)(was->epoch_ns > 0 ? was->epoch_ns : ANY_EPOCH_NS),
+                     .from_rounds = !stored->has_ranges && sample_value(stored, (long)case_row, "by_ranges") > 0};
     spool_write(&process->spool, (SpoolRecord){SPOOL_EPOCH, .start_ns = restoring->cases[case_row].epoch_ns}, NULL);
     const char *rank = strstr(key_parameters(row->key), "rank=");
     if (rank)
         spool_write(&process->spool, (SpoolRecord){SPOOL_RANK, .id = strtoull(rank + strlen("rank="), NULL, 10)}, NULL);
-    if (*row->reason && !is_about_idle_time(row->reason) && !text_equal(row->reason, LOST_REASON) &&
-        !text_equal(row->reason, MINOR_REASON) && !text_equal(row->reason, STACKS_REASON))
+    if (stored_reason(stored, (long)case_row) == REASON_TRACER)
         spool_write(&process->spool, (SpoolRecord){SPOOL_NO_VERDICT}, row->reason);
     double unseen = sample_value(stored, (long)case_row, "in_conditionals");
     if (unseen > 0)
         spool_write(&process->spool,
                     (SpoolRecord){SPOOL_IN_CONDITIONALS, .id = (uint64_t)MIN(unseen, (double)MAX_COUNT)}, NULL);
-    stacks_restore(stored, (int32_t)case_row, &process->spool);
+    restore_stacks(stored, (int32_t)case_row, &process->spool);
     process->cut_short = was->dropped == ABSENT;
     process->dropped = (uint64_t)MAX(was->dropped, 0);
     if (!process->cut_short && !text_equal(was->outcome, "ok"))
@@ -165,7 +172,7 @@ bool stored_trace_import(const char *path, const Results *stored, Import *import
     if (!stored->cases.count || stored->processes.count != stored->cases.count)
         return failure(error, STATUS_USAGE, "%s is damaged: a profile has a process for each case, and at least one",
                        import->path);
-    Restoring restoring = {stored, import, allocate(stored->cases.count, sizeof(StoredCase)), stored_step_name(stored)};
+    Restoring restoring = {stored, import, allocate(stored->cases.count, sizeof(StoredCase))};
     ImportedProcess *process = NULL;
     for (size_t i = 0; i < stored->cases.count && (process = import_process(import, i)); i++)
         start_case(&restoring, i, process);
@@ -180,6 +187,5 @@ bool stored_trace_import(const char *path, const Results *stored, Import *import
         free(restoring.cases[i].graph_launches.items);
     }
     free(restoring.cases);
-    free(restoring.step_name);
     return import_finish(import) && ok;
 }

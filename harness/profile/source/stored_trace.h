@@ -6,6 +6,3 @@
 
 /* `stored` was loaded from `path`. Each of its cases becomes the process whose id is its row. */
 bool stored_trace_import(const char *path, const Results *stored, Import *import);
-
-/* The glob that named its step, for the caller to free; or NULL. */
-char *stored_step_name(const Results *stored);

@@ -1,4 +1,4 @@
-#include "profile/events/pauses.h"
+#include "profile/places/pauses.h"
 
 #include "profile/stored.h"
 

@@ -1,0 +1,130 @@
+#include "profile/show/summary.h"
+
+#include "profile/model/imported.h"
+#include "profile/show/line_tables.h"
+#include "render/format.h"
+
+#include <math.h>
+
+const char *profile_title(const Results *results) {
+    const char *program = facts_get(&results->run, "program"), *script = script_of(results);
+    return script ? phrase("Profile of %s (%s)", script, basename(program)) : phrase("Profile of %s", program);
+}
+
+static const char *why_no_verdict(const Findings *findings) {
+    const Results *results = findings->results;
+    if (findings->reason == REASON_TRACER)
+        return results->cases.items[findings->case_row].reason;
+    if (findings->reason == REASON_UNEXPLAINED)
+        return phrase("%s of a step is unexplained. If that stays, a graph would make it %sx as fast",
+                      time_phrase(mean_value(results, findings->case_row, "step_unexplained")),
+                      figure_text(findings->prediction.speedup.centre));
+    return reasons[findings->reason].words;
+}
+
+const char *verdict_sentence(const Findings *findings) {
+    static const char *const pace_setters[] = {[GPU_BOUND] = "the GPU's work",
+                                               [HOST_BOUND] = "the program's own host code",
+                                               [INPUT_BOUND] = "the loader of its input"};
+    const Prediction *p = &findings->prediction;
+    const char *takes = phrase("a step takes %s%s", p->eager_ns.low < p->eager_ns.high ? "about " : "",
+                               time_phrase(p->eager_ns.centre));
+    switch (findings->verdict) {
+    case NO_VERDICT:
+        return phrase("No verdict: %s.", phrase_of(displayable(why_no_verdict(findings))));
+    case IN_GRAPHS:
+        return "The step is one graph already, and the tracer makes it look slower than it is.";
+    case LAUNCH_BOUND:
+    case PERHAPS_LAUNCH_BOUND:
+        return phrase("%s: %s, and as a graph it would take %s (%s to %s).",
+                      findings->verdict == LAUNCH_BOUND ? "Launch-bound" : "Perhaps launch-bound", takes,
+                      time_phrase(p->replay_ns.centre), time_phrase(p->replay_ns.low), time_phrase(p->replay_ns.high));
+    default:
+        return phrase("Not launch-bound: %s, and %s sets the pace.", takes, pace_setters[findings->verdict]);
+    }
+}
+
+static void describe_speedup(const Findings *findings, Strings *sentences) {
+    const Results *results = findings->results;
+    const Prediction *p = &findings->prediction;
+    bool can_rerun = sample_value(results, findings->case_row, "can_rerun") > 0 && !is_imported(results);
+    if (findings->verdict == LAUNCH_BOUND || findings->verdict == PERHAPS_LAUNCH_BOUND)
+        PUSH(*sentences, text_format("That is %sx as fast, in a range of %sx to %sx%s.", figure_text(p->speedup.centre),
+                                     figure_text(p->speedup.low), figure_text(p->speedup.high),
+                                     p->eager_ns.low == p->eager_ns.high ? ""
+                                     : can_rerun ? ", which --untraced-step or --rerun would narrow"
+                                                 : ", which --untraced-step would narrow"));
+    if (p->host_ns.centre >= LEAST_SHARE * p->replay_ns.centre)
+        PUSH(*sentences, text_format("The program's own host code leaves the GPU idle for %s a step, with a graph or "
+                                     "without.",
+                                     time_phrase(p->host_ns.centre)));
+    if (costs_of(results).recorded)
+        strings_add(sentences, RECORDED_COSTS_LABEL);
+}
+
+static const char *mean_phrase(double count, const char *one, const char *many) {
+    return phrase("%.10g %s", rounded_count(count), count == 1 ? one : many);
+}
+
+Strings summary_sentences(const Findings *findings) {
+    Strings sentences = {0};
+    const StepFigures *step = &findings->step;
+    if (findings->has_speedup)
+        describe_speedup(findings, &sentences);
+    if (!findings->has_step) {
+        strings_add(&sentences, "Put an NVTX range around the step, and name it with --step.");
+        return sentences;
+    }
+    PUSH(sentences,
+         text_format("Under the tracer, the mean of %s is %s, the median %s and the 95th percentile %s.",
+                     count_phrase(timed_steps(findings->results, findings->case_row), "timed step", "timed steps"),
+                     time_phrase(step->mean_ns), time_phrase(step->median_ns), time_phrase(step->p95_ns)));
+    PUSH(sentences, text_format("The mean step has %s, %s and %s, and keeps the GPU busy for %s.",
+                                mean_phrase(step->launches, "launch", "launches"),
+                                mean_phrase(step->operations, "GPU operation", "GPU operations"),
+                                mean_phrase(step->waits, "wait", "waits"), time_phrase(step->busy_ns)));
+    if (findings->verdict != NO_VERDICT && !findings->actions.list.count)
+        strings_add(&sentences,
+                    "Nothing to do: the trace shows no launch, wait or pause whose removal would be worth it.");
+    return sentences;
+}
+
+Grid loops_table(const Findings *findings, size_t most) {
+    Grid grid = {0};
+    size_t others = 0;
+    FOR_EACH (loop, findings->loops) {
+        long index = loop - findings->loops.items;
+        bool is_step = (double)index == findings->step_loop;
+        if (!is_step && others++ >= most)
+            continue;
+        const char *name = phrase("%ld%s", index + 1, is_step ? " (the step)" : "");
+        for (int around = loop->parent; around >= 0; around = findings->loops.items[around].parent)
+            name = phrase("· %s", name);
+        if (!grid.count)
+            grid_title_row(&grid, "loop|>operations|>passes|>share");
+        grid_row(&grid);
+        grid_text(&grid, name);
+        grid_number(&grid, text_format("%.0f", loop->operations));
+        grid_number(&grid, text_format("%.0f", loop_passes(findings, loop)));
+        grid_number(&grid, text_format("%.0f%%", 100 * loop->share));
+    }
+    return grid;
+}
+
+const char *action_heading(const Findings *findings, const Action *action) {
+    double step_ns = findings->actions.step_ns;
+    const char *gain = action->for_capture && action->ns < LEAST_SHARE * step_ns
+                           ? "The capture needs this, which gives back little on its own"
+                           : phrase("That gives back %s %s of a step's %s%s", action->is_bound ? "up to" : "about",
+                                    time_phrase(action->ns), time_phrase(step_ns),
+                                    action->for_capture ? ", and the capture needs it" : "");
+    return phrase_of(
+        displayable(phrase("%td. %s. %s.", action - findings->actions.list.items + 1, action->title, gain)));
+}
+
+const char *where_text(Where where) {
+    const char *text = where.places[0] ? where.places[0] : "";
+    for (size_t i = 1; i < MOST_PLACES && where.places[i]; i++)
+        text = phrase("%s; %s", text, where.places[i]);
+    return phrase("%s%s", text, where.has_more ? "; and more" : "");
+}
