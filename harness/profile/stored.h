@@ -78,6 +78,10 @@ enum { LISTED_PAUSE_MS = 1, LISTED_PAUSE_NS = LISTED_PAUSE_MS * 1000000 };
 /* How a case's label starts if ranges named its step. The glob and a closing quote follow. */
 #define RANGE_LABEL "the NVTX range '"
 
+static inline bool is_imported(const Results *results) {
+    return *facts_get(&results->run, "tracer");
+}
+
 /* A case of a profile is one process, with the same row number. A value that is not finite is left out. */
 void add_sample(Results *results, long case_row, const char *metric, double value, const char *unit);
 

@@ -1,8 +1,6 @@
 /* The step that `profile` finds: in recordings of real programs, and in scripts of many other kinds. */
 #include "support/findings.h"
 
-#include "profile/show/step_tables.h"
-
 #define TRACES "tests/data/traces/"
 #define recorded(name) expect(0, "rm -f $T/p.h5; $LT profile --details -o $T/p.h5 --from " TRACES name)
 
@@ -154,10 +152,11 @@ TEST(a_profile_of_the_first_release_is_counted_again_for_a_comparison) {
     assert_line(expect(1, "$LT compare $T/p.h5 " TRACES "training.h5"), "launches", "68");
 }
 
+/* The 199 steady steps have 9 reads, and then 19. */
 TEST(more_work_between_steps_fails_a_comparison) {
     profile("", "200( upload a b c every:20( read ) )");
     expect(0, "mv $T/p.h5 $T/base.h5");
     profile("", "200( upload a b c every:10( read ) )");
-    assert_line(expect(1, "$LT compare $T/base.h5 $T/p.h5 '*/periodic_waits'"), "periodic_waits", "0.05", "0.1",
+    assert_line(expect(1, "$LT compare $T/base.h5 $T/p.h5 '*/periodic_waits'"), "periodic_waits", "0.045", "0.095",
                 "0.05");
 }

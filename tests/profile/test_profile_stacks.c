@@ -1,7 +1,7 @@
 /* The lines, functions and modules that a profile names. The Python programs are in tests/profile/stacks/; PYTHON
  * chooses their interpreter. */
 #include "analysis/sites.h"
-#include "profile/show/line_tables.h"
+#include "profile/show/step_tables.h"
 #include "profile/show/summary.h"
 #include "support/findings.h"
 #include "trace/spool.h"

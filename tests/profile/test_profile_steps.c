@@ -1,11 +1,10 @@
 /* What `profile` finds in a trace, from the real collector on the stand-in for CUPTI. */
-#include "support/findings.h"
+#include "support/obstacles.h"
 
-#include "profile/show/step_tables.h"
 #include "render/kernel_names.h"
 #include "trace/spool.h"
 
-static void assert_step(double launches, double waits, int32_t steps) {
+static void assert_steps(double launches, double waits, int32_t steps) {
     const Results *results = load("p.h5");
     assert_near(sample_value(results, 0, "launches"), launches, 0);
     assert_near(sample_value(results, 0, "waits"), waits, 0);
@@ -18,16 +17,11 @@ static Prediction prediction(void) {
     return made;
 }
 
-static Obstacles obstacles(void) {
-    const Results *results = load("p.h5");
-    return obstacles_of(results, step_of_case(results, 0));
-}
-
 TEST(the_step_is_found_past_start_up_and_its_time_is_split) {
     const char *text = profile("", "malloc 30( upload ) tune=900000 wait host:9000000 40( host:20000 " STEP " )");
     assert_line(text, "4.24 us", "16"); /* the kernels that are shorter than a launch */
-    assert_true(obstacles().waits == 0 && obstacles().blockers == 0);
-    assert_step(16, 1, 39);
+    assert_true(step_obstacles().waits == 0 && step_obstacles().blockers == 0);
+    assert_steps(16, 1, 39);
     assert_near(figure("step"), 120000, 0);
     assert_near(figure("step_busy"), 32000, 0);
     assert_near(figure("step_launching"), 66000, 0);
@@ -50,17 +44,17 @@ TEST(a_profile_stores_its_role_and_parameters) {
 
 TEST(a_step_is_neither_a_layer_nor_an_epoch) {
     profile("", "20( embed=1000 12( qkv=3000 attn=2000 ) head=9000 read )");
-    assert_step(27, 1, 19);
+    assert_steps(27, 1, 19);
     profile("", "4( 400( " STEP " ) 50( evaluate=1000 wait ) )");
-    assert_step(16, 1, 1599);
+    assert_steps(16, 1, 1599);
     profile("", "30( first=1000 12( qkv=3000 attn=2000 ) )");
-    assert_step(25, 0, 29);
+    assert_steps(25, 0, 29);
 }
 
 TEST(a_step_whose_kernels_vary_is_found_by_how_it_ends) {
     profile("", "100( embed=1000 12( qkv=3000 attn=2000 ) head?=9000 argmax=1000 read )");
     assert_worded("a step whose kernels vary", how_the_step_was_found());
-    assert_step(28, 1, 99);
+    assert_steps(28, 1, 99);
 }
 
 TEST(a_program_that_repeats_nothing_gets_no_prediction) {
@@ -73,7 +67,7 @@ TEST(a_program_that_repeats_nothing_gets_no_prediction) {
 TEST(nvtx_ranges_name_the_step) {
     profile("--step 'deco*'", "10( push:load host:500000 pop push:decode " STEP " " STEP " pop )");
     assert_string_equal(how_the_step_was_found(), RANGE_LABEL "deco*'");
-    assert_step(32, 2, 9);
+    assert_steps(32, 2, 9);
     assert_near(figure("step"), 200000, 0);
     const char *text = profile("--step decod", "10( push:decode " STEP " pop )");
     profile_note(text, "'decod'", "'decode'");
@@ -81,8 +75,8 @@ TEST(nvtx_ranges_name_the_step) {
 
 TEST(waits_between_kernels_are_named_as_blocking_a_capture) {
     const char *text = profile("", "20( upload a=1000 read b=1000 malloc c=1000 wait )");
-    assert_near(obstacles().waits, 2, 0);
-    assert_line(text, "capture", "2 waits");
+    assert_near(step_obstacles().waits, 2, 0);
+    assert_int_equal(count_of(text, "blocked"), 2);
     assert_line(text, "cudaMemcpyAsync", SPOOL_PAGEABLE_COPY);
     assert_line(text, "cudaMalloc", " b");
 }
@@ -96,7 +90,7 @@ TEST(each_verdict_has_its_program) {
     assert_int_equal(verdict(), HOST_BOUND);
     profile("", "capture:50 20( graph:50 wait )");
     assert_int_equal(verdict(), IN_GRAPHS);
-    assert_step(1, 1, 19);
+    assert_steps(1, 1, 19);
     assert_near(figure("operations"), 50, 0);
     assert_int_equal(load("p.h5")->summary.items[0].planned, 1000); /* the captured launches are not missing */
     const char *text = profile("", "1000( tiny=700 )");
@@ -106,9 +100,8 @@ TEST(each_verdict_has_its_program) {
 
 TEST(fusion_is_bounded_by_the_longest_kernel_of_a_run) {
     /* As graph nodes, with the gap in COSTS, the three take 1.25, 2.25 and 1.25 us. */
-    const char *text = profile("", "20( 4( big=50000 add=1000 norm=2000 act=1000 ) wait )");
-    assert_names(text, "9.97 us");
-    assert_contains(text, "add, norm, act\n");
+    profile("", "20( 4( big=9000 add=1000 norm=2000 act=1000 ) wait )");
+    assert_near(action(ACTION_FUSE)->ns, 9970, 10);
 }
 
 TEST(streams_that_wait_for_each_other_promise_less) {
@@ -139,26 +132,26 @@ TEST(kernels_in_a_graphs_loop_are_counted_as_left_out_and_nothing_is_predicted) 
     profile_note(text, "1000");
     assert_figure("in_conditionals", 1000);
     assert_int_equal(verdict(), NO_VERDICT);
-    assert_step(9, 1, 19);
+    assert_steps(9, 1, 19);
     assert_int_equal(load("p.h5")->summary.items[0].planned, 20 * 59);
     assert_true(isnan(figure("predicted_graph")));
 }
 
 TEST(threads_in_turn_make_one_step_and_else_the_busiest_is_followed) {
     profile("", "20( thread:1 4( forward=1000 ) thread:2 6( backward=1000 ) thread:1 wait )");
-    assert_step(10, 1, 19);
+    assert_steps(10, 1, 19);
     const char *text =
         profile("", "100( 8( thread:1 gemm=3000 relu=1000 thread:2 1?( other?=1000 ) ) thread:1 tail=1 )");
     assert_worded("threads in no order", profile_note(text, "threads"));
-    assert_step(17, 0, 99);
+    assert_steps(17, 0, 99);
 }
 
 TEST(profiler_start_and_stop_choose_what_counts) {
     profile("", "50( warm=1000 wait ) start 10( " STEP " ) stop 50( later=1000 wait )");
-    assert_step(16, 1, 9);
+    assert_steps(16, 1, 9);
     assert_int_equal(load("p.h5")->launches.count, 160);
     profile("", "10( " STEP " ) stop 50( later=1000 wait ) start 10( " STEP " )");
-    assert_step(16, 1, 19);
+    assert_steps(16, 1, 19);
     assert_near(figure("trace_busy"), 20 * 32000, 0);
 }
 

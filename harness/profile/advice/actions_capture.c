@@ -1,7 +1,7 @@
 /* The actions that do away with launches: a capture, what must change for one, and fusion. */
 #include "profile/advice/action_rules.h"
 
-#include "profile/places/modules.h"
+#include "profile/places/places.h"
 
 #include <math.h>
 
@@ -215,5 +215,5 @@ void advise_on_fusion(Adviser *adviser) {
            : adviser->framework == CUPY
                ? "Put the arithmetic in a function under @cupy.fuse(), or in one ElementwiseKernel."
                : "Do the work of each run in one kernel, where a thread needs only its own "
-                 "results. --details lists the runs.");
+                 "results.");
 }

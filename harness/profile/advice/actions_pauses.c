@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* A pause is more than the way from one launch to the next if it is listed, or at an edge and beyond both of these. */
-static const double LONG_PAUSE_NS = 50000, LONG_PAUSE_RATIO = 10;
-
 enum { MOST_GROUPS = 50 };
 
 typedef enum { CAUSE_NONE, CAUSE_HOST_CODE, CAUSE_LOADER, CAUSE_INPUT, CAUSE_PLANNING, CAUSE_COMPILER } Cause;
@@ -173,72 +170,57 @@ static Pause further_pause(const Adviser *adviser, const PauseRow *group, Kernel
     return pause;
 }
 
-static const char *planning_remedy(const Adviser *adviser, const char *kernel) {
-    if (adviser->framework != PYTORCH)
-        return "Keep the plan for each shape, or pad the inputs to a few fixed shapes.";
-    return strstr(kernel, "sdpa")
+static const struct {
+    ActionId id;
+    const char *title, *when, *remedy;
+} words[] = {
+    [CAUSE_HOST_CODE] =
+        {ACTION_HOST_CODE, "Shorten the host code that the GPU waits for",
+         "while the host runs code that launches nothing",
+         "Take that work out of the loop, or do it after the launches and before the wait, while the GPU is busy."},
+    [CAUSE_LOADER] =
+        {ACTION_FEED, "Feed the GPU faster", "while the host waits for the DataLoader's next batch",
+         "If the data fit on the GPU, move them there once and take each batch by indexing. Otherwise raise "
+         "num_workers, and have the Dataset return whole batches."},
+    [CAUSE_INPUT] =
+        {ACTION_FEED, "Feed the GPU faster", "in host code, just before the step's input is uploaded",
+         "Prepare the next input in another thread or process while this step runs, or keep the data on the GPU."},
+    [CAUSE_PLANNING] = {ACTION_CUDNN_PLANS, "Stop cuDNN from making a new plan for each new shape",
+                        "just before cuDNN's kernel starts. cuDNN takes that long for a shape that is new to it",
+                        "Keep the plan for each shape, or pad the inputs to a few fixed shapes."},
+    [CAUSE_COMPILER] = {
+        ACTION_RECOMPILING, "Stop compiling within the loop", "while the host is in a compiler",
+        "Keep shapes and constant arguments the same from step to step, and compile outside the loop."}};
+
+static const char *pytorchs_remedy(const Stall *stall) {
+    if (stall->cause == CAUSE_COMPILER)
+        return "Keep shapes and Python arguments the same, or pass dynamic=True. TORCH_LOGS=recompiles says what "
+               "changes.";
+    if (stall->cause != CAUSE_PLANNING)
+        return words[stall->cause].remedy;
+    return strstr(stall->name, "sdpa")
                ? "Call torch.backends.cuda.enable_cudnn_sdp(False) at the start, so that another kernel does the "
                  "attention. Or keep the length the same from step to step."
                : "Pad the inputs to a few fixed shapes. If they must vary, set torch.backends.cudnn.benchmark = False.";
 }
 
 static void advise_on_stall(Adviser *adviser, const Stall *stall) {
-    static const ActionId ids[] = {[CAUSE_HOST_CODE] = ACTION_HOST_CODE,
-                                   [CAUSE_LOADER] = ACTION_FEED,
-                                   [CAUSE_INPUT] = ACTION_FEED,
-                                   [CAUSE_PLANNING] = ACTION_CUDNN_PLANS,
-                                   [CAUSE_COMPILER] = ACTION_RECOMPILING};
-    const char *idle = phrase("In the mean step the GPU is idle for %s%s", time_phrase(stall->ns),
-                              stall->count >= 1.5 ? phrase(", in %.0f pauses,", stall->count)
-                              : stall->count > 0 && stall->count < 0.9
-                                  ? phrase(", from pauses of %s in some steps,", time_phrase(stall->ns / stall->count))
-                                  : "");
-    Where where =
-        where_at(stall->place ? stall->place : phrase("before %s", phrase_of(adviser->name_form(stall->name))));
-    Action figures = {ids[stall->cause], .ns = stall->ns,
-                      .is_bound = stall->cause != CAUSE_PLANNING && stall->cause != CAUSE_COMPILER};
-    adviser->actions.feeding_ns += figures.id == ACTION_FEED ? stall->ns : 0;
-    switch (stall->cause) {
-    case CAUSE_LOADER:
-        advise(adviser, figures, "Feed the GPU faster", where,
-               phrase("%s while the host waits for the DataLoader's next batch.", idle),
-               "If the data fit on the GPU, move them there once and take each batch by indexing. Otherwise raise "
-               "num_workers, and have the Dataset return whole batches.");
-        break;
-    case CAUSE_INPUT:
-        advise(
-            adviser, figures, "Feed the GPU faster", where,
-            phrase("%s in host code, just before the step's input is uploaded.", idle),
-            "Prepare the next input in another thread or process while this step runs, or keep the data on the GPU.");
-        break;
-    case CAUSE_PLANNING:
-        advise(
-            adviser, figures, "Stop cuDNN from making a new plan for each new shape", where,
-            phrase("%s just before cuDNN's kernel starts. cuDNN takes that long for a shape that is new to it.", idle),
-            planning_remedy(adviser, stall->name));
-        break;
-    case CAUSE_COMPILER:
-        advise(adviser, figures, "Stop compiling within the loop", where,
-               phrase("%s while the host is in a compiler.", idle),
-               adviser->framework == PYTORCH
-                   ? "Keep shapes and Python arguments the same, or pass dynamic=True. TORCH_LOGS=recompiles says what "
-                     "changes."
-                   : "Keep shapes and constant arguments the same from step to step, and compile outside the loop.");
-        break;
-    default:
-        advise(
-            adviser, figures, "Shorten the host code that the GPU waits for", where,
-            phrase("%s while the host runs code that launches nothing.", idle),
-            "Take that work out of the loop, or do it after the launches and before the wait, while the GPU is busy.");
-    }
+    Cause cause = stall->cause;
+    const char *pauses = stall->count >= 1.5 ? phrase(", in %.0f pauses,", stall->count)
+                         : stall->count > 0 && stall->count < 0.9
+                             ? phrase(", from pauses of %s in some steps,", time_phrase(stall->ns / stall->count))
+                             : "";
+    adviser->actions.feeding_ns += words[cause].id == ACTION_FEED ? stall->ns : 0;
+    advise(adviser,
+           (Action){words[cause].id, .ns = stall->ns, .is_bound = cause != CAUSE_PLANNING && cause != CAUSE_COMPILER},
+           words[cause].title,
+           where_at(stall->place ? stall->place : phrase("before %s", phrase_of(adviser->name_form(stall->name)))),
+           phrase("In the mean step the GPU is idle for %s%s %s.", time_phrase(stall->ns), pauses, words[cause].when),
+           adviser->framework == PYTORCH ? pytorchs_remedy(stall) : words[cause].remedy);
 }
 
 void advise_on_pauses(Adviser *adviser) {
-    Numbers pauses = {0};
-    for (size_t i = 1; i < adviser->step.count; i++)
-        if (adviser->step.items[i].call_ns > 0 && !is_wait(&adviser->step.items[i - 1]))
-            PUSH(pauses, (double)adviser->step.items[i].pause_ns);
-    double long_ns = fmax(LONG_PAUSE_NS, LONG_PAUSE_RATIO * take_median(&pauses));
+    double long_ns = long_pause_ns(adviser->step);
     AUTO_FREE Stalls stalls = {0};
     KernelSpan span = kernel_span(adviser->step);
     for (size_t i = 0; i < adviser->step.count; i++) {

@@ -178,7 +178,7 @@ bool costs_load(const char *path, Costs *costs, char **gpu, Error *error) {
     return error->status == STATUS_OK;
 }
 
-Strings costs_case_keys(void) {
+static Strings cost_case_keys(void) {
     Strings keys = {0};
     strings_add(&keys, cost_cases.sync);
     strings_add(&keys, cost_cases.stream);
@@ -191,20 +191,10 @@ Strings costs_case_keys(void) {
     return keys;
 }
 
-bool costs_take(const Results *run, Costs *costs, Error *error) {
-    *costs = costs_of(run);
-    FOR_EACH (row, run->cases)
-        if (!case_ok(row) && !text_equal(row->key, cost_cases.one_stream))
-            error_set(error, STATUS_UNMEASURED, "%s: %s", row->key, row->reason);
-    if (!costs_known(costs))
-        error_set(error, STATUS_UNMEASURED, "%s", run->notes.count ? *LAST(run->notes) : "the trace is incomplete");
-    return error->status == STATUS_OK;
-}
-
 bool costs_measure(const Worker *worker, const Machine *machine, Costs *costs, double *tracer_ns, Error *error) {
     if (machine->state != GPUS_READY || !machine->gpus.count)
         return failure(error, STATUS_UNMEASURED, "no GPU: %s", machine->reason);
-    Selection selection = {SUITE_DEFAULT, .patterns = costs_case_keys()};
+    Selection selection = {SUITE_DEFAULT, .patterns = cost_case_keys()};
     json_auto_t *catalog = environment_is_sound(error) ? selection_resolve(worker, &selection, error) : NULL;
     strings_free(&selection.patterns);
     if (!catalog)
@@ -218,7 +208,13 @@ bool costs_measure(const Worker *worker, const Machine *machine, Costs *costs, d
                             .command = ""};
     AUTO(results_free) Results run;
     run_cases(&settings, catalog, machine, 0, &run, error);
-    if (costs_take(&run, costs, error))
+    *costs = costs_of(&run);
+    FOR_EACH (row, run.cases)
+        if (!case_ok(row) && !text_equal(row->key, cost_cases.one_stream))
+            error_set(error, STATUS_UNMEASURED, "%s: %s", row->key, row->reason);
+    if (!costs_known(costs))
+        error_set(error, STATUS_UNMEASURED, "%s", run.notes.count ? *LAST(run.notes) : "the trace is incomplete");
+    if (error->status == STATUS_OK)
         *tracer_ns = tracer_launch_ns(&run);
     return error->status == STATUS_OK;
 }

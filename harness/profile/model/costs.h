@@ -31,10 +31,5 @@ void costs_store(const Costs *costs, Results *profile);
 /* From a result file. Sets `gpu`, which the caller frees, to the GPU that it names. */
 bool costs_load(const char *path, Costs *costs, char **gpu, Error *error);
 
-/* The cases to run in order to measure them, for the caller to free; and the costs from that run, or why it has none.
- */
-Strings costs_case_keys(void);
-bool costs_take(const Results *run, Costs *costs, Error *error);
-
 /* Measures them on the first GPU, in a few seconds, and what the tracer adds to a launch. */
 bool costs_measure(const Worker *worker, const Machine *machine, Costs *costs, double *tracer_ns, Error *error);

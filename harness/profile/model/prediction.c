@@ -1,7 +1,6 @@
 #include "profile/model/prediction.h"
 
 #include "analysis/method.h"
-#include "profile/model/imported.h"
 #include "profile/model/tracer_cost.h"
 #include "trace/spool.h"
 
@@ -31,6 +30,28 @@ static const double LEAD_IN_PAUSES = 10;
 
 /* Part of a pause at a step's edge prepares the next launch, and goes with that. This share is sure to stay. */
 static const double LEAST_STAYING = 0.75;
+
+/* What a node or a round trip may cost on an unknown machine, against the recorded one. These are allowances: a newer
+ * GPU has little left to save, and an older one or a slower host may need much more. */
+static const double LEAST_COST = 0.5, MOST_COST = 3;
+
+/* No tracer's clock is coarser. */
+static const double MOST_RESOLUTION_NS = 1000;
+
+/* A trace from elsewhere may have only the recorded costs, and a coarse clock. */
+static Estimate widen_for_import(Estimate graph_ns, const Results *results, const Costs *costs, double nodes,
+                                 double trips_ns) {
+    if (costs->recorded) {
+        double costs_ns = nodes * costs->empty_node_ns + trips_ns;
+        graph_ns.low = fmax(graph_ns.low - (1 - LEAST_COST) * costs_ns, LEAST_COST * graph_ns.low);
+        graph_ns.high += (MOST_COST - 1) * costs_ns;
+    }
+    /* A duration that was rounded down lost half a tick on average. */
+    double tick_ns = fmin(fmax(strtod(facts_get(&results->run, "resolution_ns"), NULL), 0), MOST_RESOLUTION_NS);
+    graph_ns.centre += nodes * tick_ns / 2;
+    graph_ns.high += nodes * tick_ns;
+    return graph_ns;
+}
 
 /* Traced durations overstate the very shortest kernels, so the gap shrinks towards that of an empty one. */
 double node_ns(const Costs *costs, const TypicalRow *operation) {
@@ -185,14 +206,22 @@ static double lead_in_ns(Step step) {
     return count > LEAD_IN_PAUSES ? LEAD_IN_PAUSES * sum_ns / count : 0;
 }
 
-/* Host code between launches goes with them. Code that follows a wait, or that runs for long, is the program's work.
- * A thread that loads data may hold up the host anywhere in a step, and a faster step may come to wait for it. */
-static void add_host_code(StepTerms *sums, Step step, char *const *names) {
+static double usual_pause_ns(Step step) {
     Numbers pauses = {0};
     for (size_t i = 1; i < step.count; i++)
         if (step.items[i].call_ns > 0 && !is_wait(&step.items[i - 1]))
             PUSH(pauses, (double)step.items[i].pause_ns);
-    double usual_ns = fmax(take_median(&pauses), 0), long_ns = fmax(LONG_PAUSE_NS, LONG_PAUSE_RATIO * usual_ns);
+    return fmax(take_median(&pauses), 0);
+}
+
+double long_pause_ns(Step step) {
+    return fmax(LONG_PAUSE_NS, LONG_PAUSE_RATIO * usual_pause_ns(step));
+}
+
+/* Host code between launches goes with them. Code that follows a wait, or that runs for long, is the program's work.
+ * A thread that loads data may hold up the host anywhere in a step, and a faster step may come to wait for it. */
+static void add_host_code(StepTerms *sums, Step step, char *const *names) {
+    double usual_ns = usual_pause_ns(step), long_ns = long_pause_ns(step);
     bool uploads = starts_with_upload(step, names), is_fed = false;
     double leading_ns = uploads ? usual_ns : fmax(lead_in_ns(step), usual_ns);
     Estimate *stays = &sums->host_ns;
@@ -298,7 +327,7 @@ Reason predict(const Results *results, long case_row, Prediction *prediction) {
 }
 
 static void store_case(Results *results, long case_row) {
-    Prediction prediction;
+    Prediction prediction = {0};
     if (predict(results, case_row, &prediction) != REASON_NONE || prediction.is_graph)
         return;
     store_estimate(results, case_row, "predicted_graph", prediction.graph_ns, "ns");

@@ -7,6 +7,8 @@
 
 double node_ns(const Costs *costs, const TypicalRow *operation); /* in a line of graph nodes */
 
+double long_pause_ns(Step step); /* at its edges, a longer one is more than the way to the next launch */
+
 /* A speed-up below the first is within the model's error. The range must also be short of the second. */
 #define WORTHWHILE 1.15
 #define WORTH_A_TRY 1.5

@@ -1,7 +1,6 @@
 #include "profile/model/tracer_cost.h"
 
 #include "analysis/timing.h"
-#include "profile/model/imported.h"
 #include "profile/stored.h"
 #include "store/reader.h"
 

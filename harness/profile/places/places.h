@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/places/range_order.h"
+#include "store/results.h"
 
 typedef struct {
     int64_t launches, operations, waits;
@@ -53,6 +54,9 @@ Whereabouts places_locate(Places *places, uint32_t thread);
 
 /* With a star for each number that stands apart, as in "step 12" and "layers.3.mlp" but not in "conv1". */
 char *pattern_of(const char *name);
+
+/* The modules of a stack, from the outermost, each as "layers.* (Block)". */
+Strings modules_of(const Results *results, const FrameRow *stack);
 
 const char *place_name(const Places *places, const Place *place);
 void places_free(Places *places);

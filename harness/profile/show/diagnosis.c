@@ -1,7 +1,6 @@
 #include "profile/show/diagnosis.h"
 
 #include "profile/model/tracer_cost.h"
-#include "profile/show/line_tables.h"
 #include "profile/show/place_tables.h"
 #include "profile/show/step_tables.h"
 #include "render/format.h"
@@ -71,16 +70,6 @@ static void add_shares_table(Writer *writer, bool has_step) {
     add_table(writer, grid, "Where the time went, under the tracer");
 }
 
-/* Of a step that is partly in graphs. */
-static void describe_outside_graphs(Writer *writer) {
-    OutsideGraphs outside = outside_graphs(step_of_case(writer->results, writer->case_row));
-    if (outside.graphs > 0 && outside.operations > 0)
-        add_sentence(
-            writer, "Of a step's operations, %.0f %s in %s already. Outside %s %.0f, with %s of the GPU's work.",
-            outside.nodes, outside.nodes == 1 ? "runs" : "run", count_phrase(outside.graphs, "graph", "graphs"),
-            outside.operations == 1 ? "remains" : "remain", outside.operations, time_phrase(outside.ns));
-}
-
 static void describe_trace(Writer *writer, bool has_step) {
     FOR_EACH (row, writer->results->summary) {
         if (row->case_row != writer->case_row)
@@ -96,14 +85,11 @@ static void describe_trace(Writer *writer, bool has_step) {
                          count_phrase(row->rounds, "step holds", "steps hold"),
                          100 * sample(writer, "operations_in_steps") / found,
                          100 * sample(writer, "trace_in_steps") / trace_ns(writer), time_phrase(trace_ns(writer)));
-            if (sample(writer, "steps_with_stacks") > 0)
-                add_sentence(writer, "Stacks were taken in %s, which the times leave out; all stacks took %s.",
-                             count_phrase(sample(writer, "steps_with_stacks"), "more step", "more steps"),
-                             time_phrase(sample(writer, "stacks")));
-            describe_outside_graphs(writer);
-        } else if (sample(writer, "stacks") > 0) {
-            add_sentence(writer, "Taking stacks added %s to the host's time.", time_phrase(sample(writer, "stacks")));
         }
+        if (sample(writer, "stacks") > 0)
+            add_sentence(writer, "Taking stacks cost %s, and the times leave out %s for that.",
+                         time_phrase(sample(writer, "stacks")),
+                         count_phrase(sample(writer, "steps_with_stacks"), "step", "steps"));
         add_sentence(writer, "%s recorded, %lld of them unfinished; %s no record.",
                      count_phrase(found, "operation was", "operations were"), (long long)row->unfinished,
                      count_phrase((double)row->planned - found, "launch has", "launches have"));
@@ -180,23 +166,6 @@ static void describe_prediction(Writer *writer, const Prediction *p) {
                      isfinite(steps.high) ? "" : " at best, and perhaps never");
 }
 
-static void describe_obstacles(Writer *writer) {
-    Obstacles obstacles = obstacles_of(writer->results, step_of_case(writer->results, writer->case_row));
-    if (obstacles.waits > 0)
-        add_sentence(writer, "A capture is blocked by %s between its kernels.",
-                     count_phrase(obstacles.waits, "wait", "waits"));
-    if (obstacles.blockers > 0)
-        add_sentence(
-            writer,
-            "A capture is blocked by %s in the legacy default stream; use the Async form, in the step's stream.",
-            count_phrase(obstacles.blockers, "copy or fill", "copies or fills"));
-    if (obstacles.waits + obstacles.blockers == 0)
-        add_sentence(writer, "No wait between its kernels would block a capture.");
-    if (obstacles.pageable_waits > 0)
-        add_sentence(writer, "%s to copies from or to pageable memory. A copy of pinned memory need not wait.",
-                     count_phrase(obstacles.pageable_waits, "wait a step belongs", "waits a step belong"));
-}
-
 /* Where no costs were measured, the program's own launch calls stand in, though the tracer slows them. */
 static double traced_launch_ns(Step step) {
     Numbers calls = {0};
@@ -210,37 +179,29 @@ static void add_step_tables(Writer *writer, bool has_step) {
     const Results *results = writer->results;
     Step step = step_of_case(results, writer->case_row);
     bool measured = costs_known(&writer->costs);
-    double launch_ns = measured ? writer->costs.launch_ns : traced_launch_ns(step), count = 0, saving_ns = 0;
-    const char *scope = has_step ? "a step" : "in all";
-    if (has_step)
-        add_table(writer, outside_graphs_table(results, step),
-                  phrase("What remains outside graphs (%.0f a step)", outside_graphs(step).operations));
-    Grid grid = short_kernels_table(results, step, launch_ns, &count);
+    double launch_ns = measured ? writer->costs.launch_ns : traced_launch_ns(step), count = 0;
+    OutsideGraphs outside = outside_graphs(step);
+    if (has_step && outside.graphs > 0)
+        add_table(writer, loose_operations_table(results, step, INFINITY, &count),
+                  phrase("What remains outside graphs (%.0f operations and %s a step, beside %.0f in %s)",
+                         outside.operations, time_phrase(outside.ns), outside.nodes,
+                         count_phrase(outside.graphs, "graph", "graphs")));
+    Grid grid = loose_operations_table(results, step, launch_ns, &count);
     add_table(writer, grid,
-              phrase("Kernels shorter than %s launch of %s (%.0f %s)",
-                     !measured                ? "a traced"
-                     : writer->costs.recorded ? "a recorded"
-                                              : "a",
-                     time_phrase(launch_ns), count, scope));
-    grid = waits_table(results, step, has_step, &count);
-    add_table(writer, grid,
-              phrase(has_step ? "Calls between kernels, which block a capture and must go first (%.0f %s)"
-                              : "Waits (%.0f %s)",
-                     count, scope));
-    if (!has_step || !measured)
-        return;
-    grid = fusions_table(results, step, &writer->costs, &saving_ns);
-    add_table(writer, grid,
-              phrase("Runs of short kernels to fuse; beyond a graph, fusing all would save at most %s a step",
-                     time_phrase(saving_ns)));
+              phrase("Kernels shorter than a %slaunch of %s (%.0f %s)",
+                     !measured                ? "traced "
+                     : writer->costs.recorded ? "recorded "
+                                              : "",
+                     time_phrase(launch_ns), count, has_step ? "a step" : "in all"));
 }
 
 static void add_place_tables(Writer *writer, bool has_step) {
     const Results *results = writer->results;
     double steps = has_step ? fmax(timed_steps(results, writer->case_row), 1) : 1;
     const char *scope = has_step ? phrase("the mean of %s", count_phrase(steps, "step", "steps")) : "the whole trace";
-    add_table(writer, waiting_lines_table(results, writer->case_row),
-              "Where it waits, or blocks a capture (a dash marks a wait that the typical step lacks)");
+    add_table(writer, waits_table(results, writer->case_row),
+              has_step ? "Where a step waits, or blocks a capture (a dash marks a wait that the typical step lacks)"
+                       : "Where it waits");
     add_table(writer, launching_lines_table(results, writer->case_row), "Where it launches most (a step)");
     add_table(writer, modules_table(results, writer->case_row), "By module, with the modules inside it (a step)");
     add_table(writer, range_tree_table(results, writer->case_row, steps),
@@ -263,8 +224,6 @@ Diagnosis diagnose(const Findings *findings) {
     add_step_tables(&writer, findings->has_step);
     add_topic(&writer, "What the trace holds");
     describe_trace(&writer, findings->has_step);
-    if (findings->has_step && findings->verdict != IN_GRAPHS)
-        describe_obstacles(&writer);
     if (findings->has_speedup) {
         add_topic(&writer, "How the range comes about");
         describe_prediction(&writer, &findings->prediction);

@@ -1,7 +1,6 @@
 /* The findings as a page: the verdict and the actions, the charts, the tables, and the rest folded away. */
 #include "profile/show/show.h"
 
-#include "profile/model/imported.h"
 #include "profile/show/diagnosis.h"
 #include "profile/show/step_chart.h"
 #include "profile/show/summary.h"
@@ -95,7 +94,9 @@ static void show_details(Page *page, const Findings *findings) {
 static void show_origin(Page *page, const Results *results) {
     FOR_EACH (note, results->notes)
         page_warning(page, *note);
-    page_paragraph(page, phrase("Traced by %s: %s.", tracer_of(results), page->canvas.origin));
+    page_paragraph(page,
+                   phrase("Traced by %s: %s.", is_imported(results) ? facts_get(&results->run, "tracer") : "launchtax",
+                          page->canvas.origin));
 }
 
 char *write_profile_page(const char *path, const Results *results, Canvas canvas) {

@@ -1,219 +1,242 @@
-/* Groups the rows of a step, and ranks the groups. */
 #include "profile/show/step_tables.h"
 
+#include "profile/places/places.h"
 #include "render/format.h"
 #include "render/kernel_names.h"
-#include "trace/spool.h"
 
 #include <math.h>
+#include <search.h>
 
-enum { MOST_ROWS = 8, MOST_OUTSIDE = 24, MOST_FUSIONS = 3, NAMES_OF_A_RUN = 3 };
+enum { MOST_LINES = 10, MOST_WAITS = 16, MOST_MODULES = 20, MOST_NAMES = 16 };
 
-/* Rows of the step that are shown as one. */
+#define UNKNOWN_LINE "(no stack was taken)"
+
+/* The rows of the step that have one key. */
+typedef struct Group {
+    char *key;
+    const FrameRow *stack;
+    const TypicalRow *first; /* or for a wait, the operation before it */
+    int32_t name;
+    double count, ns, waits;
+    size_t order;               /* in which they were first seen */
+    const struct Group *parent; /* of a module */
+    bool blocks, is_shown;
+} Group;
+
 typedef struct {
-    uint64_t key;
-    const TypicalRow *first;
-    size_t length; /* of a run */
-    double count, ns, weight;
-} Item;
-
-typedef ARRAY(Item) Items;
+    void *known;
+    ARRAY(Group *) all;
+} Groups;
 
 static int compare_keys(const void *a, const void *b) {
-    const Item *x = a, *y = b;
-    return x->key != y->key ? ORDER(x->key, y->key) : ORDER(x->first, y->first);
+    return strcmp(((const Group *)a)->key, ((const Group *)b)->key);
 }
 
-static int compare_weights(const void *a, const void *b) {
-    const Item *x = a, *y = b;
-    return x->weight != y->weight ? ORDER(y->weight, x->weight) : ORDER(x->first, y->first);
-}
-
-/* Adds up the items of each key, and keeps the `most` weightiest. */
-static void rank(Items *items, size_t most) {
-    SORT(*items, compare_keys);
-    size_t kept = 0;
-    FOR_EACH (item, *items) {
-        Item *last = kept ? &items->items[kept - 1] : NULL;
-        if (last && last->key == item->key) {
-            last->count += item->count;
-            last->ns += item->ns;
-            last->weight += item->weight;
-        } else {
-            items->items[kept++] = *item;
-        }
+/* Takes the key. */
+static Group *group_of(Groups *groups, char *key, const FrameRow *stack, const TypicalRow *row) {
+    Group **known = tfind(&(Group){key}, &groups->known, compare_keys);
+    if (known) {
+        free(key);
+        return *known;
     }
-    items->count = kept;
-    SORT(*items, compare_weights);
-    items->count = kept < most ? kept : most;
+    Group *group = allocate(1, sizeof *group);
+    *group = (Group){key, stack, row, .order = groups->all.count};
+    allocated(tsearch(group, &groups->known, compare_keys));
+    PUSH(groups->all, group);
+    return group;
 }
 
-static void add_name(Grid *grid, const Results *results, const TypicalRow *row) {
-    grid_name(grid, results->names.items[row->name]);
+static void group_free(void *group) {
+    free(((Group *)group)->key);
+    free(group);
+}
+
+static void groups_free(Groups *groups) {
+    tdestroy(groups->known, group_free);
+    free((void *)groups->all.items);
+}
+
+static int compare_counts(const void *a, const void *b) {
+    const Group *x = *(Group *const *)a, *y = *(Group *const *)b;
+    return x->count != y->count ? ORDER(y->count, x->count) : ORDER(x->order, y->order);
+}
+
+static void add_row(Group *group, const TypicalRow *row) {
+    group->name = row->name;
+    group->count += (double)row->count;
+    group->ns += (double)row->count * (double)row->duration_ns;
 }
 
 /* The first row brings the titles, so that a table with nothing to show is empty. */
-static void begin_row(Grid *grid, const Item *item, const char *titles) {
+static void begin_row(Grid *grid, const Group *group, const char *titles) {
     if (!grid->count)
         grid_title_row(grid, titles);
     grid_row(grid);
-    grid_number(grid, text_format("%.0f", item->count));
-    grid_number(grid, format_duration(item->ns / item->count));
+    grid_number(grid, group->count > 0 ? text_format("%.0f", group->count) : text_copy("-"));
+    grid_number(grid, format_duration(group->count > 0 ? group->ns / group->count : NAN));
+}
+
+static void add_lines(Grid *grid, const Results *results, const FrameRow *stack) {
+    AUTO_FREE char *user = frame_text(innermost(results, stack, USERS_FRAME));
+    AUTO_FREE char *library = frame_text(library_frame(results, stack));
+    grid_text(grid, stack || !results->sites.count ? user : UNKNOWN_LINE);
+    grid_text(grid, library);
+}
+
+Grid launching_lines_table(const Results *results, long case_row) {
+    Grid grid = {0};
+    if (!(sample_value(results, case_row, "stacks") > 0 && sample_value(results, case_row, "step") > 0))
+        return grid;
+    Step step = step_of_case(results, case_row);
+    AUTO_FREE Site *sites = step_sites(results, case_row, step.count);
+    AUTO(groups_free) Groups groups = {0};
+    for (size_t i = 0; i < step.count; i++) {
+        if (!is_operation(&step.items[i]))
+            continue;
+        Group *group = group_of(&groups, stack_text(results, sites[i].call), sites[i].call, &step.items[i]);
+        group->count += starts_launch(step.items, i);
+        group->ns += (double)step.items[i].duration_ns;
+    }
+    SORT(groups.all, compare_counts);
+    grid_title_row(&grid, ">launches|>GPU time|your code|library");
+    for (size_t i = 0; i < groups.all.count && i < MOST_LINES; i++) {
+        grid_row(&grid);
+        grid_number(&grid, text_format("%.0f", groups.all.items[i]->count));
+        grid_number(&grid, format_duration(groups.all.items[i]->ns));
+        add_lines(&grid, results, groups.all.items[i]->stack);
+    }
+    grid_drop_empty_columns(&grid);
+    return grid;
 }
 
 /* Kernels whose names are the same once shortened get a number each, from the second on. */
-static void add_distinct_name(Grid *grid, const Results *results, const Items *items, const Item *item) {
-    AUTO_FREE char *name = readable_name(results->names.items[item->first->name]);
-    int alike = 1;
-    for (const Item *other = items->items; other < item; other++) {
-        AUTO_FREE char *other_name = readable_name(results->names.items[other->first->name]);
-        alike += text_equal(name, other_name);
-    }
-    add_name(grid, results, item->first);
+static void add_distinct_name(Grid *grid, const Results *results, const TypicalRow *row) {
+    grid_name(grid, results->names.items[row->name]);
     Cell *cell = LAST(*LAST(*grid));
-    if (alike > 1)
-        cell->text = phrase("%s (%d)", cell->text, alike);
+    const char *name = cell->text;
+    int alike = 1;
+    for (const GridRow *other = grid->items + 1; other < LAST(*grid); other++)
+        if (text_equal(LAST(*other)->text, cell->text))
+            cell->text = phrase("%s (%d)", name, ++alike);
 }
 
-static bool is_short(const TypicalRow *row, double launch_ns) {
-    return is_kernel(row) && (double)row->duration_ns < launch_ns;
-}
-
-static Item item_of(const TypicalRow *row, uint64_t key) {
-    double count = (double)row->count;
-    return (Item){key, row, 1, count, count * (double)row->duration_ns, count};
-}
-
-Grid short_kernels_table(const Results *results, Step step, double launch_ns, double *count) {
-    AUTO_FREE Items items = {0};
+Grid loose_operations_table(const Results *results, Step step, double launch_ns, double *count) {
+    AUTO(groups_free) Groups groups = {0};
     *count = 0;
     FOR_EACH (row, step) {
-        if (is_short(row, launch_ns) && !row->in_graph) {
-            PUSH(items, item_of(row, (uint64_t)row->name));
-            *count += (double)row->count;
-        }
+        if (row->in_graph ||
+            !(isinf(launch_ns) ? is_operation(row) : is_kernel(row) && (double)row->duration_ns < launch_ns))
+            continue;
+        add_row(group_of(&groups, text_format("%d", row->name), NULL, row), row);
+        *count += (double)row->count;
     }
-    rank(&items, MOST_ROWS);
+    SORT(groups.all, compare_counts);
     Grid grid = {0};
-    FOR_EACH (item, items) {
-        begin_row(&grid, item, ">count|>each|kernel");
-        add_distinct_name(&grid, results, &items, item);
+    for (size_t i = 0; i < groups.all.count && i < MOST_NAMES; i++) {
+        begin_row(&grid, groups.all.items[i], ">count|>each|operation");
+        add_distinct_name(&grid, results, groups.all.items[i]->first);
     }
     return grid;
 }
 
-Grid outside_graphs_table(const Results *results, Step step) {
-    Grid grid = {0};
-    if (outside_graphs(step).graphs == 0)
-        return grid;
-    AUTO_FREE Items items = {0};
-    FOR_EACH (row, step)
-        if (!row->in_graph && is_operation(row))
-            PUSH(items, item_of(row, (uint64_t)row->name));
-    rank(&items, MOST_OUTSIDE);
-    FOR_EACH (item, items) {
-        begin_row(&grid, item, ">count|>each|>first at|operation");
-        grid_number(&grid, text_format("%td", item->first - step.items));
-        add_distinct_name(&grid, results, &items, item);
-    }
-    return grid;
-}
-
-/* A wait that follows a copy is that copy's, as a rule. */
-static const TypicalRow *operation_before(Step step, const TypicalRow *row) {
-    while (row > step.items && !is_operation(row))
-        row--;
-    return row;
-}
-
-static bool is_pageable(const Results *results, const TypicalRow *row) {
-    const char *name = results->names.items[row->name];
-    return text_equal(name, SPOOL_PAGEABLE_COPY) || text_equal(name, SPOOL_PAGEABLE_UPLOAD);
-}
-
-Obstacles obstacles_of(const Results *results, Step step) {
-    Obstacles obstacles = {0};
+/* Without a stack, a wait is known by the operation before it, which as a rule is the copy that it waits for. */
+static void group_waits(Groups *groups, const Results *results, long case_row) {
+    Step step = step_of_case(results, case_row);
+    AUTO_FREE Site *sites = step_sites(results, case_row, step.count);
     KernelSpan span = kernel_span(step);
-    const TypicalRow *operation = NULL;
-    for (size_t i = 0; i < step.count; i++) {
-        const TypicalRow *row = &step.items[i];
-        bool between = i > span.first && i < span.last;
-        obstacles.waits += between && is_wait(row);
-        obstacles.blockers += between && is_blocker(row);
-        obstacles.pageable_waits += is_wait(row) && operation && is_pageable(results, operation);
-        operation = is_operation(row) ? row : operation;
+    bool in_order = sample_value(results, case_row, "step") > 0;
+    const TypicalRow *before = NULL;
+    FOR_EACH (row, step) {
+        size_t i = (size_t)(row - step.items);
+        const TypicalRow *mark = in_order && !sites[i].call ? before : NULL;
+        before = is_operation(row) ? row : before;
+        if (is_operation(row))
+            continue;
+        AUTO_FREE char *place = mark ? text_format("%d", mark->name) : stack_text(results, sites[i].call);
+        bool blocks = in_order && i > span.first && i < span.last;
+        Group *group = group_of(groups, text_format("%d %d %s", blocks, row->name, place), sites[i].call, mark);
+        add_row(group, row);
+        group->blocks = blocks;
     }
-    return obstacles;
+    FOR_EACH (site, results->sites) {
+        if (site->case_row != case_row || !text_equal(site->kind, SITE_WAIT) ||
+            (uint64_t)site->item >= results->names.count)
+            continue;
+        const FrameRow *stack = site_of(results, site).call;
+        AUTO_FREE char *place = stack_text(results, stack);
+        group_of(groups, text_format("0 %d %s", (int)site->item, place), stack, NULL)->name = (int32_t)site->item;
+    }
 }
 
-Grid waits_table(const Results *results, Step step, bool in_order, double *count) {
-    AUTO_FREE Items items = {0};
-    KernelSpan span = kernel_span(step);
-    uint32_t last_operation = 0;
-    *count = 0;
-    for (size_t i = 0; i < step.count; i++) {
-        const TypicalRow *row = &step.items[i];
-        last_operation = in_order && is_operation(row) ? (uint32_t)row->name : last_operation;
-        if (in_order ? !is_operation(row) && i > span.first && i < span.last : is_wait(row)) {
-            PUSH(items, item_of(row, (uint64_t)row->name << 32 | last_operation));
-            *count += (double)row->count;
-        }
-    }
-    rank(&items, MOST_ROWS);
+Grid waits_table(const Results *results, long case_row) {
+    AUTO(groups_free) Groups groups = {0};
+    group_waits(&groups, results, case_row);
+    SORT(groups.all, compare_counts);
     Grid grid = {0};
-    FOR_EACH (item, items) {
-        begin_row(&grid, item, in_order ? ">count|>each|call|after" : ">count|>each|call");
-        add_name(&grid, results, item->first);
-        if (in_order)
-            add_name(&grid, results, operation_before(step, item->first));
+    for (size_t i = 0; i < groups.all.count && i < MOST_WAITS; i++) {
+        const Group *group = groups.all.items[i];
+        begin_row(&grid, group, ">count|>each|call|capture|after|your code|library");
+        grid_name(&grid, results->names.items[group->name]);
+        grid_text(&grid, group->blocks ? "blocked" : "");
+        grid_name(&grid, group->first ? results->names.items[group->first->name] : "");
+        add_lines(&grid, results, group->stack);
     }
+    grid_drop_empty_columns(&grid);
     return grid;
 }
 
-static void add_run_names(Grid *grid, const Results *results, const Item *run) {
-    AUTO_STRINGS Strings names = {0};
-    size_t shown = 0;
-    for (; shown < run->length && names.count < NAMES_OF_A_RUN; shown++) {
-        char *name = readable_name(results->names.items[run->first[shown].name]);
-        if (*name)
-            name[strcspn(name + 1, "<") + 1] = '\0';
-        PUSH(names, name);
+/* NOLINTNEXTLINE(misc-no-recursion): only MOST_MODULES are shown */
+static void add_modules(Grid *grid, const Groups *groups, const Group *parent, const char *indent) {
+    for (size_t order = 0; order < groups->all.count; order++) {
+        const Group *group = groups->all.items[order];
+        if (!group->is_shown || group->parent != parent)
+            continue;
+        AUTO_FREE char *name = text_format("%s%s", indent, strrchr(group->key, '\n') + 1);
+        AUTO_FREE char *further = text_format("%s· ", indent);
+        grid_row(grid);
+        grid_number(grid, text_format("%.0f", group->count));
+        grid_number(grid, format_duration(group->ns));
+        grid_number(grid, group->waits > 0 ? text_format("%.0f", group->waits) : text_copy(""));
+        grid_text(grid, name);
+        add_modules(grid, groups, group, further);
     }
-    if (shown < run->length)
-        strings_add(&names, "...");
-    AUTO_FREE char *text = strings_join(&names, ", ");
-    grid_text(grid, text);
 }
 
-/* A fused kernel takes at least as long as the longest of its parts. */
-Grid fusions_table(const Results *results, Step step, const Costs *costs, double *saving_ns) {
-    AUTO_FREE Items runs = {0};
-    *saving_ns = 0;
-    for (size_t i = 0; i < step.count;) {
-        Item run = {.first = &step.items[i], .count = 1};
-        double longest_ns = 0;
-        for (;
-             i < step.count && is_short(&step.items[i], costs->launch_ns) && step.items[i].stream == run.first->stream;
-             i++) {
-            run.key = (run.key + (uint64_t)step.items[i].name + 1) * 0x9e3779b97f4a7c15;
-            run.length++;
-            run.ns += node_ns(costs, &step.items[i]);
-            longest_ns = fmax(longest_ns, node_ns(costs, &step.items[i]));
+static int compare_orders(const void *a, const void *b) {
+    return ORDER((*(Group *const *)a)->order, (*(Group *const *)b)->order);
+}
+
+Grid modules_table(const Results *results, long case_row) {
+    Step step = step_of_case(results, case_row);
+    AUTO_FREE Site *sites = step_sites(results, case_row, step.count);
+    AUTO(groups_free) Groups groups = {0};
+    for (size_t i = 0; i < step.count; i++) {
+        AUTO_STRINGS Strings modules = modules_of(results, sites[i].call);
+        const Group *parent = NULL;
+        FOR_EACH (name, modules) {
+            Group *group = group_of(&groups, text_format("%s\n%s", parent ? parent->key : "", *name), NULL, NULL);
+            group->parent = parent;
+            group->count += starts_launch(step.items, i);
+            group->ns += is_operation(&step.items[i]) ? (double)step.items[i].duration_ns : 0;
+            group->waits += is_wait(&step.items[i]);
+            parent = group;
         }
-        i += run.length == 0;
-        run.weight = run.ns - longest_ns;
-        *saving_ns += run.weight;
-        if (run.length > 1)
-            PUSH(runs, run);
     }
-    rank(&runs, MOST_FUSIONS);
+    SORT(groups.all, compare_counts); /* a module never comes before the one around it */
+    for (size_t i = 0; i < groups.all.count && i < MOST_MODULES; i++)
+        groups.all.items[i]->is_shown = true;
+    SORT(groups.all, compare_orders);
     Grid grid = {0};
-    FOR_EACH (run, runs) {
-        begin_row(&grid, run, ">runs|>each|>kernels|>first at|>saves at most|starting with");
-        grid_number(&grid, text_format("%zu", run->length));
-        grid_number(&grid, text_format("%td", run->first - step.items));
-        grid_number(&grid, format_duration(run->weight));
-        add_run_names(&grid, results, run);
-    }
+    if (groups.all.count)
+        grid_title_row(&grid, ">launches|>GPU time|>waits|module");
+    add_modules(&grid, &groups, NULL, "");
+    grid_drop_empty_columns(&grid);
     return grid;
+}
+
+const char *script_of(const Results *results) {
+    FOR_EACH (frame, results->frames) /* a caller comes before what it calls */
+        if (text_equal(frame->kind, USERS_FRAME) && frame->line > 0)
+            return *frame->file == '<' || !text_equal(frame->function, "<module>") ? NULL : frame->file;
+    return NULL;
 }

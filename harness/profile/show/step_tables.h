@@ -1,18 +1,18 @@
-/* The tables of a profile's step. Each is empty if it has nothing to show, and otherwise starts with its titles. */
+/* The tables of a profile's typical step, or without one of its whole trace. Each is empty if it has nothing to show.
+ */
 #pragma once
 
-#include "profile/model/prediction.h"
+#include "analysis/sites.h"
+#include "profile/stored.h"
 #include "render/grid.h"
 
-/* `count` is how many there are, in the table or beyond its end. */
-Grid short_kernels_table(const Results *results, Step step, double launch_ns, double *count);
-Grid waits_table(const Results *results, Step step, bool in_order, double *count); /* and blockers, if in order */
-Grid outside_graphs_table(const Results *results, Step step); /* empty unless the step has a graph */
-Grid fusions_table(const Results *results, Step step, const Costs *costs, double *saving_ns);
+Grid launching_lines_table(const Results *results, long case_row);
+Grid waits_table(const Results *results, long case_row); /* blockers too, and the waits outside the step */
+Grid modules_table(const Results *results, long case_row);
 
-typedef struct {
-    double waits, blockers; /* between the first kernel and the last */
-    double pageable_waits;  /* anywhere in the step */
-} Obstacles;
+/* By name, the operations outside graphs; or with a finite `launch_ns`, the kernels among them that are shorter. Sets
+ * `count` to their number, in the table or beyond its end. */
+Grid loose_operations_table(const Results *results, Step step, double launch_ns, double *count);
 
-Obstacles obstacles_of(const Results *results, Step step);
+/* The script that a Python program was started with, or NULL. */
+const char *script_of(const Results *results);

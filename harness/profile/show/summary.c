@@ -1,7 +1,6 @@
 #include "profile/show/summary.h"
 
-#include "profile/model/imported.h"
-#include "profile/show/line_tables.h"
+#include "profile/show/step_tables.h"
 #include "render/format.h"
 
 #include <math.h>
@@ -59,7 +58,8 @@ static void describe_speedup(const Findings *findings, Strings *sentences) {
                                      "without.",
                                      time_phrase(p->host_ns.centre)));
     if (costs_of(results).recorded)
-        strings_add(sentences, RECORDED_COSTS_LABEL);
+        strings_add(sentences, "The launch costs were RECORDED ON ANOTHER MACHINE, an " RECORDED_COSTS_GPU
+                               ", which widens the range; see --costs.");
 }
 
 static const char *mean_phrase(double count, const char *one, const char *many) {

@@ -1,7 +1,6 @@
 /* The findings on one screen for each process, and on request their details. */
 #include "profile/show/show.h"
 
-#include "profile/model/imported.h"
 #include "profile/show/diagnosis.h"
 #include "profile/show/summary.h"
 #include "render/format.h"
@@ -57,7 +56,7 @@ void print_profile(const Results *results, bool in_detail, FILE *out) {
     print_line(out, "== %s", profile_title(results));
     AUTO_FREE char *origin = format_origin(results);
     if (is_imported(results))
-        print_line(out, "Traced by %s: %s.", tracer_of(results), origin);
+        print_line(out, "Traced by %s: %s.", facts_get(&results->run, "tracer"), origin);
     for (long i = 0; i < (long)results->cases.count; i++) {
         AUTO(findings_free) Findings findings = findings_of(results, i, readable_name);
         fputc('\n', out);
