@@ -86,6 +86,16 @@ TEST(slow_steps_are_in_the_mean_the_verdict_and_the_gains) {
     assert_true(isnan(figure("step_untraced")));
 }
 
+/* Other work lies between the steps, so the pause follows a kernel that is not theirs. */
+TEST(a_pause_in_every_step_counts_once) {
+    profile("--step s", "20( other=1000 push:s host:5000000 wait " STEP " pop )");
+    double ns = 0;
+    const Actions *all = actions();
+    FOR_EACH (each, all->list)
+        ns += each->id == ACTION_HOST_CODE ? each->ns : 0;
+    assert_near(ns, 5000000, 10000);
+}
+
 TEST(rare_work_on_the_gpu_is_in_the_verdict) {
     profile("--step s", "201( push:s every:50( big=90000000 ) " STEP " pop )");
     assert_int_equal(verdict(), GPU_BOUND);

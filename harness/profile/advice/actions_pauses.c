@@ -170,6 +170,29 @@ static Pause further_pause(const Adviser *adviser, const PauseRow *group, Kernel
     return pause;
 }
 
+/* A pause of the typical step may lie between other names than its group's, and must not count twice. So the groups add
+ * no more than the mean step's further idle time, and what they take off comes first. */
+static void add_further_pauses(Adviser *adviser, Stalls *stalls, double long_ns) {
+    const Results *results = adviser->results;
+    long row = adviser->case_row;
+    double room_ns = mean_value(results, row, "step") - mean_value(results, row, "step_busy") -
+                     (sample_value(results, row, "step") - sample_value(results, row, "step_busy"));
+    for (int sign = -1; sign <= 1; sign += 2) {
+        FOR_EACH (group, results->pauses) {
+            if (group->case_row != row || !group->in_steps || group->queued)
+                continue;
+            Pause pause = further_pause(adviser, group, kernel_span(adviser->step));
+            Cause cause = cause_of(adviser, &pause, long_ns);
+            if (sign * pause.ns <= 0 ||
+                (*group->call && cause == CAUSE_HOST_CODE)) /* a call into CUDA is not host code */
+                continue;
+            pause.ns = fmin(pause.ns, fmax(room_ns, 0));
+            room_ns -= pause.ns;
+            add_pause(adviser, stalls, &pause, cause);
+        }
+    }
+}
+
 static const struct {
     ActionId id;
     const char *title, *when, *remedy;
@@ -227,14 +250,7 @@ void advise_on_pauses(Adviser *adviser) {
         Pause pause = typical_pause(adviser, i, span);
         add_pause(adviser, &stalls, &pause, cause_of(adviser, &pause, long_ns));
     }
-    FOR_EACH (group, adviser->results->pauses) {
-        if (group->case_row != adviser->case_row || !group->in_steps || group->queued)
-            continue;
-        Pause pause = further_pause(adviser, group, span);
-        Cause cause = cause_of(adviser, &pause, long_ns);
-        if (pause.ns != 0 && (!*group->call || cause != CAUSE_HOST_CODE)) /* a call into CUDA is not host code */
-            add_pause(adviser, &stalls, &pause, cause);
-    }
+    add_further_pauses(adviser, &stalls, long_ns);
     FOR_EACH (stall, stalls)
         advise_on_stall(adviser, stall);
 }
