@@ -100,6 +100,10 @@ static inline const char *spool_operation_name(SpoolKind kind) {
 #define SPOOL_DEVICE_COPY "copy"
 #define SPOOL_PEER_COPY "copy between GPUs"
 
+static inline bool spool_is_upload(const char *name) {
+    return strcmp(name, SPOOL_UPLOAD) == 0 || strcmp(name, SPOOL_PAGEABLE_UPLOAD) == 0;
+}
+
 /* The kinds of copy, as CUPTI numbers them. Those between are within one GPU. */
 enum { COPY_TO_DEVICE = 1, COPY_TO_HOST, COPY_TO_ARRAY, COPY_ARRAY_TO_HOST, COPY_WITHIN_HOST = 9, COPY_TO_PEER };
 

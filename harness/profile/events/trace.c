@@ -19,7 +19,7 @@ static NameFacts facts_of(const char *name) {
     return (NameFacts){(uint8_t)kind,
                        spool_call_waits(name),
                        (strstr(name, "Memcpy") || strstr(name, "Memset")) && !strstr(name, "Async"),
-                       text_equal(name, SPOOL_UPLOAD) || text_equal(name, SPOOL_PAGEABLE_UPLOAD),
+                       spool_is_upload(name),
                        text_equal(name, SPOOL_DOWNLOAD) || is_pageable_download,
                        is_pageable_download,
                        text_equal(name, SPOOL_DEVICE_COPY) || text_equal(name, SPOOL_PEER_COPY)};

@@ -100,9 +100,8 @@ static double add_piece(Sightings *sightings, const Piece *piece) {
         add_part(&time, call->call_start_ns, stack.place);
         add_part(&time, call->call_end_ns, stack.name);
         FOR_EACH (row, rows) {
-            add_row(sightings,
-                    (Sighting){row->name, row->kind[0], piece->is_step, sightings->in_loop,
-                               call->drains && is_wait(row), stack.name, time.frame, time.at_ns - time.from_ns});
+            add_row(sightings, (Sighting){row->name, row->kind[0], piece->is_step, call->drains && is_wait(row),
+                                          stack.name, time.frame, time.at_ns - time.from_ns});
             time = (HostTime){time.at_ns, time.at_ns};
         }
     }
@@ -115,7 +114,6 @@ bool sightings_add(Sightings *sightings, const Piece *piece, bool would_count) {
         add_row(sightings, (Sighting){ABSENT});
     double cost_ns = seen ? add_piece(sightings, piece) : 0;
     sightings->cost_ns += cost_ns;
-    sightings->in_loop |= piece->is_step;
     if (piece->count)
         sightings->broken_off = !seen;
     for (size_t i = piece->count; i-- > 0 && sightings->trace->stacks.calls.count;)
@@ -209,7 +207,7 @@ static void locate_step(Sightings *sightings, Step step, bool *is_listed) {
 static void locate_other_waits(Sightings *sightings, bool has_step, bool *is_listed) {
     size_t count = 0;
     FOR_EACH (seen, sightings->rows) {
-        if (!seen->drains || !seen->frame || is_listed[seen->frame] || (has_step && !seen->in_loop) ||
+        if (!seen->drains || !seen->frame || is_listed[seen->frame] || (has_step && !seen->in_step) ||
             count++ >= MOST_OTHER_WAITS)
             continue;
         add_site(sightings, SITE_WAIT, seen->name, seen->frame, 0, 0);

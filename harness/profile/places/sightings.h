@@ -9,7 +9,7 @@
 typedef struct {
     int32_t name; /* the spool's; and once they are stored, the row of /names */
     char kind;    /* the first letter of the row's */
-    bool in_step, in_loop, drains;
+    bool in_step, drains;
     uint32_t frame, pause_frame;
     int64_t gap_ns; /* on the host, from the end of the last one's call to the end of its own */
 } Sighting;
@@ -21,7 +21,7 @@ typedef struct {
     int32_t case_row;
     ARRAY(Sighting) rows;
     ARRAY(SiteRow) sites; /* with the spool's frames */
-    bool in_loop, broken_off;
+    bool broken_off;
     int64_t last_call_ns;           /* when it ended */
     bool are_timed;                 /* too few other steps are left, so those with stacks count too */
     int64_t steps;                  /* with stacks, and left out */

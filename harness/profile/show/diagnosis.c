@@ -3,6 +3,7 @@
 #include "profile/model/tracer_cost.h"
 #include "profile/show/place_tables.h"
 #include "profile/show/step_tables.h"
+#include "profile/show/summary.h"
 #include "render/format.h"
 
 #include <math.h>
@@ -42,32 +43,25 @@ static double trace_ns(const Writer *writer) {
     return ns;
 }
 
-static void add_share(Grid *grid, double ns, double total_ns) {
-    grid_number(grid, format_duration(ns));
-    grid_number(grid, total_ns > 0 ? text_format("%.0f%%", 100 * ns / total_ns) : text_copy("-"));
-}
-
+/* Without a step, the whole trace has only its shares. */
 static void add_shares_table(Writer *writer, bool has_step) {
-    static const char *const titles[SHARE_COUNT] = {
-        "busy",
-        "idle, in launch calls",
-        "idle, in waits and copies",
-        "idle, in the program's host code",
-        "idle, while CUDA allocated, loaded or built graphs",
-        "idle, unexplained: it had work, and nothing that the trace shows ran"};
+    AUTO_FREE TimeParts parts = has_step ? time_parts(writer->results, writer->case_row) : (TimeParts){0};
+    for (Share share = 0; !has_step && share < SHARE_COUNT; share++)
+        if (sample(writer, trace_metrics[share]) > 0)
+            PUSH(parts, (TimePart){share, .where = "", sample(writer, trace_metrics[share])});
     Grid grid = {0};
-    grid_title_row(&grid,
-                   has_step ? ">mean step|>share|>whole trace|>share|the GPU was" : ">whole trace|>share|the GPU was");
-    for (Share share = 0; share < SHARE_COUNT; share++) {
-        if (share > SHARE_HOST && !(sample(writer, trace_metrics[share]) > 0))
-            continue;
+    grid_title_row(&grid, ">time|>share|the GPU was|where");
+    FOR_EACH (part, parts) {
         grid_row(&grid);
-        if (has_step)
-            add_share(&grid, mean(writer, step_metrics[share]), mean(writer, "step"));
-        add_share(&grid, sample(writer, trace_metrics[share]), trace_ns(writer));
-        grid_text(&grid, titles[share]);
+        grid_number(&grid, format_duration(part->ns));
+        grid_number(&grid,
+                    text_format("%.0f%%", 100 * part->ns / (has_step ? mean(writer, "step") : trace_ns(writer))));
+        grid_text(&grid, phrase("%s%s", part->share == SHARE_BUSY ? "" : "idle ", part_words(part)));
+        grid_text(&grid, part->where);
     }
-    add_table(writer, grid, "Where the time went, under the tracer");
+    grid_drop_empty_columns(&grid);
+    add_table(writer, grid,
+              phrase("Where the time of the %s went, under the tracer", has_step ? "mean step" : "whole trace"));
 }
 
 static void describe_trace(Writer *writer, bool has_step) {

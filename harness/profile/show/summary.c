@@ -66,6 +66,33 @@ static const char *mean_phrase(double count, const char *one, const char *many) 
     return phrase("%.10g %s", rounded_count(count), count == 1 ? one : many);
 }
 
+const char *part_words(const TimePart *part) {
+    static const char *const shares[SHARE_COUNT] = {"busy",         "in launch calls",    "in waits and copies",
+                                                    "in host code", "in CUDA's own work", "for an unexplained reason"};
+    static const char *const activities[ACTIVITY_COUNT] = {[ACTIVITY_INPUT] = "for its input",
+                                                           [ACTIVITY_FORWARD] = "in the forward pass",
+                                                           [ACTIVITY_BACKWARD] = "in the backward pass",
+                                                           [ACTIVITY_OPTIMISER] = "in the optimiser",
+                                                           [ACTIVITY_LOGGING] = "in logging",
+                                                           [ACTIVITY_SLOW_STEPS] = "in the host code of slow steps",
+                                                           [ACTIVITY_ALLOCATING] = "while CUDA allocates",
+                                                           [ACTIVITY_LOADING] = "while CUDA loads code",
+                                                           [ACTIVITY_BUILDING] = "while CUDA builds a graph"};
+    return part->activity ? activities[part->activity] : shares[part->share];
+}
+
+static void describe_idle_time(const Findings *findings, Strings *sentences) {
+    enum { MOST_PARTS = 3 };
+    AUTO_FREE TimeParts parts = time_parts(findings->results, findings->case_row);
+    AUTO_STRINGS Strings largest = {0};
+    FOR_EACH (part, parts)
+        if (part->share != SHARE_BUSY && part->ns >= LEAST_SHARE * findings->step.mean_ns && largest.count < MOST_PARTS)
+            PUSH(largest, text_format("%s %s%s%s", time_phrase(part->ns), part_words(part), *part->where ? ", at " : "",
+                                      part->where));
+    if (largest.count)
+        PUSH(*sentences, displayable(phrase("The GPU is idle for %s.", phrase_of(strings_join(&largest, "; ")))));
+}
+
 Strings summary_sentences(const Findings *findings) {
     Strings sentences = {0};
     const StepFigures *step = &findings->step;
@@ -83,6 +110,7 @@ Strings summary_sentences(const Findings *findings) {
                                 mean_phrase(step->launches, "launch", "launches"),
                                 mean_phrase(step->operations, "GPU operation", "GPU operations"),
                                 mean_phrase(step->waits, "wait", "waits"), time_phrase(step->busy_ns)));
+    describe_idle_time(findings, &sentences);
     if (findings->verdict != NO_VERDICT && !findings->actions.list.count)
         strings_add(&sentences,
                     "Nothing to do: the trace shows no launch, wait or pause whose removal would be worth it.");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/advice/findings.h"
+#include "profile/places/time_parts.h"
 #include "render/grid.h"
 
 #define LOOPS_CAPTION "Loops (`launchtax profile --from FILE --loop N` takes another for the step)"
@@ -16,3 +17,5 @@ Grid loops_table(const Findings *findings, size_t most);
 /* Its number, its title and what it gives back. */
 const char *action_heading(const Findings *findings, const Action *action);
 const char *where_text(Where where);
+
+const char *part_words(const TimePart *part); /* "busy", or what may follow "idle" */
