@@ -177,7 +177,7 @@ static void run_plugin(const char *path) {
         void *address;
         void (*call)(void);
     } entry = {plugin ? dlsym(plugin, "entry") : NULL};
-    if (!entry.address)
+    if (!plugin || !entry.address)
         abort();
     entry.call();
     dlclose(plugin);
