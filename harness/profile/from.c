@@ -18,8 +18,7 @@ static const double SAME_STEP = 0.1;
 typedef struct {
     const FromSettings *settings;
     TraceFile file;
-    Costs costs;     /* from --costs */
-    char *costs_gpu; /* that they were measured on, or NULL without that option */
+    GivenCosts given;
 } Source;
 
 static bool is_about_analysis(const Fact *fact) {
@@ -76,8 +75,8 @@ static void add_costs(const Source *source, Analysis *analysis) {
     Costs stored = costs_of(&source->file.origin);
     if (*facts_get(&source->file.origin.machine, "gpu_vendor")) /* the costs of any file are NVIDIA's */
         return;
-    if (source->costs_gpu)
-        prediction_store(&analysis->results, &source->costs, source->costs_gpu);
+    if (source->given.gpu)
+        prediction_store(&analysis->results, &source->given.costs, source->given.gpu);
     else if (costs_known(&stored))
         prediction_store(&analysis->results, &stored, facts_get(&source->file.origin.run, COSTS_GPU_FACT));
     else if (analysis_has_step(analysis))
@@ -125,11 +124,10 @@ static bool analyse(const Source *source, Analysis *analysis, Error *error) {
 bool analyse_file(const FromSettings *settings, Analysis *analysis, Error *error) {
     *analysis = (Analysis){0};
     Source source = {settings};
-    bool ok = (!settings->costs_path || costs_load(settings->costs_path, &source.costs, &source.costs_gpu, error)) &&
+    bool ok = costs_load(settings->costs_path, &source.given, error) &&
               (!settings->path || file_can_be_made(settings->path, error)) &&
               trace_file_open(&source.file, settings->source, error) && analyse(&source, analysis, error);
     trace_file_close(&source.file);
-    free(source.costs_gpu);
     return ok;
 }
 

@@ -3,7 +3,6 @@
 
 #include "common/interrupt.h"
 #include "profile/model/prediction.h"
-#include "profile/model/tracer_cost.h"
 #include "profile/model/untraced.h"
 #include "profile/process_case.h"
 #include "profile/show/show.h"
@@ -14,9 +13,8 @@
 
 typedef struct {
     const ProfileSettings *settings;
-    Costs costs;     /* from --costs */
-    char *costs_gpu; /* that they were measured on, or NULL without that option */
-    char *folder;    /* of the spools */
+    GivenCosts given;
+    char *folder; /* of the spools */
     Recording recording;
     Analysis analysis;
 } Profile;
@@ -24,8 +22,8 @@ typedef struct {
 /* Whatever can go wrong does so before the program has run for an hour. */
 static bool prepare(Profile *profile, Error *error) {
     const ProfileSettings *settings = profile->settings;
-    if ((!settings->costs_path || costs_load(settings->costs_path, &profile->costs, &profile->costs_gpu, error)) &&
-        record_is_possible(error) && file_can_be_made(settings->path, error))
+    if (costs_load(settings->costs_path, &profile->given, error) && record_is_possible(error) &&
+        file_can_be_made(settings->path, error))
         profile->folder = folder_create_private(error);
     if (profile->folder) /* the program may change its own */
         text_replace(&profile->folder, allocated(realpath(profile->folder, NULL)));
@@ -76,22 +74,20 @@ static void add_machine_and_costs(Profile *profile) {
     Error error = {0};
     bool inspected = machine_inspect(worker, &machine, &error);
     record_describe_machine(&machine, &results->machine);
-    double tracer_ns = 0;
-    if (profile->costs_gpu) {
-        tracer_launch_store(results, tracer_launch_ns_in(profile->settings->costs_path));
-        prediction_store(results, &profile->costs, profile->costs_gpu);
-    } else if (analysis_has_step(&profile->analysis)) {
-        if (inspected && machine.gpus.count)
-            print_line(stderr, "launchtax: measuring what a launch costs here (--costs FILE goes without)");
-        if (inspected && costs_measure(worker, &machine, &profile->costs, &tracer_ns, &error)) {
-            tracer_launch_store(results, tracer_ns);
-            prediction_store(results, &profile->costs, "");
-        } else {
-            add_analysis_note(
-                results, text_format("there is no prediction without launch costs, which --costs FILE can supply: %s",
-                                     error.message));
-        }
+    GivenCosts *given = &profile->given;
+    if (!given->gpu && !analysis_has_step(&profile->analysis))
+        return;
+    if (!given->gpu && inspected && machine.gpus.count)
+        print_line(stderr, "launchtax: measuring what a launch costs here (--costs FILE goes without)");
+    if (!given->gpu && !(inspected && costs_measure(worker, &machine, given, &error))) {
+        add_analysis_note(results,
+                          text_format("there is no prediction without launch costs, which --costs FILE can supply: %s",
+                                      error.message));
+        return;
     }
+    if (given->tracer_ns > 0)
+        facts_set(&results->run, TRACER_COST_FACT, phrase("%.0f", given->tracer_ns));
+    prediction_store(results, &given->costs, given->gpu ? given->gpu : "");
 }
 
 /* The spools come first, since only a step that they show is worth a rerun or the time that costs take to measure. */
@@ -141,7 +137,6 @@ void profile_program(const ProfileSettings *settings, ProgramEnd *end, Error *er
         folder_remove(profile.folder);
     }
     analysis_free(&profile.analysis);
-    free(profile.costs_gpu);
     free(profile.folder);
 }
 

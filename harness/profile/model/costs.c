@@ -163,19 +163,16 @@ void costs_store(const Costs *costs, Results *profile) {
         add_sample(profile, 0, RECORDED, 1, "");
 }
 
-bool costs_load(const char *path, Costs *costs, char **gpu, Error *error) {
-    Results results;
-    if (results_load(path, &results, error)) {
-        *costs = costs_of(&results);
-        *gpu = text_copy(facts_get(&results.machine, "gpu"));
-        if (!costs_known(costs) || costs->recorded)
-            error_set(
-                error, STATUS_USAGE,
-                "%s holds no launch costs of its own; it takes an earlier profile, or a traced `launchtax run %s`",
-                path, cost_cases.workloads);
-    }
-    results_free(&results);
-    return error->status == STATUS_OK;
+bool costs_load(const char *path, GivenCosts *given, Error *error) {
+    AUTO(results_free) Results results = {0};
+    if (!path || !results_load(path, &results, error))
+        return !path;
+    *given =
+        (GivenCosts){costs_of(&results), tracer_launch_ns(&results), phrase("%s", facts_get(&results.machine, "gpu"))};
+    return (costs_known(&given->costs) && !given->costs.recorded) ||
+           failure(error, STATUS_USAGE,
+                   "%s holds no launch costs of its own; it takes an earlier profile, or a traced `launchtax run %s`",
+                   path, cost_cases.workloads);
 }
 
 static Strings cost_case_keys(void) {
@@ -191,7 +188,7 @@ static Strings cost_case_keys(void) {
     return keys;
 }
 
-bool costs_measure(const Worker *worker, const Machine *machine, Costs *costs, double *tracer_ns, Error *error) {
+bool costs_measure(const Worker *worker, const Machine *machine, GivenCosts *given, Error *error) {
     if (machine->state != GPUS_READY || !machine->gpus.count)
         return failure(error, STATUS_UNMEASURED, "no GPU: %s", machine->reason);
     Selection selection = {SUITE_DEFAULT, .patterns = cost_case_keys()};
@@ -208,13 +205,11 @@ bool costs_measure(const Worker *worker, const Machine *machine, Costs *costs, d
                             .command = ""};
     AUTO(results_free) Results run;
     run_cases(&settings, catalog, machine, 0, &run, error);
-    *costs = costs_of(&run);
+    *given = (GivenCosts){costs_of(&run), tracer_launch_ns(&run)};
     FOR_EACH (row, run.cases)
         if (!case_ok(row) && !text_equal(row->key, cost_cases.one_stream))
             error_set(error, STATUS_UNMEASURED, "%s: %s", row->key, row->reason);
-    if (!costs_known(costs))
+    if (!costs_known(&given->costs))
         error_set(error, STATUS_UNMEASURED, "%s", run.notes.count ? *LAST(run.notes) : "the trace is incomplete");
-    if (error->status == STATUS_OK)
-        *tracer_ns = tracer_launch_ns(&run);
     return error->status == STATUS_OK;
 }

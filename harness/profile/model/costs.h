@@ -28,8 +28,13 @@ Costs costs_of(const Results *results); /* of a run, or as a profile stores them
 bool costs_known(const Costs *costs);
 void costs_store(const Costs *costs, Results *profile);
 
-/* From a result file. Sets `gpu`, which the caller frees, to the GPU that it names. */
-bool costs_load(const char *path, Costs *costs, char **gpu, Error *error);
+/* Costs that were measured for a profile, or that --costs lends it. */
+typedef struct {
+    Costs costs;
+    double tracer_ns; /* what the collector adds to a launch, or NaN */
+    const char *gpu;  /* that the lending file names, as a phrase; or NULL */
+} GivenCosts;
 
-/* Measures them on the first GPU, in a few seconds, and what the tracer adds to a launch. */
-bool costs_measure(const Worker *worker, const Machine *machine, Costs *costs, double *tracer_ns, Error *error);
+bool costs_load(const char *path, GivenCosts *given, Error *error); /* does nothing without a path */
+bool costs_measure(const Worker *worker, const Machine *machine, GivenCosts *given,
+                   Error *error); /* on the first GPU */

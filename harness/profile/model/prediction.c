@@ -222,7 +222,7 @@ double long_pause_ns(Step step) {
  * A thread that loads data may hold up the host anywhere in a step, and a faster step may come to wait for it. */
 static void add_host_code(StepTerms *sums, Step step, char *const *names) {
     double usual_ns = usual_pause_ns(step), long_ns = long_pause_ns(step);
-    bool uploads = starts_with_upload(step, names), is_fed = false;
+    bool uploads = starts_with_upload(step, names);
     double leading_ns = uploads ? usual_ns : fmax(lead_in_ns(step), usual_ns);
     Estimate *stays = &sums->host_ns;
     FOR_EACH (row, step) {
@@ -230,12 +230,10 @@ static void add_host_code(StepTerms *sums, Step step, char *const *names) {
         bool at_edge = row == step.items || is_wait(row - 1) || is_wait(row), is_long = pause_ns > long_ns;
         bool certain = pause_ns > CERTAIN_PAUSE_NS,
              likely = certain || (at_edge && is_long && pause_ns > 2 * leading_ns);
-        is_fed |= uploads && is_long;
         stays->low += certain ? pause_ns : likely ? LEAST_STAYING * pause_ns : 0;
         stays->centre += likely ? pause_ns : 0;
         stays->high += likely || (uploads && is_long) ? pause_ns : at_edge ? fmax(pause_ns - leading_ns, 0) : 0;
     }
-    sums->fed += is_fed;
 }
 
 void terms_add(StepTerms *sums, Step step, char *const *names) {
@@ -260,7 +258,6 @@ void terms_store(const StepTerms *sums, Results *results, long case_row) {
     add_mean(results, case_row, "durations", sums->durations_ns / sums->steps, "ns");
     add_mean(results, case_row, "round_trips", sums->round_trips / sums->steps, "a step");
     add_mean(results, case_row, "conditions", sums->conditions / sums->steps, "a step");
-    add_mean(results, case_row, "fed", sums->fed / sums->steps, "");
 }
 
 /* A host that never waits does its own work while the graph runs. */
@@ -296,8 +293,7 @@ Reason predict(const Results *results, long case_row, Prediction *prediction) {
         return REASON_NO_COSTS;
     *prediction =
         (Prediction){.host_ns = {mean_value(results, case_row, "staying"), mean_value(results, case_row, "staying_low"),
-                                 mean_value(results, case_row, "staying_high")},
-                     .is_fed = mean_value(results, case_row, "fed") >= 0.5};
+                                 mean_value(results, case_row, "staying_high")}};
     predict_graph(results, case_row, &costs, prediction);
     double unexplained_ns = fmax(mean_value(results, case_row, "step_unexplained"), 0);
     Estimate graph = prediction->graph_ns;

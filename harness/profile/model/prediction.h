@@ -27,7 +27,6 @@ typedef struct {
     size_t streams;
     bool is_bounded; /* the tracer's cost is unknown, so the ends of `eager_ns` are bounds and not errors */
     bool is_graph;   /* already, all of it */
-    bool is_fed;     /* it starts with an upload, and has long pauses in which that may be made ready */
 } Prediction;
 
 /* What the model reads off the order of a step's rows. Each step is read on its own, since a long pause in a few would
@@ -35,7 +34,7 @@ typedef struct {
 typedef struct {
     double steps;
     Estimate host_ns;
-    double durations_ns, round_trips, conditions, fed;
+    double durations_ns, round_trips, conditions;
 } StepTerms;
 
 void terms_add(StepTerms *sums, Step step, char *const *names);

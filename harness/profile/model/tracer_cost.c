@@ -2,7 +2,6 @@
 
 #include "analysis/timing.h"
 #include "profile/stored.h"
-#include "store/reader.h"
 
 #include <math.h>
 
@@ -50,17 +49,6 @@ double tracer_launch_ns(const Results *results) {
     }
     double ns = take_median(&added);
     return isnan(ns) ? NAN : fmin(fmax(ns, LEAST_OF_LAUNCH * launch_ns), MOST_OF_LAUNCH * launch_ns);
-}
-
-double tracer_launch_ns_in(const char *path) {
-    AUTO(results_free) Results results = {0};
-    return results_load(path, &results, &(Error){0}) ? tracer_launch_ns(&results) : NAN;
-}
-
-void tracer_launch_store(Results *profile, double ns) {
-    AUTO_FREE char *text = text_format("%.0f", ns);
-    if (ns > 0)
-        facts_set(&profile->run, TRACER_COST_FACT, text);
 }
 
 bool tracer_was_lean(const Results *profile) {

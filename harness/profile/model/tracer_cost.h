@@ -6,8 +6,6 @@
 
 /* What the collector adds to a launch: as a run measured it, or as a profile stores it. NaN if that is unknown. */
 double tracer_launch_ns(const Results *results);
-double tracer_launch_ns_in(const char *path);
-void tracer_launch_store(Results *profile, double ns);
 
 bool tracer_was_lean(const Results *profile); /* our collector, recording only the calls that matter */
 

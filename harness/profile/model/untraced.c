@@ -79,14 +79,6 @@ static double time_ranges(const Trace *trace) {
     return take_median(&times);
 }
 
-typedef struct {
-    int64_t wait;
-    size_t step;
-    int sign;
-} Edge;
-
-ORDER_BY(compare_edges, Edge, wait)
-
 /* The first quarter is warm-up. */
 static WaitSpans warm_spans(const StepMarks *marks) {
     return (WaitSpans){marks->spans.items + marks->spans.count / 4, marks->spans.count - marks->spans.count / 4};
@@ -108,20 +100,17 @@ static double step_of_span(const Analysis *analysis, long case_row, double span_
 
 /* The nth wait is the same one in both runs only if they have as many. */
 static double time_between_waits(const Trace *trace, const StepMarks *marks, Error *error) {
-    AUTO_FREE ARRAY(Edge) edges = {0};
     Numbers times = {0};
     WaitSpans spans = warm_spans(marks);
-    FOR_EACH (span, spans) {
-        PUSH(edges, (Edge){span->first, times.count, -1});
-        PUSH(edges, (Edge){span->last, times.count, 1});
-        PUSH(times, 0);
-    }
-    SORT(edges, compare_edges);
     AUTO(cursor_free) TraceCursor cursor = cursor_start(trace);
     AUTO_FREE Events events = {0};
-    for (size_t next = 0; cursor_next(&cursor, &events); events.count = 0)
-        for (; next < edges.count && edges.items[next].wait == events.items->wait_number; next++)
-            times.items[edges.items[next].step] += edges.items[next].sign * (double)events.items->end_ns;
+    for (int64_t from_ns = 0; cursor_next(&cursor, &events); events.count = 0) {
+        const Event *call = events.items;
+        if (times.count < spans.count && spans.items[times.count].last == call->wait_number)
+            PUSH(times, (double)(call->end_ns - from_ns));
+        if (times.count < spans.count && spans.items[times.count].first == call->wait_number)
+            from_ns = call->end_ns;
+    }
     if (cursor.waits != marks->waits)
         error_set(error, STATUS_UNMEASURED, "it had %lld waits where the traced run had %lld", (long long)cursor.waits,
                   (long long)marks->waits);

@@ -101,9 +101,6 @@ static void describe_host_code(Writer *writer, const Prediction *p) {
     if (p->host_ns.centre > rest_ns && rest_ns > WORTH_A_TRY * p->graph_ns.centre)
         add_sentence(writer, "Without the long pauses in host code, a graph would make the rest %sx as fast.",
                      figure_text(rest_ns / p->graph_ns.centre));
-    if (p->is_fed)
-        add_sentence(writer,
-                     "The step uploads its input. A faster one may have to wait for that, which widens the range.");
     if (p->host_ns.high > 0)
         add_sentence(writer, "With the host code that stays, a step would take %s.", likely_duration(p->replay_ns));
 }

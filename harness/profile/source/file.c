@@ -1,7 +1,6 @@
 #include "profile/source/file.h"
 
 #include "common/files.h"
-#include "profile/source/earlier.h"
 #include "profile/source/stored_trace.h"
 #include "profile/stored.h"
 #include "store/reader.h"
@@ -19,7 +18,6 @@ static bool import_stored(TraceFile *file, const char *path) {
     if (!is_profile(&file->origin))
         return failure(error, STATUS_USAGE, "%s is a run, and not a profile; `launchtax report` shows it",
                        file->import.path);
-    earlier_profile_backfill(&file->origin);
     file->by_rounds = !file->origin.has_ranges;
     return stored_trace_import(path, &file->origin, &file->import);
 }

@@ -4,5 +4,6 @@
 #include "store/results.h"
 #include "trace/import.h"
 
-/* `stored` was loaded from `path`. Each of its cases becomes the process whose id is its row. */
-bool stored_trace_import(const char *path, const Results *stored, Import *import);
+/* `stored` was loaded from `path`, and gains any codes that its release lacked. Each of its cases becomes the process
+ * whose id is its row. */
+bool stored_trace_import(const char *path, Results *stored, Import *import);
