@@ -367,8 +367,7 @@ static void add_process(Analysis *analysis, Trace *trace, Strings *notes, String
     if (uses_gpu(trace)) {
         /* The first step loads the kernels, unless it is the only one that the user named. */
         bool first_counts = trace->ranges.count && (analysis->warmed_up || trace->ranges.count == 1);
-        process.warm_up = warm_up_steps(trace, &plan, !first_counts);
-        sightings_plan(&process.sightings, &plan, first_counts);
+        process.warm_up = warm_up_steps(trace, &plan, !first_counts, &process.sightings.are_timed);
         attribution_start(&process.attribution, analysis, trace, process.case_row, notes);
         add_case(&process, &plan, steps_walk(trace, &plan, take_piece, &process));
         attribution_store(&process.attribution, process.sample.steps.count > 0, notes);

@@ -66,7 +66,6 @@ static void survey_record(Survey *survey, const SpoolRecord *record, Error *erro
     if (is_event(record)) {
         TraceBlock *block = LAST(trace->blocks);
         block->first_correlation = MIN(block->first_correlation, record->correlation);
-        trace->records++;
     }
     if (record->kind == SPOOL_UNTRACED && record->end_ns > record->start_ns &&
         record->end_ns - record->start_ns > trace->untraced.end_ns - trace->untraced.start_ns)

@@ -52,7 +52,7 @@ typedef struct {
     const char *path; /* the caller's */
     SpoolReader spool;
     bool has_ranges; /* of any name */
-    uint64_t epoch_ns, records;
+    uint64_t epoch_ns;
     int64_t in_conditionals; /* operations that the cursor leaves out */
     bool waits_for_start;    /* the program calls cudaProfilerStart before any cudaProfilerStop */
     ARRAY(NameFacts) facts;  /* of each name */

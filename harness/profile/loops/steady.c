@@ -7,6 +7,8 @@
  * as long as any step after that quarter; a shared host alone makes steps differ by less. */
 static const double WARMING = 2;
 
+enum { LEAST_FREE_STEPS = 2 }; /* of stacks */
+
 typedef struct {
     const Trace *trace;
     Numbers times_ns;
@@ -22,7 +24,7 @@ static void survey_step(const Piece *piece, void *context) {
         PUSH(survey->times_ns, has_stacks ? 0 : (double)piece->stretch.total_ns);
 }
 
-int64_t warm_up_steps(const Trace *trace, const StepPlan *plan, int64_t least) {
+int64_t warm_up_steps(const Trace *trace, const StepPlan *plan, int64_t least, bool *needs_stacked) {
     Survey survey = {trace};
     if (plan->edges || trace->ranges.count)
         steps_walk(trace, plan, survey_step, &survey);
@@ -33,7 +35,12 @@ int64_t warm_up_steps(const Trace *trace, const StepPlan *plan, int64_t least) {
         slowest_ns = fmax(slowest_ns, times.items[i]);
     while (count > 0 && !(slowest_ns > 0 && times.items[count - 1] > WARMING * slowest_ns))
         count--;
-    return MAX((int64_t)count, least);
+    count = MAX(count, (size_t)least);
+    size_t free_steps = 0;
+    for (size_t i = count; i < times.count; i++)
+        free_steps += times.items[i] > 0;
+    *needs_stacked = free_steps < LEAST_FREE_STEPS;
+    return (int64_t)count;
 }
 
 static void add_to(Tally *tally, int64_t count, bool is_first) {

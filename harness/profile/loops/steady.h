@@ -5,8 +5,9 @@
 #include "profile/loops/steps.h"
 #include "profile/loops/typical_step.h"
 
-/* How many steps come before the steady part, if at least `least` do. */
-int64_t warm_up_steps(const Trace *trace, const StepPlan *plan, int64_t least);
+/* How many steps come before the steady part, if at least `least` do. `needs_stacked` is set if too few of the rest are
+ * free of stacks to be timed alone. */
+int64_t warm_up_steps(const Trace *trace, const StepPlan *plan, int64_t least, bool *needs_stacked);
 
 typedef struct {
     double sum, least, most;

@@ -13,8 +13,7 @@ enum { LEAST_RUN = 8 };
 /* A pause that was seen stands for one that was timed if their lengths are within this factor. */
 enum { SAME_PAUSE = 4 };
 
-/* With fewer steps free of stacks, the others count too; but past this share of their time, there is no verdict. */
-enum { LEAST_FREE_STEPS = 2 };
+/* Where the steps with stacks are timed too, there is no verdict if those took more of their time than this. */
 static const double MOST_COST_SHARE = 0.03;
 
 static const SpoolRecord *stack_of(const Sightings *sightings, const Event *event) {
@@ -26,28 +25,6 @@ static bool has_stacks(const Sightings *sightings, const Piece *piece) {
         if (stack_of(sightings, &piece->events[i]))
             return true;
     return false;
-}
-
-typedef struct {
-    const Sightings *sightings;
-    bool warm;
-    int64_t free_steps;
-} Census;
-
-static void count_step(const Piece *piece, void *context) {
-    Census *census = context;
-    census->free_steps += piece->is_step && census->warm && !has_stacks(census->sightings, piece);
-    census->warm |= piece->is_step;
-}
-
-/* Only in a short trace can stacks be in nearly every step, and a long one is spared another pass. */
-void sightings_plan(Sightings *sightings, const StepPlan *plan, bool first_step_counts) {
-    enum { SHORT_TRACE = 2000000 };
-    Census census = {sightings, first_step_counts};
-    if (!sightings->trace->stacks.calls.count || sightings->trace->records > SHORT_TRACE)
-        return;
-    steps_walk(sightings->trace, plan, count_step, &census);
-    sightings->are_timed = census.free_steps < LEAST_FREE_STEPS;
 }
 
 static void add_site(Sightings *sightings, const char *kind, int64_t item, uint32_t frame, uint32_t pause_frame,

@@ -29,8 +29,6 @@ typedef struct {
     double steps_cost_ns, steps_ns; /* of those in steps that are timed; and of those steps */
 } Sightings;
 
-void sightings_plan(Sightings *sightings, const StepPlan *plan, bool first_step_counts);
-
 /* Every piece, in order. True if it is a step that must be kept out of the times. */
 bool sightings_add(Sightings *sightings, const Piece *piece, bool would_count);
 
