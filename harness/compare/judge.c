@@ -109,7 +109,7 @@ static void check_presence(Judgement *judgement, const Metric *base, const Metri
 static void judge_count(Judgement *judgement, const Metric *base, const Metric *new) {
     const char *obstacle = loops_differ(base, new);
     if (obstacle) {
-        rule_out(judgement, STATUS_UNMEASURED, text_copy(obstacle));
+        rule_out(judgement, STATUS_UNMEASURED, obstacle);
         return;
     }
     double added = count_change(base, new, judgement->new_ns - judgement->base_ns);

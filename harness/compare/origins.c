@@ -48,8 +48,7 @@ static void add_stack(Origins *origins, const Results *profile, const FrameRow *
 static void find_kernels(const Results *profile, long case_row, Origins *kernels) {
     FOR_EACH (row, profile->typical)
         if (row->case_row == case_row && text_equal(row->kind, "kernel"))
-            PUSH(kernels->list,
-                 (Origin){text_copy(profile->names.items[row->name]), text_copy(""), text_copy(""), 0, 1});
+            PUSH(kernels->list, (Origin){phrase("%s", profile->names.items[row->name]), "", "", 0, 1});
 }
 
 static void find_in_step(const Results *profile, long case_row, const char *count, Metric *metric) {
