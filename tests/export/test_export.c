@@ -27,7 +27,8 @@ TEST(a_benchmark_export_compares_as_the_file_itself_does) {
 
 TEST(the_pandas_example_rebuilds_the_headline_table) {
     load_h200_run();
-    assert_string_equal(expect_python("h5py, pandas", "tests/export/check_headline.py $LT $T/h200.h5"), "128 cases agree\n");
+    assert_string_equal(expect_python("h5py, pandas", "tests/export/check_headline.py $LT $T/h200.h5"),
+                        "128 cases agree\n");
 }
 
 TEST(memory_does_not_grow_with_the_launches) {

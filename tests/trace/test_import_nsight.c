@@ -24,7 +24,8 @@ static const char *import_changed(const char *change) {
 /* It comes first, so that the peak memory of this program's children is that of these imports. */
 TEST(both_formats_of_a_long_trace_give_the_same_profile_in_little_memory) {
     expect(0, "for format in pytorch nsight; do $BUILD/generate-trace $format 1500 $T/$format && "
-              "$BUILD/launchtax profile --from $T/$format --loop 1 -o $T/$format.h5 || exit; done; [ $(stat -c %%s $T/pytorch) "
+              "$BUILD/launchtax profile --from $T/$format --loop 1 -o $T/$format.h5 || exit; done; [ $(stat -c %%s "
+              "$T/pytorch) "
               "-gt 160000000 ]");
     struct rusage usage;
     assert_true(getrusage(RUSAGE_CHILDREN, &usage) == 0 && usage.ru_maxrss / 1000 < 80);
