@@ -43,8 +43,8 @@ TEST(every_script_gets_its_step) {
     FOR_EACH (line, lines) {
         AUTO_STRINGS Strings fields = strings_split(*line, "|");
         assert_int_equal(fields.count, FIELDS);
-        for (unsigned short seed = 1; seed <= (strchr(fields.items[SCRIPT], '?') ? 3 : 1); seed++)
-            if (!is_right(fields.items, seed))
+        for (int seed = 1; seed <= (strchr(fields.items[SCRIPT], '?') ? 3 : 1); seed++)
+            if (!is_right(fields.items, (unsigned short)seed))
                 strings_intern(&wrong, fields.items[NAME]);
     }
     AUTO_FREE char *names = strings_join(&wrong, "; ");
@@ -162,8 +162,8 @@ static bool finds_generated_program(unsigned short number) {
 TEST(generated_programs_get_their_steps_and_layers) {
     enum { PROGRAMS = 300 };
     int found = 0;
-    for (unsigned short number = 1; number <= PROGRAMS; number++)
-        found += finds_generated_program(number);
+    for (int number = 1; number <= PROGRAMS; number++)
+        found += finds_generated_program((unsigned short)number);
     printf("%d of %d\n", found, PROGRAMS);
     assert_between(found, 0.97 * PROGRAMS, PROGRAMS);
 }

@@ -168,7 +168,7 @@ Markers markers_find(const Sequence *sequence, Span window) {
     classes_free(&classes);
     free(search.lengths.items);
     Markers markers = {0};
-    for (Markers *best = search.by_octave; best < search.by_octave + 2 * OCTAVES; best++) {
+    for (Markers *best = search.by_octave; best < search.by_octave + COUNT_OF(search.by_octave); best++) {
         FOR_EACH (marker, *best)
             PUSH(markers, *marker);
         free(best->items);

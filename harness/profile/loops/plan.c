@@ -68,7 +68,7 @@ static double make_plan(const Trace *trace, long loop_number, StepPlan *plan, bo
     plan->step = loop_number > 0 && (size_t)loop_number <= tree.loops.count ? (int)loop_number - 1
                                                                             : step_choose(&sequence, &tree);
     plan->tokens = sequence.symbols.count;
-    if (plan->step != NO_LOOP) {
+    if (plan->tokens && plan->step != NO_LOOP) {
         const Loop *step = &tree.loops.items[plan->step];
         plan->edges = edges_find(&sequence, step->marker);
         *is_mixed = handovers > MOST_HANDOVERS * step->passes && !loop_is_regular(step);
