@@ -82,7 +82,7 @@ static bool check_usage(const ProfileSettings *settings, const Strings *operands
     if (operands->count || !settings->record.arguments[0])
         return failure(error, STATUS_USAGE, "profile needs a command after --, as in `launchtax profile %s`",
                        suggestion);
-    if (settings->rerun && settings->untraced_ns > 0)
+    if (settings->rerun && settings->analysis.untraced_ns > 0)
         return failure(error, STATUS_USAGE, "choose --rerun or --untraced-step, not both");
     return !settings->rerun || (settings->record.delay_ns == 0 && settings->record.duration_ns == 0) ||
            failure(error, STATUS_USAGE,
@@ -102,17 +102,18 @@ Status command_profile(int argc, char **argv, Error *error) {
     AUTO(choice_free) Choice choice = choice_create();
     ProfileSettings settings = {.record.spool_mib = DEFAULT_SPOOL_MIB};
     const char *output = "results/", *delay = NULL, *duration = NULL, *untraced = NULL, *from = NULL;
-    bool find_step = false;
     const Option options[] = {
         {"output", 'o', "FILE", "a new file, or a folder, for the results (default: results/)", .text = &output},
         {"from", 0, "FILE", "analyse a stored profile, a PyTorch trace or an Nsight Systems SQLite export",
          .text = &from},
         {"step", 0, "NAME", "the NVTX range around a step; may be a glob (default: find what repeats)",
-         .text = &settings.step_name},
-        {"find-step", 0, NULL, "find what repeats, even if the file of --from names a step", .flag = &find_step},
-        {"loop", 0, "N", "take this loop of the tree for the step", .number = &settings.loop_number, .min = 1,
+         .text = &settings.analysis.step_name},
+        {"find-step", 0, NULL, "find what repeats, even if the file of --from names a step",
+         .flag = &settings.analysis.find_step},
+        {"loop", 0, "N", "take this loop of the tree for the step", .number = &settings.analysis.loop_number, .min = 1,
          .max = 1000},
-        {"details", 0, NULL, "print the tables too, and how the range comes about", .flag = &settings.in_detail},
+        {"details", 0, NULL, "print the tables too, and how the range comes about",
+         .flag = &settings.analysis.in_detail},
         {"delay", 0, "SECONDS", "leave out the start, with the tracer off", .text = &delay},
         {"await-start", 0, NULL, "keep the tracer off until the program calls cudaProfilerStart",
          .flag = &settings.record.awaits_start},
@@ -120,7 +121,7 @@ Status command_profile(int argc, char **argv, Error *error) {
         {"untraced-step", 0, "TIME", "what a step takes without the tracer, such as 4.2ms", .text = &untraced},
         {"rerun", 0, NULL, "run the command a second time, to find that out", .flag = &settings.rerun},
         {"costs", 0, "FILE", "take launch costs from this run or profile (default: measure them afterwards)",
-         .text = &settings.costs_path},
+         .text = &settings.analysis.costs_path},
         {"no-stacks", 0, NULL, "take no stacks, and so name no lines or functions",
          .flag = &settings.record.without_stacks},
         {"spool-limit", 0, "MIB", "the most that each process writes under TMPDIR (default: 4096)",
@@ -140,21 +141,21 @@ Status command_profile(int argc, char **argv, Error *error) {
         *error = (Error){0};
     if ((parsed || operands.count) && parse_time("delay", delay, 1e9, &settings.record.delay_ns, error) &&
         parse_time("duration", duration, 1e9, &settings.record.duration_ns, error) &&
-        parse_time("untraced-step", untraced, 0, &settings.untraced_ns, error) &&
-        (!find_step || !settings.step_name || failure(error, STATUS_USAGE, "choose --step or --find-step, not both")) &&
-        (!settings.loop_number || !settings.step_name ||
+        parse_time("untraced-step", untraced, 0, &settings.analysis.untraced_ns, error) &&
+        (!settings.analysis.find_step || !settings.analysis.step_name ||
+         failure(error, STATUS_USAGE, "choose --step or --find-step, not both")) &&
+        (!settings.analysis.loop_number || !settings.analysis.step_name ||
          failure(error, STATUS_USAGE, "choose --step or --loop, not both")) &&
         (from ? check_from_usage(&settings, &operands,
                                  delay || duration || settings.record.awaits_start || settings.record.without_stacks,
                                  error)
               : check_usage(&settings, &operands, suggestion, error)) &&
         profile_path_choose(output, &path, error)) {
-        settings.path = path;
+        settings.analysis.source = from;
+        settings.analysis.path = path;
         settings.worker = choice.worker;
         if (from)
-            profile_file(&(FromSettings){from, path, settings.step_name, settings.costs_path, settings.untraced_ns,
-                                         find_step, settings.loop_number, settings.in_detail},
-                         error);
+            profile_file(&settings.analysis, error);
         else
             profile_program(&settings, &end, error);
     }

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 
+#include <search.h>
 #include <stdio.h>
 
 void *allocated(void *pointer) {
@@ -21,4 +22,16 @@ void *array_reserve(void *items, size_t count, size_t *capacity, size_t size) {
         return items;
     *capacity = count ? 2 * count : 8;
     return allocated(reallocarray(items, *capacity, size));
+}
+
+void *set_find(void *const *set, const void *wanted, int (*compare)(const void *, const void *)) {
+    void **node = tfind(wanted, set, compare);
+    return node ? *node : NULL;
+}
+
+void *set_add(void **set, const void *wanted, size_t size, int (*compare)(const void *, const void *)) {
+    void **node = allocated(tsearch(wanted, set, compare));
+    if (*node == wanted)
+        *node = memcpy(allocate(1, size), wanted, size);
+    return *node;
 }

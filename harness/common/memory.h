@@ -1,4 +1,4 @@
-/* Allocation that ends the program when memory runs out, and growable arrays. */
+/* Allocation that ends the program when memory runs out, growable arrays, and sets. */
 #pragma once
 
 #include <stdbool.h>
@@ -54,3 +54,9 @@ static inline void free_first_pointer(void *variable) {
     static int name(const void *a, const void *b) {                       \
         return ORDER(((const Type *)a)->field, ((const Type *)b)->field); \
     }
+
+/* A set is a tree of <search.h>, which starts as NULL and is released with tdestroy. set_find gives its item that
+ * equals `wanted`, or NULL; set_add gives that item too, after adding a copy of `wanted` if there was none. */
+void *set_find(void *const *set, const void *wanted, int (*compare)(const void *, const void *));
+__attribute__((returns_nonnull)) void *set_add(void **set, const void *wanted, size_t size,
+                                               int (*compare)(const void *, const void *));

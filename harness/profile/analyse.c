@@ -30,19 +30,17 @@ static int compare_names(const void *a, const void *b) {
 }
 
 int32_t analysis_name(Analysis *analysis, const char *text, bool may_add) {
-    KnownName **known = tfind(&(KnownName){text}, &analysis->names, compare_names);
+    KnownName *known = set_find(&analysis->names, &(KnownName){text}, compare_names);
     if (known || !may_add)
-        return known ? (*known)->row : ABSENT;
-    KnownName *added = allocate(1, sizeof *added);
+        return known ? known->row : ABSENT;
     strings_add(&analysis->results.names, text);
-    *added = (KnownName){*LAST(analysis->results.names), (int32_t)analysis->results.names.count - 1};
-    allocated(tsearch(added, &analysis->names, compare_names));
-    return added->row;
+    KnownName added = {*LAST(analysis->results.names), (int32_t)analysis->results.names.count - 1};
+    return ((KnownName *)set_add(&analysis->names, &added, sizeof added, compare_names))->row;
 }
 
-bool analysis_has_step(const Analysis *analysis) {
-    FOR_EACH (summary, analysis->results.summary)
-        if (summary->median_ns > 0)
+bool analysis_has(const Analysis *analysis, const char *metric) {
+    FOR_EACH (sample, analysis->results.samples)
+        if (sample->value > 0 && text_equal(sample->metric, metric))
             return true;
     return false;
 }

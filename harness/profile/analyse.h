@@ -35,7 +35,7 @@ typedef struct {
     bool step_from_file;    /* and not from the user, so a lone range may lie around a whole loop of steps */
     bool warmed_up;         /* the first of those ranges is as good a step as the others */
     size_t spools;          /* so far */
-    void *names;            /* a tsearch tree over the rows of /names */
+    void *names;            /* a set over the rows of /names */
     ARRAY(StepMarks) marks; /* for each case */
 } Analysis;
 
@@ -47,7 +47,7 @@ void analysis_add_row(Analysis *analysis, TableId table, const void *row); /* to
 /* Its row of /names, where it is added if it is new and `may_add`. Else ABSENT. */
 int32_t analysis_name(Analysis *analysis, const char *text, bool may_add);
 
-bool analysis_has_step(const Analysis *analysis);
+bool analysis_has(const Analysis *analysis, const char *metric); /* above 0, in any case */
 
 bool analysis_save(Analysis *analysis, Error *error);
 void analysis_free(Analysis *analysis); /* leaves no file unless it was saved */

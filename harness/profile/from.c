@@ -16,17 +16,15 @@
 static const double SAME_STEP = 0.1;
 
 typedef struct {
-    const FromSettings *settings;
+    const AnalysisSettings *settings;
     TraceFile file;
     GivenCosts given;
 } Source;
 
 static bool is_about_analysis(const Fact *fact) {
-    static const char *const names[] = {"untraced", LOOP_FACT, STEP_RANGE_FACT, COSTS_GPU_FACT, ANALYSIS_NOTES_FACT};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (text_equal(fact->name, names[i]))
-            return true;
-    return false;
+    return text_equal(fact->name, "untraced") || text_equal(fact->name, LOOP_FACT) ||
+           text_equal(fact->name, STEP_RANGE_FACT) || text_equal(fact->name, COSTS_GPU_FACT) ||
+           text_equal(fact->name, ANALYSIS_NOTES_FACT);
 }
 
 static void add_origin(const Results *origin, Results *results) {
@@ -79,7 +77,7 @@ static void add_costs(const Source *source, Analysis *analysis) {
         prediction_store(&analysis->results, &source->given.costs, source->given.gpu);
     else if (costs_known(&stored))
         prediction_store(&analysis->results, &stored, facts_get(&source->file.origin.run, COSTS_GPU_FACT));
-    else if (analysis_has_step(analysis))
+    else if (analysis_has(analysis, "step"))
         prediction_store(&analysis->results, &recorded_costs, "");
 }
 
@@ -96,7 +94,7 @@ static bool add_spools(const Source *source, Analysis *analysis, Error *error) {
 }
 
 static bool analyse(const Source *source, Analysis *analysis, Error *error) {
-    const FromSettings *settings = source->settings;
+    const AnalysisSettings *settings = source->settings;
     bool is_chosen = settings->step_name || settings->find_step || settings->loop_number;
     const char *named = facts_get(&source->file.origin.run, STEP_RANGE_FACT);
     const char *step_name = is_chosen || !*named ? settings->step_name : named;
@@ -121,7 +119,7 @@ static bool analyse(const Source *source, Analysis *analysis, Error *error) {
     return true;
 }
 
-bool analyse_file(const FromSettings *settings, Analysis *analysis, Error *error) {
+bool analyse_file(const AnalysisSettings *settings, Analysis *analysis, Error *error) {
     *analysis = (Analysis){0};
     Source source = {settings};
     bool ok = costs_load(settings->costs_path, &source.given, error) &&
@@ -139,7 +137,7 @@ bool profile_refresh_into(const char *path, const char *copy, Results *results, 
     if (!profile_is_outdated(results))
         return true;
     AUTO(analysis_free) Analysis analysis;
-    if (!analyse_file(&(FromSettings){path, copy}, &analysis, error) || (copy && !analysis_save(&analysis, error)))
+    if (!analyse_file(&(AnalysisSettings){path, copy}, &analysis, error) || (copy && !analysis_save(&analysis, error)))
         return false;
     Results stored = *results;
     *results = analysis.results;

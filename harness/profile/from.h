@@ -5,17 +5,17 @@
 #include "profile/analyse.h"
 
 typedef struct {
-    const char *source;
+    const char *source;                 /* the file, if the trace is in one */
     const char *path;                   /* a new file, or NULL to keep the results in memory */
     const char *step_name, *costs_path; /* or NULL */
     double untraced_ns;                 /* or 0 */
     bool find_step;                     /* whatever step the file names */
     long loop_number;                   /* from 1, or 0 */
     bool in_detail;                     /* for the printing */
-} FromSettings;
+} AnalysisSettings;
 
 /* Gives an analysis that is ready to save. Free it after a failure too. */
-bool analyse_file(const FromSettings *settings, Analysis *analysis, Error *error);
+bool analyse_file(const AnalysisSettings *settings, Analysis *analysis, Error *error);
 
 /* Whether other rules than today's analysed it, so that its figures must not be shown. */
 bool profile_is_outdated(const Results *results);

@@ -10,6 +10,7 @@
 #include "profile/places/sightings.h"
 
 #include <math.h>
+#include <search.h>
 
 /* Sums over the whole trace, for one name. */
 typedef struct {
@@ -17,8 +18,8 @@ typedef struct {
     double count, duration_ns, call_ns;
 } NameTotal;
 
-/* The kernels that make a stream count as busy, and how many streams are followed. */
-enum { BUSY_STREAM = 100, MAX_STREAMS = 64 };
+/* The kernels that make a stream count as busy. */
+enum { BUSY_STREAM = 100 };
 
 enum { MOST_SPANS = 1000 };
 
@@ -39,7 +40,7 @@ typedef struct {
     StepSample sample;
     SteadySteps steady;
     StepTerms terms; /* summed over the steps that are timed */
-    ARRAY(StreamUse) streams;
+    void *streams;   /* a set of StreamUse */
     int64_t warm_up, all_steps;
     int64_t busy_streams, steps, found, in_steps, unfinished, orphans;
     Event last_wait, marked_wait; /* the latest that is numbered; and the latest at the end of the last span */
@@ -53,16 +54,7 @@ static int32_t name_row(const Process *process, uint32_t name) {
     return process->name_rows[name] - 1;
 }
 
-static void count_in_stream(Process *process, uint32_t id) {
-    FOR_EACH (stream, process->streams) {
-        if (stream->id == id) {
-            process->busy_streams += ++stream->kernels == BUSY_STREAM;
-            return;
-        }
-    }
-    if (process->streams.count < MAX_STREAMS)
-        PUSH(process->streams, (StreamUse){id, 1});
-}
+ORDER_BY(compare_streams, StreamUse, id)
 
 static void write_events(Process *process, const Piece *piece, int32_t round) {
     int32_t row = process->case_row, position = 0;
@@ -99,8 +91,8 @@ static void write_events(Process *process, const Piece *piece, int32_t round) {
         process->in_steps += round != ABSENT;
         process->unfinished += event->start_ns == ABSENT;
         process->orphans += orphan;
-        if (event->kind == SPOOL_KERNEL && !event->in_graph)
-            count_in_stream(process, event->stream);
+        StreamUse *stream = set_add(&process->streams, &(StreamUse){event->stream}, sizeof *stream, compare_streams);
+        process->busy_streams += event->kind == SPOOL_KERNEL && !event->in_graph && ++stream->kernels == BUSY_STREAM;
     }
 }
 
@@ -134,9 +126,9 @@ static void leave_out_of_times(Process *process, const Piece *piece) {
     process->marked_wait = process->last_wait = (Event){0};
 }
 
-static void time_step(Process *process, const SampledStep *step, char *const *names) {
+static void time_step(Process *process, const SampledStep *step) {
     steady_time(&process->steady, step->stretch);
-    terms_add(&process->terms, (Step){step->rows.items, step->rows.count}, names);
+    terms_add(&process->terms, (Step){step->rows.items, step->rows.count}, process->trace->spool.names.items);
 }
 
 static void take_step(Process *process, const Piece *piece, bool has_stacks) {
@@ -147,7 +139,7 @@ static void take_step(Process *process, const Piece *piece, bool has_stacks) {
         return;
     }
     if (!step.lost && !step.unfinished)
-        time_step(process, &step, process->trace->spool.names.items);
+        time_step(process, &step);
     sample_offer(&process->sample, step, process->steps);
 }
 
@@ -228,7 +220,7 @@ static void store_step(Process *process, SummaryRow *summary) {
     add_sample(results, process->case_row, "trace_in_steps", process->steps_ns, "ns");
     add_sample(results, process->case_row, "operations_in_steps", (double)process->in_steps, "");
     if (!process->steady.times_ns.count)
-        time_step(process, &step, process->trace->spool.names.items);
+        time_step(process, &step);
     terms_store(&process->terms, results, process->case_row);
     steady_store(&process->steady, results, summary);
     add_sample(results, process->case_row, "steps", (double)process->all_steps, "");
@@ -258,7 +250,7 @@ static void add_case(Process *process, const StepPlan *plan, StepCounts counts) 
     Results *results = &analysis->results;
     const Trace *trace = process->trace;
     char *how = !process->sample.steps.count ? text_copy("")
-                : trace->ranges.count        ? text_format(RANGE_LABEL "%s'", analysis->step_name)
+                : trace->ranges.count        ? text_format("the NVTX range '%s'", analysis->step_name)
                 : plan->one_thread           ? text_copy("the repeating launches of the busiest thread")
                                              : text_copy("its repeating launches");
     char *key = choose_key(analysis, trace->spool.rank);
@@ -323,21 +315,11 @@ static void list_step_notes(const Process *process, const StepPlan *plan, String
     if (plan->edges && plan->tokens == MOST_PLANNED_TOKENS)
         PUSH(*notes, text_format("only its first %d launches and waits are cut into steps", MOST_PLANNED_TOKENS));
     if (process->analysis->step_name && !process->analysis->step_from_file && !trace->ranges.count && process->found) {
-        AUTO_FREE char *seen = strings_join(&trace->other_ranges, "', '");
+        const char *seen = phrase_of(strings_join(&trace->other_ranges, "', '"));
         PUSH(*notes, text_format("no NVTX range matches '%s', so the step was looked for without; %s%s%s",
                                  process->analysis->step_name, *seen ? "there are '" : "it has no other ranges", seen,
                                  *seen ? "'" : ""));
     }
-}
-
-/* Its calls must not reach the file unless it gets a case. */
-static bool uses_gpu(const Trace *trace) {
-    AUTO(cursor_free) TraceCursor cursor = cursor_start(trace);
-    AUTO_FREE Events events = {0};
-    for (; cursor_next(&cursor, &events); events.count = 0)
-        if (LAST(events)->kind != SPOOL_CALL || events.items->role == ROLE_LAUNCH)
-            return true;
-    return false;
 }
 
 /* Ranges name the step if there are any, and the tree then only shows what is inside it and around it. */
@@ -347,7 +329,7 @@ static StepPlan plan_steps(const Analysis *analysis, Trace *trace) {
         trace->ranges.count = 0;
     if (trace->ranges.count) {
         free(plan.edges);
-        plan = (StepPlan){plan.loops, NO_LOOP};
+        plan = (StepPlan){plan.loops, NO_LOOP, .uses_gpu = plan.uses_gpu};
     }
     return plan;
 }
@@ -364,7 +346,7 @@ static void add_process(Analysis *analysis, Trace *trace, Strings *notes, String
                        .sightings = {analysis, trace, (int32_t)analysis->results.cases.count},
                        .marks = {trace->spool.rank, analysis->spools},
                        .sample.seed = {0x330e, 0xabcd, 0x1234}};
-    if (uses_gpu(trace)) {
+    if (plan.uses_gpu) { /* or its calls must not reach the file */
         /* The first step loads the kernels, unless it is the only one that the user named. */
         bool first_counts = trace->ranges.count && (analysis->warmed_up || trace->ranges.count == 1);
         process.warm_up = warm_up_steps(trace, &plan, !first_counts, &process.sightings.are_timed);
@@ -378,16 +360,15 @@ static void add_process(Analysis *analysis, Trace *trace, Strings *notes, String
             facts_set(&analysis->results.run, LOOP_FACT, phrase("%ld", analysis->loop_number));
         if (trace->spool.lean)
             facts_set(&analysis->results.run, LEAN_FACT, "chosen");
-        AUTO_FREE char *version = text_format("%u", trace->spool.cupti_version);
         if (trace->spool.cupti_version)
-            facts_set(&analysis->results.machine, "cupti", version);
+            facts_set(&analysis->results.machine, "cupti", phrase("%u", trace->spool.cupti_version));
     }
     list_trace_notes(&process, notes);
     list_step_notes(&process, &plan, step_notes);
     sightings_free(&process.sightings);
     sample_free(&process.sample);
     free(process.steady.times_ns.items);
-    free(process.streams.items);
+    tdestroy(process.streams, free);
     free(process.scratch.items);
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 
 /* Whatever can go wrong does so before the program has run for an hour. */
 static bool prepare(Profile *profile, Error *error) {
-    const ProfileSettings *settings = profile->settings;
+    const AnalysisSettings *settings = &profile->settings->analysis;
     if (costs_load(settings->costs_path, &profile->given, error) && record_is_possible(error) &&
         file_can_be_made(settings->path, error))
         profile->folder = folder_create_private(error);
@@ -55,7 +55,7 @@ static void add_rerun(Profile *profile) {
     Results *results = &profile->analysis.results;
     if (profile->recording.end.exit_status != 0) {
         add_analysis_note(results, text_copy("it was not run again, since it failed"));
-    } else if (!analysis_can_use_rerun(&profile->analysis)) {
+    } else if (!analysis_has(&profile->analysis, "can_rerun")) {
         add_analysis_note(
             results,
             text_copy("it was not run again: only a loop that waits for the GPU can be timed so; use --untraced-step"));
@@ -73,9 +73,9 @@ static void add_machine_and_costs(Profile *profile) {
     AUTO(machine_free) Machine machine;
     Error error = {0};
     bool inspected = machine_inspect(worker, &machine, &error);
-    record_describe_machine(&machine, &results->machine);
+    machine_describe(&machine, 0, &results->machine);
     GivenCosts *given = &profile->given;
-    if (!given->gpu && !analysis_has_step(&profile->analysis))
+    if (!given->gpu && !analysis_has(&profile->analysis, "step"))
         return;
     if (!given->gpu && inspected && machine.gpus.count)
         print_line(stderr, "launchtax: measuring what a launch costs here (--costs FILE goes without)");
@@ -90,38 +90,34 @@ static void add_machine_and_costs(Profile *profile) {
     prediction_store(results, &given->costs, given->gpu ? given->gpu : "");
 }
 
-/* The spools come first, since only a step that they show is worth a rerun or the time that costs take to measure. */
-static bool analyse(Profile *profile) {
-    const ProfileSettings *settings = profile->settings;
-    Analysis *analysis = &profile->analysis;
-    *analysis = analysis_open(settings->path, settings->record.arguments[0], settings->step_name);
-    analysis->loop_number = settings->loop_number;
-    if (!add_spools(profile))
-        return false;
-    record_describe(&profile->recording, &analysis->results.run, &analysis->results.notes);
-    analysis_add_untraced(analysis, settings->untraced_ns);
-    if (settings->rerun && !interrupted())
-        add_rerun(profile);
-    add_machine_and_costs(profile);
-    return true;
-}
-
 /* A full disk costs the file, but not what an hour's run has found. */
-static bool save_and_show(Analysis *analysis, const char *path, bool in_detail, FILE *out, Error *error) {
+static bool save_and_show(Analysis *analysis, const AnalysisSettings *settings, FILE *out, Error *error) {
+    const char *path = settings->path;
     AUTO(results_free) Results saved = {0};
     bool ok = analysis_save(analysis, error) && results_load(path, &saved, error);
-    print_profile(ok ? &saved : &analysis->results, in_detail, out);
+    print_profile(ok ? &saved : &analysis->results, settings->in_detail, out);
     if (ok)
         print_line(out, "Results: %s (`launchtax report` makes a page of it, and with --details prints its tables)",
                    path);
     return ok;
 }
 
-/* The exit status is the program's, whatever becomes of the file. */
-static void finish(Profile *profile) {
-    Error error = {0};
+/* The spools come first, since only a step that they show is worth a rerun or the time that costs take to measure. */
+static void analyse(Profile *profile) {
+    const AnalysisSettings *settings = &profile->settings->analysis;
+    Analysis *analysis = &profile->analysis;
+    *analysis = analysis_open(settings->path, profile->settings->record.arguments[0], settings->step_name);
+    analysis->loop_number = settings->loop_number;
+    if (!add_spools(profile))
+        return;
+    record_describe(&profile->recording, &analysis->results.run, &analysis->results.notes);
+    analysis_add_untraced(analysis, settings->untraced_ns);
+    if (profile->settings->rerun && !interrupted())
+        add_rerun(profile);
+    add_machine_and_costs(profile);
+    Error error = {0}; /* the exit status is the program's, whatever becomes of the file */
     fputc('\n', stderr);
-    if (!save_and_show(&profile->analysis, profile->settings->path, profile->settings->in_detail, stderr, &error))
+    if (!save_and_show(analysis, settings, stderr, &error))
         print_line(stderr, "launchtax: %s", error.message);
 }
 
@@ -132,17 +128,16 @@ void profile_program(const ProfileSettings *settings, ProgramEnd *end, Error *er
         *end = profile.recording.end;
         if (!end->started)
             print_line(stderr, "launchtax: %s %s", settings->record.arguments[0], end->description);
-        else if (analyse(&profile))
-            finish(&profile);
+        else
+            analyse(&profile);
         folder_remove(profile.folder);
     }
     analysis_free(&profile.analysis);
     free(profile.folder);
 }
 
-bool profile_file(const FromSettings *settings, Error *error) {
+bool profile_file(const AnalysisSettings *settings, Error *error) {
     interrupt_install();
     AUTO(analysis_free) Analysis analysis;
-    return analyse_file(settings, &analysis, error) &&
-           save_and_show(&analysis, settings->path, settings->in_detail, stdout, error);
+    return analyse_file(settings, &analysis, error) && save_and_show(&analysis, settings, stdout, error);
 }

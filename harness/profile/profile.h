@@ -3,14 +3,12 @@
 
 #include "profile/from.h"
 #include "profile/source/record.h"
+#include "run/worker.h"
 
 typedef struct {
     RecordSettings record;
-    const char *path;                   /* a new file */
-    const char *step_name, *costs_path; /* or NULL */
-    double untraced_ns;                 /* or 0 */
-    long loop_number;                   /* from 1, or 0 */
-    bool rerun, in_detail;
+    AnalysisSettings analysis;
+    bool rerun;
     Worker worker;
 } ProfileSettings;
 
@@ -18,4 +16,4 @@ typedef struct {
 void profile_program(const ProfileSettings *settings, ProgramEnd *end, Error *error);
 
 /* The same for a trace that is in a file. Prints to standard output. */
-bool profile_file(const FromSettings *settings, Error *error);
+bool profile_file(const AnalysisSettings *settings, Error *error);

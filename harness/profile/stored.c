@@ -26,11 +26,19 @@ double mean_value(const Results *results, long case_row, const char *metric) {
     return sample_value(results, case_row, phrase("mean_%s", metric));
 }
 
-double timed_steps(const Results *results, long case_row) {
+const SummaryRow *summary_of(const Results *results, long case_row) {
+    static const SummaryRow none;
     FOR_EACH (row, results->summary)
         if (row->case_row == case_row)
-            return row->rounds;
-    return 0;
+            return row;
+    return &none;
+}
+
+const PlaceRow *whole_place(const Results *results, long case_row) {
+    FOR_EACH (row, results->places)
+        if (row->case_row == case_row && row->depth == 0)
+            return row;
+    return NULL;
 }
 
 const ReasonName reasons[REASON_COUNT] = {

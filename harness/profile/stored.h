@@ -75,9 +75,6 @@ bool is_analysis_note(const Results *results, size_t row);
 /* A pause of the GPU is in /pauses if it lasts so long. */
 enum { LISTED_PAUSE_MS = 1, LISTED_PAUSE_NS = LISTED_PAUSE_MS * 1000000 };
 
-/* How a case's label starts if ranges named its step. The glob and a closing quote follow. */
-#define RANGE_LABEL "the NVTX range '"
-
 static inline bool is_imported(const Results *results) {
     return *facts_get(&results->run, "tracer");
 }
@@ -89,7 +86,9 @@ void add_sample(Results *results, long case_row, const char *metric, double valu
 void add_mean(Results *results, long case_row, const char *metric, double value, const char *unit);
 double mean_value(const Results *results, long case_row, const char *metric);
 
-double timed_steps(const Results *results, long case_row); /* over which /places and /pauses are sums */
+/* /places and /pauses are sums over its `rounds`, which are the timed steps. */
+const SummaryRow *summary_of(const Results *results, long case_row);
+const PlaceRow *whole_place(const Results *results, long case_row); /* around all others; or NULL */
 
 /* One case's rows of /typical. */
 typedef struct {

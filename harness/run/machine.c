@@ -104,6 +104,15 @@ bool machine_inspect(const Worker *worker, Machine *machine, Error *error) {
     return events != NULL;
 }
 
+void machine_describe(const Machine *machine, long gpu, Facts *facts) {
+    facts_set(facts, "gpu", "none");
+    FOR_EACH (fact, machine->facts)
+        facts_set(facts, fact->name, fact->value);
+    if ((size_t)gpu < machine->gpus.count)
+        FOR_EACH (fact, machine->gpus.items[gpu].facts)
+            facts_set(facts, fact->name, fact->value);
+}
+
 void machine_free(Machine *machine) {
     FOR_EACH (gpu, machine->gpus) {
         facts_free(&gpu->facts);

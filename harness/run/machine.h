@@ -25,6 +25,8 @@ typedef struct {
 bool machine_inspect(const Worker *worker, Machine *machine, Error *error);
 void machine_free(Machine *machine);
 
+void machine_describe(const Machine *machine, long gpu, Facts *facts); /* with that GPU, if it has one */
+
 /* Refuses an environment that would make every result meaningless. */
 bool environment_is_sound(Error *error);
 

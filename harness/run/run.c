@@ -47,22 +47,15 @@ static void add_cases(Run *run, const json_t *catalog, const Machine *machine) {
     }
 }
 
-static void record_context(Results *results, const Facts *facts, const Strings *warnings) {
-    FOR_EACH (fact, *facts)
-        facts_set(&results->machine, fact->name, fact->value);
-    FOR_EACH (warning, *warnings)
-        strings_intern(&results->notes, *warning);
-}
-
 static void record_circumstances(const Run *run, const Machine *machine) {
     Results *results = run->results;
-    facts_set(&results->machine, "gpu", "none");
-    record_context(results, &machine->facts, &machine->warnings);
+    machine_describe(machine, run->gpu, &results->machine);
+    FOR_EACH (warning, machine->warnings)
+        strings_intern(&results->notes, *warning);
     if (run->gpu >= 0)
-        record_context(results, &machine->gpus.items[run->gpu].facts, &machine->gpus.items[run->gpu].warnings);
-    char started[32];
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    facts_set(&results->run, "started", started);
+        FOR_EACH (warning, machine->gpus.items[run->gpu].warnings)
+            strings_intern(&results->notes, *warning);
+    facts_set_date(&results->run, "started", time(NULL));
     facts_set(&results->run, "command", run->settings->command);
 }
 

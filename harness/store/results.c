@@ -43,6 +43,13 @@ void facts_set(Facts *facts, const char *name, const char *value) {
     PUSH(*facts, (Fact){text_copy(name), text_copy(value)});
 }
 
+void facts_set_date(Facts *facts, const char *name, time_t when) {
+    char date[32];
+    struct tm parts;
+    if (gmtime_r(&when, &parts) && strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &parts))
+        facts_set(facts, name, date);
+}
+
 const char *facts_get(const Facts *facts, const char *name) {
     FOR_EACH (fact, *facts)
         if (text_equal(fact->name, name))

@@ -6,6 +6,7 @@
 #include "common/traits.h"
 
 #include <stdint.h>
+#include <time.h>
 
 enum { FORMAT_VERSION = 1, ABSENT = -1, TAG_BYTES = 8 };
 
@@ -158,6 +159,7 @@ typedef struct {
 void results_free(Results *results);
 
 void facts_set(Facts *facts, const char *name, const char *value);
+void facts_set_date(Facts *facts, const char *name, time_t when); /* in UTC, as ISO 8601 has it */
 const char *facts_get(const Facts *facts, const char *name); /* "" if it is not there */
 void facts_free(Facts *facts);
 

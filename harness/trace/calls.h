@@ -9,6 +9,7 @@ typedef enum {
     CALL_GRAPH_LAUNCH,
     CALL_COPY, /* or fill */
     CALL_SYNCHRONIZE,
+    CALL_HOST_WAIT,
     CALL_ALLOCATE, /* or free. It is as bad for a capture as a wait is, and freeing does wait */
     CALL_POOL,     /* allocates or frees without waiting */
     CALL_LOAD,     /* or unloads, code */
@@ -23,6 +24,9 @@ typedef enum {
     CALL_STOP_PROFILER,
     CALL_NOTABLE, /* it may explain a pause or an operation */
 } CallKind;
+
+/* The collector's name for a host function until whose turn the thread then slept. It lasts as long as that sleep. */
+#define HOST_WAIT_CALL "sleep after cuLaunchHostFunc"
 
 CallKind call_kind(const char *name);
 

@@ -24,7 +24,7 @@ typedef struct {
 /* Recording starts this much early and ends this much late, so that every call within the window has its operations. */
 enum { SPOOL_MARGIN_NS = 500000000 };
 
-/* Steps are timed without the tracer for this long before it starts, or after it stops. */
+/* Steps are timed without the tracer for this long before it starts. */
 #define SPOOL_UNTRACED_NS UINT64_C(10000000000)
 
 /* The NVTX range around a round: the case's position among the worker's arguments, and the round. */
@@ -52,8 +52,8 @@ typedef enum {
     SPOOL_IN_CONDITIONALS, /* id: how many operations of graphs' conditional nodes were left out by an importer */
     SPOOL_NO_VERDICT,      /* text: why nothing can be predicted from this trace */
     SPOOL_LEAN,            /* of the calls, only those that matter are recorded */
-    SPOOL_UNTRACED, /* start_ns, end_ns: a stretch with only waits and ranges recorded. name: 1 if it comes first */
-    SPOOL_EPOCH,    /* start_ns: what the times of an earlier profile counted from */
+    SPOOL_UNTRACED,        /* start_ns, end_ns: the stretch before the trace, with only waits and ranges recorded */
+    SPOOL_EPOCH,           /* start_ns: what the times of an earlier profile counted from */
     SPOOL_FRAME, /* the next, counting from 1. name: its kind, id: its caller or 0, place: line, text: "FILE\nFUNCTION"
                   */
     SPOOL_STACK, /* of the call `correlation`. name: its innermost frame or 0, place: likewise of the pause before the

@@ -109,7 +109,7 @@ bool read_as_spool(const char *path, const char *folder) {
 bool read_as_foreign(const char *path) {
     AUTO(analysis_free) Analysis analysis;
     Error error = {0};
-    bool accepted = analyse_file(&(FromSettings){path}, &analysis, &error);
+    bool accepted = analyse_file(&(AnalysisSettings){path}, &analysis, &error);
     REQUIRE(accepted ? error.status == STATUS_OK : error.status == STATUS_USAGE && strstr(error.message, path));
     if (accepted) {
         check_profile(&analysis.results);

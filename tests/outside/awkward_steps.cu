@@ -57,20 +57,36 @@ static void poll(const std::function<cudaError_t()> &query) {
 
 struct Loop {
     cudaStream_t stream;
+    cudaGraphExec_t graph = nullptr;
     Action middle = [] {}, wait = [this] { check(cudaStreamSynchronize(stream)); };
 
     Loop() {
         check(cudaStreamCreate(&stream));
     }
 
+    void launch() const {
+        opening<<<1, 32, 0, stream>>>();
+        for (int i = 1; i < 20; i++) {
+            if (i == 10)
+                middle();
+            brief<<<1, 32, 0, stream>>>();
+        }
+    }
+
+    void capture() {
+        cudaGraph_t captured;
+        check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        launch();
+        check(cudaStreamEndCapture(stream, &captured));
+        check(cudaGraphInstantiate(&graph, captured, 0));
+    }
+
     void run(int steps = 50) const {
         for (int step = 0; step < steps; step++) {
-            opening<<<1, 32, 0, stream>>>();
-            for (int i = 1; i < 20; i++) {
-                if (i == 10)
-                    middle();
-                brief<<<1, 32, 0, stream>>>();
-            }
+            if (graph)
+                check(cudaGraphLaunch(graph, stream));
+            else
+                launch();
             wait();
         }
     }
@@ -129,9 +145,11 @@ int main(int argc, char **argv) {
             thread = std::thread([] { Loop().run(); });
         for (std::thread &thread : threads)
             thread.join();
-    } else if (mode == "two-stretches" || mode == "distant-stretches") {
+    } else if (mode == "two-stretches" || mode == "graph-stretches") {
+        if (mode == "graph-stretches")
+            loop.capture();
         for (int i = 0; i < 2; i++) {
-            loop.run_for(milliseconds(i && mode == "distant-stretches" ? 9000 : 1000));
+            loop.run_for(milliseconds(1000));
             check(cudaProfilerStart());
             loop.run(25);
             check(cudaProfilerStop());

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { POLL_US = 5000, WAIT_NS = 2000 };
+enum { POLL_US = 5000 };
 
 static _Atomic time_t skipped_s;
 
@@ -22,9 +22,6 @@ bool pace(const char *word, uint32_t number) {
     if (text_starts(word, "saves:")) {
         for (uint64_t enough = cupti_flushes() + number; cupti_flushes() < enough;)
             usleep(POLL_US);
-    } else if (text_equal(word, "detached")) {
-        for (; cupti_slows_launches(); usleep(POLL_US))
-            cupti_call("cudaStreamSynchronize", 1, WAIT_NS);
     } else if (text_starts(word, "older:")) {
         skipped_s += number;
     } else {

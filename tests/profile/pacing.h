@@ -1,7 +1,6 @@
 /* Words for tests/stand_in/scripted_program.c that wait for the collector's own thread, however busy the machine is:
  *
  *   saves:N     waits until the collector has begun N more saves; after two, all that came before is in the spool
- *   detached    waits for the GPU again and again, until the collector has let go of CUPTI at one of those waits
  *   older:S     moves the monotonic clock on by so many seconds, for the collector too */
 #pragma once
 

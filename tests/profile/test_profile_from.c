@@ -57,7 +57,7 @@ TEST(any_stored_range_can_become_the_step) {
     profile("--rerun --step decod", "10( push:decode push:half " STEP " pop " STEP " pop )");
     assert_int_equal(load("p.h5")->ranges.count, 20);
     const char *text = expect(0, FROM "--step 'deco*' 2>/dev/null");
-    assert_new_step(RANGE_LABEL "deco*'", 32);
+    assert_new_step("the NVTX range 'deco*'", 32);
     assert_noted(load("q.h5"), text, "--untraced-step");
     assert_lacks(text, "'decod'");
     assert_true(isnan(new_figure("step_untraced")));
@@ -84,7 +84,7 @@ TEST(a_profile_of_the_first_release_keeps_its_named_step_and_can_have_no_other) 
     double step_ns = figure("step");
     forget_ranges();
     expect(0, FROM);
-    assert_new_step(RANGE_LABEL "s'", 32);
+    assert_new_step("the NVTX range 's'", 32);
     assert_int_equal(load("q.h5")->summary.items[0].rounds, 19);
     assert_near(new_figure("step"), step_ns, 0);
     const char *text = expect(0, FROM "--step other");

@@ -160,3 +160,8 @@ TEST(more_work_between_steps_fails_a_comparison) {
     assert_line(expect(1, "$LT compare $T/base.h5 $T/p.h5 '*/periodic_waits'"), "periodic_waits", "0.045", "0.095",
                 "0.05");
 }
+
+TEST(rare_work_that_ends_as_the_step_does_splits_no_step) {
+    profile("", "300( upload hash probe every:37( rehash rehash read wait ) gather score top wait )");
+    assert_figure("steps", 300);
+}

@@ -5,9 +5,6 @@
 #include "profile/model/tracer_cost.h"
 #include "render/format.h"
 
-/* Steps that come once the collector has detached CUPTI, and is listening again. */
-#define UNTRACED_STEPS "detached saves:1 200( " STEP " ) "
-
 static Estimate estimate(const char *metric) {
     AUTO_FREE char *low = text_format("%s_low", metric), *high = text_format("%s_high", metric);
     return (Estimate){figure(metric), figure(low), figure(high)};
@@ -107,23 +104,12 @@ TEST(so_do_those_before_an_awaited_start_unless_they_are_another_loops) {
     assert_contains(profile("--await-start", "20( " STEP " )"), "cudaProfilerStart");
 }
 
-TEST(after_a_stop_the_tracer_is_detached_and_a_later_start_is_still_heard) {
-    profile("", "start 10( " STEP " ) stop " UNTRACED_STEPS);
-    assert_near(figure("step_untraced"), 68000, 0);
-    profile("", "start 10( " STEP " ) stop " UNTRACED_STEPS "start 10( " STEP " )");
-    const Results *results = load("p.h5");
-    assert_int_equal(results->launches.count, 320);
-    assert_int_equal(results->summary.items[0].planned, 320);
-    assert_near(figure("step"), 100000, 0);
-    assert_near(figure("step_untraced"), 68000, 0);
-}
-
-TEST(graphs_are_never_judged_from_a_second_trace) {
-    /* Without graphs, it would have left by the second of these saves. */
-    profile("", "10( graph:5 " STEP " ) stop 5( saves:1 80( " STEP " ) ) start 10( graph:5 " STEP " )");
+TEST(the_launches_between_two_stretches_take_no_room_and_the_second_is_whole) {
+    profile("--spool-limit 1",
+            "start 10( graph:5 " STEP " ) stop saves:3 2000( " STEP " ) start 10( graph:5 " STEP " )");
+    const SummaryRow *summary = load("p.h5")->summary.items;
+    assert_int_equal(summary->found, 420);
+    assert_int_equal(summary->planned, 420);
     assert_int_not_equal(verdict(), NO_VERDICT);
     assert_true(isnan(figure("step_untraced")));
-    profile("", "stop " UNTRACED_STEPS "start 10( graph:5 " STEP " )");
-    assert_int_equal(verdict(), NO_VERDICT);
-    assert_worded("graphs in a second trace", reason_for_no_verdict());
 }

@@ -1,8 +1,8 @@
 /* The lines, functions and modules that a profile names. The Python programs are in tests/profile/stacks/; PYTHON
  * chooses their interpreter. */
 #include "analysis/sites.h"
-#include "profile/show/step_tables.h"
 #include "profile/show/summary.h"
+#include "profile/show/tables.h"
 #include "support/findings.h"
 #include "trace/spool.h"
 

@@ -40,6 +40,15 @@ TEST(allocations_are_named_by_their_calls) {
     assert_near(part_ns(ACTIVITY_ALLOCATING, ""), 470000, 0);
 }
 
+TEST(a_pool_that_gives_its_memory_back_at_each_wait_is_named) {
+    profile("", "50( call:cudaMallocAsync:400000 20( tiny ) hold:550000 wait )");
+    assert_between(part_ns(ACTIVITY_ALLOCATING, ""), 950000, 960000);
+    assert_true(comes_first(ACTION_KEEP_POOL) && !action(ACTION_REMOVE_WAITS));
+    assert_true(figure("predicted_replay") < 100000);
+    profile("", "50( call:cudaMallocAsync 20( tiny ) hold:550000 wait )");
+    assert_true(figure("step_unexplained") > 550000 && !action(ACTION_KEEP_POOL));
+}
+
 TEST(host_time_that_the_typical_step_lacks_has_no_line) {
     profile("", "401( host:20000 every:10( host:1000000 ) " STEP " )");
     assert_near(part_ns(ACTIVITY_SLOW_STEPS, ""), 100000, 3000);

@@ -58,7 +58,7 @@ static atomic_bool enabled[CUPTI_ACTIVITY_KIND_COUNT], chosen_calls[CALL_COUNT];
 static atomic_bool chosen_ping, calls_back[CALL_COUNT], modules_call_back, slows_launches, system_threads;
 static _Atomic CUpti_CallbackFunc callback;
 static _Atomic uint64_t now_ns, dropped, entries, flushes;
-static atomic_bool calls_back_on_entry, was_finalized;
+static atomic_bool calls_back_on_entry;
 static _Atomic uint32_t correlations;
 
 uint64_t cupti_advance(uint64_t ns) {
@@ -225,12 +225,12 @@ CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, uint8_t enable);
 
 CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, uint8_t enable) {
     if (cbid == DRIVER_ID)
-        chosen_ping = enable && !was_finalized;
+        chosen_ping = enable;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId cbid, uint8_t enable) {
-    chosen_calls[cbid] = enable && !was_finalized; /* as in the real one */
+    chosen_calls[cbid] = enable;
     return CUPTI_SUCCESS;
 }
 
@@ -266,12 +266,6 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
-    (void)subscriber;
-    callback = NULL;
-    return CUPTI_SUCCESS;
-}
-
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId cbid) {
     (void)subscriber;
@@ -279,18 +273,6 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
         calls_back[cbid] = enable;
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE && cbid == CUPTI_CBID_RESOURCE_MODULE_LOADED)
         modules_call_back = enable;
-    return CUPTI_SUCCESS;
-}
-
-/* It forgets everything, even how far it had counted. */
-CUptiResult cuptiFinalize(void) {
-    for (size_t i = 0; i < CUPTI_ACTIVITY_KIND_COUNT; i++)
-        enabled[i] = false;
-    for (size_t i = 0; i < CALL_COUNT; i++)
-        chosen_calls[i] = calls_back[i] = false;
-    chosen_ping = modules_call_back = slows_launches = system_threads = false;
-    correlations = 0;
-    was_finalized = true;
     return CUPTI_SUCCESS;
 }
 

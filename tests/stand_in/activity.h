@@ -8,7 +8,7 @@
 
 uint64_t cupti_advance(uint64_t ns); /* gives the time after that */
 void cupti_catch_up(void);           /* with the real clock */
-bool cupti_slows_launches(void);     /* from when kernels are first traced until it is detached */
+bool cupti_slows_launches(void);     /* from when kernels are first traced */
 
 uint32_t cupti_call(const char *name, uint32_t thread, uint64_t ns); /* takes that long; gives its correlation ID */
 void cupti_deliver(const void *record, size_t bytes);                /* if its kind is enabled */

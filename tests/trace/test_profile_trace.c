@@ -63,6 +63,21 @@ TEST(a_host_function_that_holds_nothing_up_changes_nothing) {
     assert_int_equal(verdict(), LAUNCH_BOUND);
 }
 
+/* Any library in a folder of that name will do for JAX's. */
+#define AS_JAX                                                                                                  \
+    "mkdir -p $T/jaxlib; cp $(cc -print-file-name=libm.so.6) $T/jaxlib/core.so; " REAL_PROFILE "--costs " COSTS \
+    " -- env LD_PRELOAD=$T/jaxlib/core.so $BUILD/scripted-program "
+#define OPERATORS "12( matmul call:cudaLaunchHostFunc tanh call:cudaLaunchHostFunc )"
+
+TEST(jax_waits_by_sleeping_after_a_host_function) {
+    skip_without_collector();
+    expect(0, AS_JAX "'60( " OPERATORS " idle:1 )'");
+    assert_counts(24, 24, 1);
+    assert_int_equal(verdict(), LAUNCH_BOUND);
+    profile("", "60( head " OPERATORS " idle:1 )");
+    assert_counts(25, 25, 0);
+}
+
 TEST(what_cuda_spends_on_memory_and_on_graphs_is_its_own_share_by_call) {
     profile("", "50( call:cudaMallocAsync:400000 20( tiny ) wait host:30000 )");
     assert_counts(20, 20, 1);
@@ -155,11 +170,11 @@ TEST(an_allocator_or_a_watchdog_that_polls_does_not_wait) {
     assert_step(21, 1);
 }
 
-TEST(the_legacy_stream_blocks_a_capture_without_a_wait) {
+TEST(a_call_without_a_stream_blocks_a_capture_without_a_wait) {
     const char *text = profile("", AROUND("memset"));
     assert_obstacles(0, 1);
     assert_line(text, "cudaMemset", "fill");
-    assert_worded("a fill in the legacy stream", assert_line(text, "1", "legacy"));
+    assert_worded("a fill without a stream", assert_line(text, "1", "without a stream"));
     assert_step(21, 1);
     profile("", AROUND("memset:cudaMemset_ptds"));
     assert_obstacles(0, 1);

@@ -47,7 +47,7 @@ TEST(a_poll_is_a_wait) {
     assert_step(21, 1);
 }
 
-TEST(the_legacy_stream_blocks_a_capture_without_a_wait) {
+TEST(a_call_without_a_stream_blocks_a_capture_without_a_wait) {
     profile_mode("", "legacy-fill");
     assert_near(step_obstacles().blockers, 1, 0);
     assert_step(21, 1);
@@ -79,15 +79,12 @@ static void assert_both_stretches(const char *options, const char *mode) {
 
 TEST(a_start_one_second_after_a_stop_is_heard) {
     assert_both_stretches("--await-start", "two-stretches");
-}
-
-TEST(the_tracer_leaves_and_returns_between_two_stretches) {
-    assert_both_stretches("--await-start", "distant-stretches");
-}
-
-TEST(the_steps_after_a_stop_give_the_untraced_time) {
-    assert_both_stretches("", "two-stretches");
     assert_true(figure("step_untraced") > 0);
+}
+
+TEST(graphs_that_were_replayed_between_two_stretches_are_whole_in_the_second) {
+    assert_both_stretches("", "graph-stretches");
+    assert_figure("launches", 1);
 }
 
 TEST(under_compute_sanitizer_the_program_is_unharmed) {

@@ -3,20 +3,15 @@
 
 #include <math.h>
 
-const char *const action_ids[ACTION_COUNT] = {[ACTION_CAPTURE] = "capture",
-                                              [ACTION_OPTIMISER] = "capturable-optimiser",
-                                              [ACTION_CACHE] = "fixed-cache",
-                                              [ACTION_FUSE] = "fuse",
-                                              [ACTION_COMPILE] = "compile",
-                                              [ACTION_PIN] = "asynchronous-upload",
-                                              [ACTION_STOP_READING] = "stop-reading",
-                                              [ACTION_ALLOCATE_ONCE] = "allocate-once",
-                                              [ACTION_REMOVE_WAITS] = "remove-waits",
-                                              [ACTION_OWN_STREAM] = "own-stream",
-                                              [ACTION_FEED] = "feed",
-                                              [ACTION_HOST_CODE] = "host-code",
-                                              [ACTION_CUDNN_PLANS] = "cudnn-plans",
-                                              [ACTION_RECOMPILING] = "stop-compiling"};
+const char *const action_ids[ACTION_COUNT] = {
+    [ACTION_CAPTURE] = "capture",           [ACTION_OPTIMISER] = "capturable-optimiser",
+    [ACTION_CACHE] = "fixed-cache",         [ACTION_FUSE] = "fuse",
+    [ACTION_COMPILE] = "compile",           [ACTION_PIN] = "asynchronous-upload",
+    [ACTION_STOP_READING] = "stop-reading", [ACTION_ALLOCATE_ONCE] = "allocate-once",
+    [ACTION_REMOVE_WAITS] = "remove-waits", [ACTION_OWN_STREAM] = "own-stream",
+    [ACTION_KEEP_POOL] = "keep-pool",       [ACTION_FEED] = "feed",
+    [ACTION_HOST_CODE] = "host-code",       [ACTION_CUDNN_PLANS] = "cudnn-plans",
+    [ACTION_RECOMPILING] = "stop-compiling"};
 
 /* Places are looked for among so many rows. */
 enum { MOST_ROWS = 2000 };
@@ -25,23 +20,17 @@ const char *row_name(const Adviser *adviser, size_t row) {
     return adviser->results->names.items[adviser->step.items[row].name];
 }
 
-static const char *name_phrase(Adviser *adviser, size_t row) {
-    return phrase_of(adviser->name_form(row_name(adviser, row)));
-}
-
 const char *stack_phrase(Adviser *adviser, const FrameRow *stack) {
     return phrase_of(stack_text(adviser->results, stack));
 }
 
 /* The innermost range and the operator that have all of the step's waits, or "". */
 static const char *place_of_waits(Adviser *adviser) {
-    const PlaceRow *whole = NULL;
+    const PlaceRow *whole = whole_place(adviser->results, adviser->case_row);
     const char *range = "", *op = "";
-    FOR_EACH (row, adviser->results->places) {
-        whole = !whole && row->case_row == adviser->case_row ? row : whole;
+    FOR_EACH (row, adviser->results->places)
         if (whole && row->case_row == adviser->case_row && row->depth > 0 && row->waits == whole->waits)
             *(text_equal(row->kind, RANGE_KIND) ? &range : &op) = row->name;
-    }
     return phrase("%s%s%s", range, *range && *op ? " > " : "", op);
 }
 
@@ -54,9 +43,9 @@ static const char *row_phrase(Adviser *adviser, size_t row) {
     size_t kernel = row;
     while (kernel > 0 && !is_kernel(&adviser->step.items[kernel]))
         kernel--;
-    return is_kernel(&adviser->step.items[kernel])
-               ? phrase("%s %s", kernel == row ? "at" : "after", name_phrase(adviser, kernel))
-               : "before the step's first kernel";
+    return is_kernel(&adviser->step.items[kernel]) ? phrase("%s %s", kernel == row ? "at" : "after",
+                                                            phrase_of(adviser->name_form(row_name(adviser, kernel))))
+                                                   : "before the step's first kernel";
 }
 
 Where where_rows(Adviser *adviser, RowList rows) {

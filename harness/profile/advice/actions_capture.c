@@ -30,13 +30,11 @@ static bool is_loose_launch(const Adviser *adviser, size_t row) {
 
 /* The range that holds most of the step's launches, for a trace without stacks. */
 static const char *common_range(Adviser *adviser) {
-    const PlaceRow *whole = NULL, *inner = NULL;
-    FOR_EACH (row, adviser->results->places) {
-        if (row->case_row != adviser->case_row || !text_equal(row->kind, RANGE_KIND))
-            continue;
-        whole = whole ? whole : row;
-        inner = row->depth > 0 && (double)row->launches > MOST_OF * (double)whole->launches ? row : inner;
-    }
+    const PlaceRow *whole = whole_place(adviser->results, adviser->case_row), *inner = NULL;
+    FOR_EACH (row, adviser->results->places)
+        if (whole && row->case_row == adviser->case_row && text_equal(row->kind, RANGE_KIND) && row->depth > 0 &&
+            (double)row->launches > MOST_OF * (double)whole->launches)
+            inner = row;
     return inner ? phrase("the range '%s'", inner->name) : NULL;
 }
 

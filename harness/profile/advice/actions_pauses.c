@@ -1,8 +1,6 @@
 /* The actions against host code that leaves the GPU idle, in every step or in some. */
 #include "profile/advice/action_rules.h"
 
-#include "trace/spool.h"
-
 #include <math.h>
 
 enum { MOST_GROUPS = 50 };
@@ -68,8 +66,7 @@ static bool is_pytorchs_own(const Adviser *adviser, const FrameRow *stack) {
 }
 
 static Cause cause_of(const Adviser *adviser, const Pause *pause, double long_ns) {
-    const char *name = adviser->results->names.items[pause->name];
-    bool uploads = text_equal(name, SPOOL_UPLOAD) || text_equal(name, SPOOL_PAGEABLE_UPLOAD);
+    bool uploads = spool_is_upload(adviser->results->names.items[pause->name]);
     if (frame_within(adviser->results, pause->site.pause, "torch/utils/data/"))
         return CAUSE_LOADER;
     if (pause->each_ns < LISTED_PAUSE_NS && !(pause->at_edge && pause->each_ns > long_ns))
@@ -139,7 +136,7 @@ static Pause typical_pause(const Adviser *adviser, size_t row, KernelSpan span) 
 static Pause further_pause(const Adviser *adviser, const PauseRow *group, KernelSpan span) {
     const Results *results = adviser->results;
     const TypicalRow *rows = adviser->step.items;
-    double steps = fmax(timed_steps(results, adviser->case_row), 1), idle_ns = 0;
+    double steps = fmax(summary_of(results, adviser->case_row)->rounds, 1), idle_ns = 0;
     double count = (double)group->count / steps, ns = (double)group->total_ns / steps;
     Pause pause = {group->after};
     bool is_typical = false;

@@ -3,11 +3,10 @@
 
 #include "profile/model/tracer_cost.h"
 #include "trace/calls.h"
-#include "trace/spool.h"
 
 #include <math.h>
 
-typedef enum { FOR_UPLOAD, FOR_RESULT, FOR_MEMORY, FOR_NOTHING, IN_LEGACY_STREAM, PURPOSES } Purpose;
+typedef enum { FOR_UPLOAD, FOR_RESULT, FOR_MEMORY, FOR_NOTHING, WITHOUT_STREAM, FOR_POOL, PURPOSES } Purpose;
 
 typedef struct {
     RowList rows;
@@ -15,17 +14,23 @@ typedef struct {
     bool blocks;
 } Waits;
 
+static double trimming_ns(const Adviser *adviser, size_t wait) {
+    return sample_value(adviser->results, adviser->case_row, phrase(CUDA_CALL_METRIC "%s", row_name(adviser, wait)));
+}
+
 /* A wait that follows a copy is that copy's. */
 static Purpose purpose_of(const Adviser *adviser, size_t row) {
     const TypicalRow *rows = adviser->step.items;
     if (is_blocker(&rows[row]))
-        return IN_LEGACY_STREAM;
+        return WITHOUT_STREAM;
     if (call_kind(row_name(adviser, row)) == CALL_ALLOCATE)
         return FOR_MEMORY;
+    if (is_worthwhile(adviser, trimming_ns(adviser, row)))
+        return FOR_POOL;
     while (row > 0 && !is_operation(&rows[row]))
         row--;
     const char *name = row_name(adviser, row);
-    return text_equal(name, SPOOL_PAGEABLE_UPLOAD) || text_equal(name, SPOOL_UPLOAD)   ? FOR_UPLOAD
+    return spool_is_upload(name)                                                       ? FOR_UPLOAD
            : text_equal(name, SPOOL_PAGEABLE_COPY) || text_equal(name, SPOOL_DOWNLOAD) ? FOR_RESULT
                                                                                        : FOR_NOTHING;
 }
@@ -45,8 +50,10 @@ static Words words_for(const Adviser *adviser, Purpose purpose, bool is_pageable
                         "Keep the buffers from step to step, or use cudaMallocAsync and cudaFreeAsync."},
         [FOR_NOTHING] = {"Take the waits out of the step",
                          "Work in one stream keeps its order without them. Wait only where the host needs a result."},
-        [IN_LEGACY_STREAM] = {"Move the copies and fills into the step's stream",
-                              "Use cudaMemcpyAsync and cudaMemsetAsync, with that stream."}};
+        [WITHOUT_STREAM] = {"Move the copies and fills into the step's stream",
+                            "Use cudaMemcpyAsync and cudaMemsetAsync, with that stream."},
+        [FOR_POOL] = {"Let the memory pool keep its memory",
+                      "Raise its cudaMemPoolAttrReleaseThreshold with cudaMemPoolSetAttribute."}};
     static const Words pytorch[PURPOSES] = {
         [FOR_UPLOAD] = {"Pin the memory that is uploaded",
                         "Give the DataLoader pin_memory=True, or call pin_memory() on the tensor, and copy with "
@@ -86,10 +93,11 @@ static bool is_users_to_move(const Adviser *adviser, size_t row) {
 }
 
 void advise_on_waits(Adviser *adviser) {
-    static const ActionId ids[PURPOSES] = {ACTION_PIN, ACTION_STOP_READING, ACTION_ALLOCATE_ONCE, ACTION_REMOVE_WAITS,
-                                           ACTION_OWN_STREAM};
-    static const char *const purposes[PURPOSES] = {"for a copy to the GPU", "for a copy to the host",
-                                                   "to allocate or free", "with nothing copied before"};
+    static const ActionId ids[PURPOSES] = {ACTION_PIN,          ACTION_STOP_READING, ACTION_ALLOCATE_ONCE,
+                                           ACTION_REMOVE_WAITS, ACTION_OWN_STREAM,   ACTION_KEEP_POOL};
+    static const char *const purposes[PURPOSES] = {
+        "for a copy to the GPU", "for a copy to the host", "to allocate or free", "with nothing copied before",
+        [FOR_POOL] = "in which cudaMallocAsync's pool gives back what it must then take again"};
     Waits waits[PURPOSES] = {0};
     KernelSpan span = kernel_span(adviser->step);
     bool is_pageable = false;
@@ -113,11 +121,13 @@ void advise_on_waits(Adviser *adviser) {
         double count = (double)rows.count;
         advise(
             adviser,
-            (Action){ids[purpose], .ns = gain_of(adviser, waits[purpose].ns, all_ns), .is_bound = true,
-                     .for_capture = adviser->captures && waits[purpose].blocks},
+            (Action){ids[purpose],
+                     .ns = purpose == FOR_POOL ? mean_value(adviser->results, adviser->case_row, "step_cuda")
+                                               : gain_of(adviser, waits[purpose].ns, all_ns),
+                     .is_bound = true, .for_capture = adviser->captures && waits[purpose].blocks},
             words.title, where_rows(adviser, rows),
-            purpose == IN_LEGACY_STREAM
-                ? phrase("A step has %s in the legacy default stream.",
+            purpose == WITHOUT_STREAM
+                ? phrase("A step has %s without a stream, which no capture allows.",
                          count_phrase(count, "copy or fill", "copies or fills"))
                 : phrase("A step has %s %s, of %s in all, and the host launches nothing meanwhile.",
                          count_phrase(count, "wait", "waits"),

@@ -48,8 +48,10 @@ static void follow_host(Sweep *sweep, int64_t until_ns) {
         int64_t end_ns = MIN(call->end_ns, until_ns);
         sweep->pause_ns += spend(sweep, SHARE_HOST, MIN(call->start_ns, until_ns));
         bool only_waits = call->drains && !token_operations(call->token);
-        int64_t ns = spend(sweep, only_waits ? handover_share(sweep, call, end_ns) : share_of(call), end_ns);
-        call->cuda_ns += call->prepares ? ns : 0;
+        Share share = only_waits ? handover_share(sweep, call, end_ns) : share_of(call);
+        share = share == SHARE_UNEXPLAINED && call->trims_pool ? SHARE_CUDA : share;
+        int64_t ns = spend(sweep, share, end_ns);
+        call->cuda_ns += share == SHARE_CUDA ? ns : 0;
         sweep->pause_ns += call->loads ? ns : 0;
         if (call->token) {
             call->pause_ns += sweep->pause_ns;
@@ -73,6 +75,10 @@ static int64_t gather_events(Timeline *timeline, Event *events, size_t count) {
         if (!timeline->started)
             timeline->now_ns = event->start_ns;
         timeline->started = true;
+        event->trims_pool = event->drains && timeline->pool_grew;
+        timeline->pool_grew =
+            !event->drains &&
+            (timeline->pool_grew || (event->pools && event->end_ns - event->start_ns > LONGEST_HANDOVER_NS));
         if (event->kind != SPOOL_CALL)
             PUSH(timeline->operations, event);
         else if (event->token || event->prepares)
@@ -100,6 +106,7 @@ static void follow_operation(Sweep *sweep, const Event *operation, int64_t end_n
 static void keep_unfinished(Timeline *timeline, const Event *operation) {
     if (timeline->unfinished.count < MOST_UNFINISHED)
         PUSH(timeline->unfinished, *operation);
+    LAST(timeline->unfinished)->is_carried = true;
     LAST(timeline->unfinished)->end_ns = MAX(LAST(timeline->unfinished)->end_ns, operation->end_ns);
 }
 
@@ -114,11 +121,22 @@ Stretch timeline_measure(Timeline *timeline, Event *events, size_t count, int64_
     int64_t start_ns = timeline->now_ns;
     end_ns = MAX(MAX(end_ns, until_ns), start_ns);
     Sweep sweep = {timeline, {end_ns - start_ns, .start_ns = start_ns}, start_ns};
-    FOR_EACH (operation, timeline->operations) {
-        follow_operation(&sweep, *operation, end_ns);
-        if ((*operation)->end_ns > end_ns)
-            keep_unfinished(timeline, *operation);
+    timeline->gaps.count = 0;
+    FOR_EACH (pointer, timeline->operations) {
+        const Event *operation = *pointer;
+        Gap gap = {sweep.at_ns, MAX(MIN(operation->start_ns, end_ns), sweep.at_ns),
+                   timeline->latest.kind ? (int64_t)timeline->latest.name : ABSENT,
+                   operation->is_carried ? NULL : operation};
+        if (gap.end_ns > gap.start_ns || (gap.after && !timeline->gaps.count))
+            PUSH(timeline->gaps, gap);
+        follow_operation(&sweep, operation, end_ns);
+        if (operation->end_ns >= timeline->latest.end_ns)
+            timeline->latest = *operation;
+        if (operation->end_ns > end_ns)
+            keep_unfinished(timeline, operation);
     }
+    if (sweep.at_ns < end_ns)
+        PUSH(timeline->gaps, (Gap){sweep.at_ns, end_ns});
     follow_host(&sweep, end_ns);
     Event *last = NULL;
     FOR_EACH (call, timeline->calls) {
@@ -135,6 +153,7 @@ Stretch timeline_measure(Timeline *timeline, Event *events, size_t count, int64_
 void timeline_free(Timeline *timeline) {
     free(timeline->operations.items);
     free(timeline->calls.items);
+    free(timeline->gaps.items);
     free(timeline->unfinished.items);
     free(timeline->carried.items);
 }

@@ -1,5 +1,5 @@
 /* The first pass over a spool: what its names mean, which ranges are steps, and where its blocks lie. */
-#include "profile/events/trace_internal.h"
+#include "profile/events/trace.h"
 
 #include "store/results.h"
 
@@ -67,8 +67,7 @@ static void survey_record(Survey *survey, const SpoolRecord *record, Error *erro
         TraceBlock *block = LAST(trace->blocks);
         block->first_correlation = MIN(block->first_correlation, record->correlation);
     }
-    if (record->kind == SPOOL_UNTRACED && record->end_ns > record->start_ns &&
-        record->end_ns - record->start_ns > trace->untraced.end_ns - trace->untraced.start_ns)
+    if (record->kind == SPOOL_UNTRACED && record->end_ns > record->start_ns)
         trace->untraced = *record;
     if (record->kind == SPOOL_CALL)
         survey_call(survey, record);

@@ -26,10 +26,12 @@ typedef struct {
     bool blocks;   /* a call that does not wait, but cannot be captured */
     bool drains;   /* a wait for the GPU, and not one that only allocates */
     bool prepares; /* a call in which CUDA allocates, loads code or builds a graph */
-    bool loads;
-    bool is_read; /* a download that its call waits for */
-    bool own;     /* from the thread whose steps are followed */
-    Token token;  /* on a call that launches or waits. Else 0 */
+    bool loads, pools;
+    bool trims_pool; /* a wait after a memory pool grew, in which CUDA gives that back; set by timeline_measure */
+    bool is_carried; /* an operation of an earlier stretch */
+    bool is_read;    /* a download that its call waits for */
+    bool own;        /* from the thread whose steps are followed */
+    Token token;     /* on a call that launches or waits. Else 0 */
     uint32_t name, correlation, thread, stream;
     int64_t start_ns, end_ns, call_start_ns, call_end_ns;
     int64_t pause_ns;    /* set by timeline_measure */
@@ -42,6 +44,17 @@ typedef ARRAY(Event) Events;
 typedef struct {
     int64_t start_ns, end_ns;
 } StepRange;
+
+/* In the body of a graph's loop or branch. Without a correlation ID it cannot be put in order. */
+static inline bool is_in_conditional(const SpoolRecord *record) {
+    return spool_is_operation(record) && record->id && !record->correlation;
+}
+
+static inline bool is_event(const SpoolRecord *record) {
+    return record->kind == SPOOL_CALL || (spool_is_operation(record) && !is_in_conditional(record));
+}
+
+enum { BLOCK_RECORDS = 4096 };
 
 typedef struct {
     long offset;
@@ -58,7 +71,7 @@ typedef struct {
     ARRAY(NameFacts) facts;  /* of each name */
     ARRAY(StepRange) ranges; /* those that name the step, in order and without overlaps */
     Strings other_ranges;    /* a few names, to suggest */
-    SpoolRecord untraced;    /* the longest SPOOL_UNTRACED, if it has any */
+    SpoolRecord untraced;    /* its SPOOL_UNTRACED, if it has one */
     Stacks stacks;
     ARRAY(TraceBlock) blocks;
     ARRAY(uint64_t) switches; /* when it called cudaProfilerStart or cudaProfilerStop to some effect, in order */
@@ -89,7 +102,7 @@ typedef struct {
 
 typedef struct {
     const Trace *trace;
-    ARRAY(ThreadState) threads;
+    void *threads; /* a set of ThreadState */
     size_t next_block;
     ARRAY(SpoolRecord) heap;
     uint64_t taken;

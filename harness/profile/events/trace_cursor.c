@@ -2,17 +2,16 @@
  *
  * Correlation IDs count a process's calls, and a spool is nearly in their order. So a heap sorts it, into which each
  * block is read just before its lowest ID is due. */
-#include "profile/events/trace_internal.h"
+#include "profile/events/trace.h"
 
 #include "common/interrupt.h"
 #include "store/results.h"
 
+#include <search.h>
 #include <sys/param.h>
 
 /* Past these, memory comes before order: operations are then parted from their call, and counted as such. */
 enum { MAX_HEAP = 1000000, MAX_OPERATIONS_OF_A_CALL = 200000 };
-
-enum { MAX_THREADS = 64 };
 
 /* A call comes before the driver call inside it, and then its operations: a graph's nodes as they were captured. */
 static bool precedes(const SpoolRecord *a, const SpoolRecord *b) {
@@ -20,9 +19,9 @@ static bool precedes(const SpoolRecord *a, const SpoolRecord *b) {
         return a->correlation < b->correlation;
     if ((a->kind == SPOOL_CALL) != (b->kind == SPOOL_CALL))
         return a->kind == SPOOL_CALL;
-    if (a->kind != SPOOL_CALL && a->id != b->id)
-        return a->id < b->id;
-    return a->start_ns != b->start_ns ? a->start_ns < b->start_ns : a->end_ns > b->end_ns;
+    if (a->kind == SPOOL_CALL)
+        return a->end_ns != b->end_ns ? a->end_ns > b->end_ns : a->start_ns < b->start_ns;
+    return a->id != b->id ? a->id < b->id : a->start_ns < b->start_ns;
 }
 
 static void push(TraceCursor *cursor, SpoolRecord record) {
@@ -88,6 +87,7 @@ static Role role_of(NameFacts facts) {
     case CALL_COPY:
         return facts.waits ? ROLE_WAIT : ROLE_COPY;
     case CALL_SYNCHRONIZE:
+    case CALL_HOST_WAIT:
     case CALL_ALLOCATE:
         return ROLE_WAIT;
     default:
@@ -108,6 +108,7 @@ static Event follow_call(TraceCursor *cursor, const SpoolRecord *record) {
     Event call = timed_event(trace, record);
     call.role = (uint8_t)role_of(facts);
     call.loads = facts.call == CALL_LOAD;
+    call.pools = facts.call == CALL_POOL;
     call.joins = facts.call == CALL_JOIN_STREAMS;
     call.thread = record->place;
     call.call_start_ns = call.start_ns;
@@ -116,17 +117,10 @@ static Event follow_call(TraceCursor *cursor, const SpoolRecord *record) {
     return call;
 }
 
-/* Past MAX_THREADS, a new thread takes another's place. */
+ORDER_BY(compare_threads, ThreadState, thread)
+
 static ThreadState *state_of(TraceCursor *cursor, uint32_t thread) {
-    FOR_EACH (state, cursor->threads)
-        if (state->thread == thread)
-            return state;
-    if (cursor->threads.count < MAX_THREADS)
-        PUSH(cursor->threads, (ThreadState){0});
-    ThreadState *state =
-        cursor->threads.count < MAX_THREADS ? LAST(cursor->threads) : &cursor->threads.items[thread % MAX_THREADS];
-    *state = (ThreadState){thread};
-    return state;
+    return set_add(&cursor->threads, &(ThreadState){thread}, sizeof(ThreadState), compare_threads);
 }
 
 /* Makes the poll at `first` last until the end of its run, past any idle calls. Gives how many polls are kept. */
@@ -209,8 +203,10 @@ static void classify(TraceCursor *cursor, Events *events, size_t first, bool suc
     if (call->role == ROLE_OTHER)
         return;
     call->blocks = facts.streamless && call->role == ROLE_COPY;
-    call->drains = call->role == ROLE_WAIT && (facts.waits || polls);
+    call->drains = call->role == ROLE_WAIT && (facts.waits || polls || facts.call == CALL_HOST_WAIT);
     ThreadState *state = state_of(cursor, call->thread);
+    if (facts.call == CALL_HOST_WAIT) /* the rest of its sleep may have had any cause */
+        call->end_ns = MIN(call->end_ns, MAX(call->start_ns, state->work_ends_ns));
     state->has_launched = !call->drains && (state->has_launched || operations);
     for (size_t i = 1; i <= operations; i++)
         state->work_ends_ns = i > 1 ? MAX(state->work_ends_ns, call[i].end_ns) : call[i].end_ns;
@@ -254,5 +250,5 @@ bool cursor_next(TraceCursor *cursor, Events *events) {
 
 void cursor_free(TraceCursor *cursor) {
     free(cursor->heap.items);
-    free(cursor->threads.items);
+    tdestroy(cursor->threads, free);
 }

@@ -119,6 +119,21 @@ static void mark(uint8_t *edges, size_t position) {
         edges[position / 8] |= (uint8_t)(1 << position % 8);
 }
 
+/* Its whole passes, less its fragments. */
+static long wholeness(const Sequence *sequence, Marker marker) {
+    long sum = 0;
+    AUTO(passes_free) Passes passes = passes_start(sequence, marker, (Span){0, sequence->symbols.count});
+    while (passes_next(&passes))
+        sum += span_length(passes.span) < span_length(marker.body) ? -1 : 1;
+    return sum;
+}
+
+Marker marker_without_strays(const Sequence *sequence, Marker marker) {
+    Marker longer = marker;
+    longer.length = MIN(4 * marker.length, span_length(marker.body));
+    return wholeness(sequence, longer) > wholeness(sequence, marker) ? longer : marker;
+}
+
 /* Each marker lies in a step if the pass that holds the larger part of that step belongs to the loop. */
 uint8_t *edges_find(const Sequence *sequence, Marker marker) {
     size_t count = sequence->symbols.count, edge = marker.body.first + edge_in_body(sequence, marker);

@@ -7,6 +7,9 @@
  * happens between the first step and the last is inside one of them. The caller frees it. */
 uint8_t *edges_find(const Sequence *sequence, Marker marker);
 
+/* For passes of one length. Rare work may end as a pass does, and a longer marker then tells the two apart. */
+Marker marker_without_strays(const Sequence *sequence, Marker marker);
+
 static inline bool is_edge(const uint8_t *edges, size_t position) {
     return edges[position / 8] >> position % 8 & 1;
 }

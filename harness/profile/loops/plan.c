@@ -14,17 +14,6 @@ typedef struct {
 
 ORDER_BY(compare_entries, Entry, key)
 
-/* From a tsearch tree, in which a new key gets the value 0. */
-static Entry *entry_for(void **tree, uint64_t key) {
-    Entry **known = tfind(&(Entry){key}, tree, compare_entries);
-    if (known)
-        return *known;
-    Entry *added = allocate(1, sizeof *added);
-    added->key = key;
-    allocated(tsearch(added, tree, compare_entries));
-    return added;
-}
-
 /* Of all threads, or of the plan's one. Notes the thread that launches most kernels, and gives how often the thread
  * changes. */
 static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
@@ -35,9 +24,11 @@ static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
     uint32_t latest = 0;
     for (; sequence->symbols.count < MOST_PLANNED_TOKENS && cursor_next(&cursor, &events); events.count = 0) {
         const Event *call = events.items;
+        plan->uses_gpu |= LAST(events)->kind != SPOOL_CALL || call->role == ROLE_LAUNCH;
         if (!call->token || (plan->one_thread && call->thread != plan->thread))
             continue;
-        Entry *symbol = entry_for(&symbols, call->token), *thread = entry_for(&threads, call->thread);
+        Entry *symbol = set_add(&symbols, &(Entry){call->token}, sizeof(Entry), compare_entries);
+        Entry *thread = set_add(&threads, &(Entry){call->thread}, sizeof(Entry), compare_entries);
         if (!symbol->value) {
             PUSH(sequence->tokens, call->token);
             symbol->value = sequence->tokens.count;
@@ -70,7 +61,8 @@ static double make_plan(const Trace *trace, long loop_number, StepPlan *plan, bo
     plan->tokens = sequence.symbols.count;
     if (plan->tokens && plan->step != NO_LOOP) {
         const Loop *step = &tree.loops.items[plan->step];
-        plan->edges = edges_find(&sequence, step->marker);
+        plan->edges = edges_find(&sequence,
+                                 loop_is_regular(step) ? marker_without_strays(&sequence, step->marker) : step->marker);
         *is_mixed = handovers > MOST_HANDOVERS * step->passes && !loop_is_regular(step);
         plan->may_be_layer = step->parent == NO_LOOP && !meetings_in(&sequence, step->marker.body);
     }

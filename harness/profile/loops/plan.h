@@ -14,6 +14,7 @@ typedef struct {
     size_t tokens;            /* how many of those it covers */
     bool one_thread;          /* the threads' calls mix in no fixed order, so only those of `thread` are followed */
     uint32_t thread;
+    bool uses_gpu;
 } StepPlan;
 
 /* Later launches and waits than these are in no step. This bounds the memory. */

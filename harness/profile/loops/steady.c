@@ -9,26 +9,16 @@ static const double WARMING = 2;
 
 enum { LEAST_FREE_STEPS = 2 }; /* of stacks */
 
-typedef struct {
-    const Trace *trace;
-    Numbers times_ns;
-} Survey;
-
 /* A step that stacks slowed says nothing of warm-up. */
-static void survey_step(const Piece *piece, void *context) {
-    Survey *survey = context;
-    bool has_stacks = false;
-    for (size_t i = 0; i < piece->count && !has_stacks; i++)
-        has_stacks = stacks_find(&survey->trace->stacks, piece->events[i].correlation);
+static void survey_step(const Piece *piece, void *times_ns) {
     if (piece->is_step)
-        PUSH(survey->times_ns, has_stacks ? 0 : (double)piece->stretch.total_ns);
+        PUSH(*(Numbers *)times_ns, piece->has_stacks ? 0 : (double)piece->stretch.total_ns);
 }
 
 int64_t warm_up_steps(const Trace *trace, const StepPlan *plan, int64_t least, bool *needs_stacked) {
-    Survey survey = {trace};
+    AUTO_FREE Numbers times = {0};
     if (plan->edges || trace->ranges.count)
-        steps_walk(trace, plan, survey_step, &survey);
-    AUTO_FREE Numbers times = survey.times_ns;
+        steps_walk(trace, plan, survey_step, &times);
     size_t count = times.count / 4;
     double slowest_ns = 0;
     for (size_t i = count; i < times.count; i++)

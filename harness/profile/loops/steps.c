@@ -21,10 +21,13 @@ typedef struct {
 static void emit(Walk *walk, size_t count, bool is_step, int64_t until_ns) {
     Events *pending = &walk->pending;
     Stretch stretch = timeline_measure(&walk->timeline, pending->items, count, until_ns);
-    bool launches = false;
-    for (size_t i = 0; i < count; i++)
+    bool launches = false, has_stacks = false;
+    for (size_t i = 0; i < count; i++) {
         launches = launches || pending->items[i].kind != SPOOL_CALL;
-    walk->visit(&(Piece){pending->items, count, is_step && launches, stretch}, walk->context);
+        has_stacks = has_stacks || stacks_find(&walk->trace->stacks, pending->items[i].correlation);
+    }
+    walk->visit(&(Piece){pending->items, count, is_step && launches, has_stacks, stretch, walk->timeline.gaps},
+                walk->context);
     pending->count -= count;
     if (count)
         memmove(pending->items, pending->items + count, pending->count * sizeof(Event));

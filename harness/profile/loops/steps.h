@@ -8,8 +8,9 @@
 typedef struct {
     const Event *events;
     size_t count;
-    bool is_step;
+    bool is_step, has_stacks;
     Stretch stretch;
+    Gaps gaps;
 } Piece;
 
 typedef struct {

@@ -2,7 +2,6 @@
 
 #include "analysis/method.h"
 #include "profile/model/tracer_cost.h"
-#include "trace/spool.h"
 
 #include <math.h>
 
@@ -66,9 +65,7 @@ typedef struct {
     double ns;
 } Node;
 
-static int compare_streams(const void *a, const void *b) {
-    return ORDER(((const Node *)a)->stream, ((const Node *)b)->stream);
-}
+ORDER_BY(compare_streams, Node, stream)
 
 typedef struct {
     double longest_ns, serial_ns; /* of one stream's nodes; of all in a line */
@@ -190,7 +187,7 @@ static void predict_graph(const Results *results, long case_row, const Costs *co
 
 static bool starts_with_upload(Step step, char *const *names) {
     for (const TypicalRow *row = step.items; row < step.items + step.count && !is_kernel(row); row++)
-        if (text_equal(names[row->name], SPOOL_UPLOAD) || text_equal(names[row->name], SPOOL_PAGEABLE_UPLOAD))
+        if (spool_is_upload(names[row->name]))
             return true;
     return false;
 }
@@ -247,10 +244,9 @@ void terms_add(StepTerms *sums, Step step, char *const *names) {
 }
 
 static void store_estimate(Results *results, long case_row, const char *metric, Estimate estimate, const char *unit) {
-    AUTO_FREE char *low = text_format("%s_low", metric), *high = text_format("%s_high", metric);
     add_sample(results, case_row, metric, estimate.centre, unit);
-    add_sample(results, case_row, low, estimate.low, unit);
-    add_sample(results, case_row, high, estimate.high, unit);
+    add_sample(results, case_row, phrase("%s_low", metric), estimate.low, unit);
+    add_sample(results, case_row, phrase("%s_high", metric), estimate.high, unit);
 }
 
 void terms_store(const StepTerms *sums, Results *results, long case_row) {
@@ -322,23 +318,20 @@ Reason predict(const Results *results, long case_row, Prediction *prediction) {
     return withheld ? REASON_UNEXPLAINED : REASON_NONE;
 }
 
-static void store_case(Results *results, long case_row) {
-    Prediction prediction = {0};
-    if (predict(results, case_row, &prediction) != REASON_NONE || prediction.is_graph)
-        return;
-    store_estimate(results, case_row, "predicted_graph", prediction.graph_ns, "ns");
-    store_estimate(results, case_row, "predicted_replay", prediction.replay_ns, "ns");
-    store_estimate(results, case_row, "predicted_untraced", prediction.eager_ns, "ns");
-    store_estimate(results, case_row, "predicted_speedup", prediction.speedup, "");
-    store_estimate(results, case_row, "predicted_break_even", prediction.break_even, "steps");
-}
-
 void prediction_store(Results *results, const Costs *costs, const char *gpu) {
     if (*gpu && !text_equal(facts_get(&results->machine, "gpu"), gpu)) {
         facts_set(&results->run, COSTS_GPU_FACT, gpu);
         add_analysis_note(results, text_format("the costs are from another GPU, %s", gpu));
     }
     costs_store(costs, results);
-    for (long i = 0; i < (long)results->cases.count; i++)
-        store_case(results, i);
+    for (long i = 0; i < (long)results->cases.count; i++) {
+        Prediction p = {0};
+        if (predict(results, i, &p) != REASON_NONE || p.is_graph)
+            continue;
+        store_estimate(results, i, "predicted_graph", p.graph_ns, "ns");
+        store_estimate(results, i, "predicted_replay", p.replay_ns, "ns");
+        store_estimate(results, i, "predicted_untraced", p.eager_ns, "ns");
+        store_estimate(results, i, "predicted_speedup", p.speedup, "");
+        store_estimate(results, i, "predicted_break_even", p.break_even, "steps");
+    }
 }

@@ -1,5 +1,5 @@
 /* What a step takes without the tracer: as the user says, or from where only waits and ranges were recorded, which
- * is a rerun or the part of the run that was not traced. */
+ * is a rerun or the part of the run before the trace. */
 #include "profile/model/untraced.h"
 
 #include "profile/model/prediction.h"
@@ -41,11 +41,10 @@ void analysis_set_untraced(Analysis *analysis, long case_row, double ns) {
         summary->slowdown = slowdown;
         return;
     }
-    AUTO_FREE char *time = format_duration(ns);
     add_analysis_note(
         results, text_format("%s: an untraced time of %s cannot be the mean of these steps, and is not used; --step "
                              "names the step that you mean",
-                             basename(results->cases.items[case_row].key), time));
+                             basename(results->cases.items[case_row].key), time_phrase(ns)));
 }
 
 /* What the other steps add in the GPU's work and the program's own is the same without the tracer. */
@@ -65,17 +64,20 @@ void analysis_add_untraced(Analysis *analysis, double ns) {
         analysis_set_untraced(analysis, i, ns);
 }
 
-bool analysis_can_use_rerun(const Analysis *analysis) {
-    FOR_EACH (marks, analysis->marks)
-        if (marks_can_time(marks))
-            return true;
-    return false;
+/* Of the last so many ranges within this part of the spool's time. */
+static Numbers range_times(const Trace *trace, size_t most, uint64_t from_ns, uint64_t until_ns) {
+    Numbers times = {0};
+    for (size_t i = trace->ranges.count; i-- > 0 && times.count < most;) {
+        StepRange range = trace->ranges.items[i];
+        if (trace->epoch_ns + (uint64_t)range.start_ns >= from_ns &&
+            trace->epoch_ns + (uint64_t)range.end_ns <= until_ns)
+            PUSH(times, (double)(range.end_ns - range.start_ns));
+    }
+    return times;
 }
 
 static double time_ranges(const Trace *trace) {
-    Numbers times = {0};
-    for (size_t i = trace->ranges.count / 4; i < trace->ranges.count; i++)
-        PUSH(times, (double)(trace->ranges.items[i].end_ns - trace->ranges.items[i].start_ns));
+    Numbers times = range_times(trace, trace->ranges.count - trace->ranges.count / 4, 0, UINT64_MAX);
     return take_median(&times);
 }
 
@@ -144,7 +146,7 @@ static Numbers untraced_waits(const Trace *trace) {
     for (SpoolRecord call; times.count < MOST_WAITS && spool_reader_again(&trace->spool, &call);)
         if (call.kind == SPOOL_CALL && call.name < trace->facts.count && trace->facts.items[call.name].waits &&
             call.start_ns >= part->start_ns && call.end_ns <= part->end_ns)
-            PUSH(times, (double)(part->name ? part->end_ns - call.end_ns : call.end_ns - part->start_ns));
+            PUSH(times, (double)(part->end_ns - call.end_ns));
     numbers_sort(&times);
     return times;
 }
@@ -160,17 +162,6 @@ static Numbers untraced_spans(const Trace *trace, const StepMarks *marks) {
     return times;
 }
 
-static Numbers untraced_ranges(const Trace *trace) {
-    Numbers times = {0};
-    for (size_t i = 0; i < trace->ranges.count && times.count < NEAREST_SPANS; i++) {
-        const StepRange *range = &trace->ranges.items[trace->untraced.name ? trace->ranges.count - 1 - i : i];
-        if (trace->epoch_ns + (uint64_t)range->start_ns >= trace->untraced.start_ns &&
-            trace->epoch_ns + (uint64_t)range->end_ns <= trace->untraced.end_ns)
-            PUSH(times, (double)(range->end_ns - range->start_ns));
-    }
-    return times;
-}
-
 void analysis_time_untraced_part(Analysis *analysis, const Trace *trace) {
     Results *results = &analysis->results;
     long case_row = (long)results->cases.count - 1;
@@ -178,7 +169,9 @@ void analysis_time_untraced_part(Analysis *analysis, const Trace *trace) {
     double traced_ns = sample_value(results, case_row, "step");
     if (!trace->untraced.kind || !(traced_ns > 0) || !marks_can_time(marks))
         return;
-    AUTO_FREE Numbers times = marks->by_ranges ? untraced_ranges(trace) : untraced_spans(trace, marks);
+    AUTO_FREE Numbers times = marks->by_ranges
+                                  ? range_times(trace, NEAREST_SPANS, trace->untraced.start_ns, trace->untraced.end_ns)
+                                  : untraced_spans(trace, marks);
     if (times.count < LEAST_SPANS)
         return;
     double median_ns = quantile(&times, 0.5);

@@ -7,7 +7,6 @@
 void analysis_add_untraced(Analysis *analysis, double ns);
 void analysis_set_untraced(Analysis *analysis, long case_row, double ns);
 void analysis_time_untraced_part(Analysis *analysis, const Trace *trace); /* of the last case, if it has one */
-bool analysis_can_use_rerun(const Analysis *analysis);
 void analysis_add_rerun(Analysis *analysis, const char *folder, const char *how_it_failed); /* or NULL */
 
 /* From what the typical step takes without it. */

@@ -8,11 +8,7 @@
 
 void attribution_start(Attribution *attribution, Analysis *analysis, const Trace *trace, int32_t case_row,
                        Strings *notes) {
-    *attribution = (Attribution){analysis,
-                                 trace,
-                                 case_row,
-                                 .places = {&attribution->order, &analysis->results.names},
-                                 .last_operation = ABSENT,
+    *attribution = (Attribution){analysis, trace, case_row, .places = {&attribution->order, &analysis->results.names},
                                  .cuda_ns = allocate(trace->spool.names.count, sizeof(double))};
     ranges_store(analysis, trace, case_row, &attribution->order, notes);
 }
@@ -31,35 +27,6 @@ static void charge(Whereabouts where, bool in_step, Figures figures) {
     add_figures(&where.range->figures[in_step], figures);
     if (where.op)
         add_figures(&where.op->figures[in_step], figures);
-}
-
-static int compare_starts(const void *a, const void *b) {
-    return ORDER((*(const Event *const *)a)->start_ns, (*(const Event *const *)b)->start_ns);
-}
-
-/* They add up to the piece's idle time. One of no length ends a pause that the last piece left open. */
-static void find_gaps(Attribution *attribution, const Piece *piece) {
-    attribution->operations.count = attribution->gaps.count = 0;
-    for (const Event *event = piece->events; event != piece->events + piece->count; event++)
-        if (event->kind != SPOOL_CALL && event->start_ns != ABSENT)
-            PUSH(attribution->operations, event);
-    SORT(attribution->operations, compare_starts);
-    int64_t end_ns = piece->stretch.start_ns + piece->stretch.total_ns;
-    int64_t at_ns = MIN(MAX(piece->stretch.start_ns, attribution->busy_until_ns), end_ns);
-    FOR_EACH (pointer, attribution->operations) {
-        const Event *operation = *pointer;
-        int64_t begins_ns = MAX(MIN(operation->start_ns, end_ns), at_ns);
-        if (begins_ns > at_ns || pointer == attribution->operations.items)
-            PUSH(attribution->gaps, (Gap){at_ns, begins_ns, attribution->last_operation, operation});
-        at_ns = MAX(at_ns, MIN(operation->end_ns, end_ns));
-        if (operation->end_ns >= attribution->busy_until_ns) {
-            attribution->busy_until_ns = operation->end_ns;
-            attribution->last_operation = operation->name;
-        }
-    }
-    if (at_ns < end_ns)
-        PUSH(attribution->gaps, (Gap){at_ns, end_ns});
-    attribution->end_ns = end_ns;
 }
 
 /* One pass over a piece's calls, which the gaps draw forward in time. */
@@ -141,26 +108,22 @@ static void take_gap(Sweep *sweep, const Gap *gap) {
     while (sweep->next <= position)
         take_call(sweep);
     add_idle(sweep, sweep->where[position], gap->end_ns - launched_ns);
-    pause_end(&attribution->pauses, gap->before, after, sweep->in_step);
-}
-
-static void add_cuda_time(Attribution *attribution, const Piece *piece) {
-    for (size_t i = 0; i < piece->count; i++)
-        attribution->cuda_ns[piece->events[i].name] += (double)piece->events[i].cuda_ns;
-    attribution->steps++;
+    pause_end(&attribution->pauses, attribution->is_unbroken ? gap->before : ABSENT, after, sweep->in_step);
+    attribution->is_unbroken = true;
 }
 
 void attribution_add(Attribution *attribution, const Piece *piece, bool in_step) {
     if (piece->stretch.start_ns != attribution->end_ns) { /* part of the run was not traced */
         pause_end(&attribution->pauses, ABSENT, NULL, false);
-        attribution->last_operation = ABSENT;
+        attribution->is_unbroken = false;
     }
-    find_gaps(attribution, piece);
-    if (in_step)
-        add_cuda_time(attribution, piece);
+    attribution->end_ns = piece->stretch.start_ns + piece->stretch.total_ns;
+    attribution->steps += in_step;
+    for (size_t i = 0; in_step && i < piece->count; i++)
+        attribution->cuda_ns[piece->events[i].name] += (double)piece->events[i].cuda_ns;
     AUTO_FREE Whereabouts *where = allocate(piece->count, sizeof *where);
     Sweep sweep = {attribution, piece, in_step, .where = where};
-    FOR_EACH (gap, attribution->gaps)
+    FOR_EACH (gap, piece->gaps)
         take_gap(&sweep, gap);
     while (sweep.next < piece->count)
         take_call(&sweep);
@@ -203,13 +166,12 @@ void attribution_store(Attribution *attribution, bool has_step, Strings *notes) 
         FOR_EACH (op, places->operators.children)
             store_place(attribution, *op, has_step);
     }
-    for (size_t i = 0; i < attribution->trace->spool.names.count; i++) {
-        if (attribution->cuda_ns[i] == 0)
-            continue;
-        AUTO_FREE char *metric = text_format(CUDA_CALL_METRIC "%s", attribution->trace->spool.names.items[i]);
-        add_sample(&attribution->analysis->results, attribution->case_row, metric,
-                   attribution->cuda_ns[i] / (double)attribution->steps, "ns");
-    }
+    const Strings *names = &attribution->trace->spool.names;
+    for (size_t i = 0; i < names->count; i++)
+        if (attribution->cuda_ns[i] > 0)
+            add_sample(&attribution->analysis->results, attribution->case_row,
+                       phrase(CUDA_CALL_METRIC "%s", names->items[i]),
+                       attribution->cuda_ns[i] / (double)attribution->steps, "ns");
     if (places->overflowed)
         strings_add(notes, "it has too many kinds of range, or too many at once; some count as the range around them");
     pauses_store(&attribution->pauses, places, attribution->trace, attribution->analysis, attribution->case_row);
@@ -219,7 +181,5 @@ void attribution_free(Attribution *attribution) {
     range_order_free(&attribution->order);
     places_free(&attribution->places);
     pauses_free(&attribution->pauses);
-    free(attribution->operations.items);
-    free(attribution->gaps.items);
     free(attribution->cuda_ns);
 }

@@ -4,13 +4,6 @@
 #include "profile/loops/steps.h"
 #include "profile/places/pauses.h"
 
-/* A stretch in which the GPU ran nothing. */
-typedef struct {
-    int64_t start_ns, end_ns;
-    int64_t before;     /* the spool's name of the operation that ended last, or ABSENT */
-    const Event *after; /* the one that ends it, or NULL at the end of a piece */
-} Gap;
-
 typedef struct {
     Analysis *analysis;
     const Trace *trace;
@@ -18,12 +11,11 @@ typedef struct {
     RangeOrder order;
     Places places;
     Pauses pauses;
-    int64_t end_ns, busy_until_ns, last_operation; /* after the pieces so far; the last is a name, or ABSENT */
-    uint32_t thread;                               /* of the last launch or wait */
+    int64_t end_ns;   /* of the pieces so far */
+    bool is_unbroken; /* since an operation */
+    uint32_t thread;  /* of the last launch or wait */
     int64_t steps;
-    double *cuda_ns;                 /* in those, for each of the spool's names */
-    ARRAY(const Event *) operations; /* scratch */
-    ARRAY(Gap) gaps;
+    double *cuda_ns; /* in those, for each of the spool's names */
 } Attribution;
 
 /* Writes the process's ranges to /ranges too. It must not move afterwards. */

@@ -2,8 +2,6 @@
 
 #include "analysis/sites.h"
 
-#include "store/results.h"
-
 #include <ctype.h>
 #include <search.h>
 #include <sys/param.h>
@@ -33,16 +31,15 @@ static Place *place_in(Places *places, Place *parent, const Range *range) {
         return NULL;
     Place wanted = {range->is_operator ? NULL : parent, range->is_operator,
                     pattern_of(places->names->items[range->name]), range->name, parent->depth + 1};
-    Place **known = tfind(&wanted, &places->known, compare_places);
+    Place *known = set_find(&places->known, &wanted, compare_places);
     if (known || places->count == MAX_PLACES) {
         free(wanted.pattern);
         places->overflowed |= !known;
-        if (known && (*known)->name != range->name)
-            (*known)->name = ABSENT;
-        return known ? *known : NULL;
+        if (known && known->name != range->name)
+            known->name = ABSENT;
+        return known;
     }
-    Place *place = memcpy(allocate(1, sizeof *place), &wanted, sizeof wanted);
-    allocated(tsearch(place, &places->known, compare_places));
+    Place *place = set_add(&places->known, &wanted, sizeof wanted, compare_places);
     PUSH(parent->children, place);
     places->count++;
     return place;
@@ -179,12 +176,9 @@ Strings modules_of(const Results *results, const FrameRow *stack) {
     Strings modules = {0};
     for (; (stack = innermost(results, stack, MODULE_FRAME)); stack = caller_of(results, stack)) {
         AUTO_FREE char *name = pattern_of(stack->file);
-        PUSH(modules, *name ? text_format("%s (%s)", name, stack->function) : text_copy(stack->function));
-    }
-    for (size_t i = 0; i < modules.count / 2; i++) {
-        char *inner = modules.items[i];
-        modules.items[i] = modules.items[modules.count - 1 - i];
-        modules.items[modules.count - 1 - i] = inner;
+        PUSH(modules, NULL);
+        memmove(modules.items + 1, modules.items, (modules.count - 1) * sizeof *modules.items);
+        modules.items[0] = *name ? text_format("%s (%s)", name, stack->function) : text_copy(stack->function);
     }
     return modules;
 }

@@ -36,7 +36,7 @@ typedef struct {
     RangeOrder *order;
     const Strings *names;
     Place root, operators; /* the second only holds its children */
-    void *known;           /* a tsearch tree of all places */
+    void *known;           /* a set of all places */
     size_t count;
     bool overflowed;             /* some ranges were too many or too deep, and count as the place around them */
     ARRAY(ThreadRanges) threads; /* those with something open */

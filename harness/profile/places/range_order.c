@@ -1,13 +1,11 @@
-/* A merge sort: runs that fit in memory go to a temporary file, and are merged as they are read. */
+/* A merge sort: runs that fit in memory go to temporary files, and are merged as they are read. */
 #include "profile/places/range_order.h"
 
 #include "common/files.h"
 
 #include <errno.h>
-#include <sys/param.h>
-#include <unistd.h>
 
-enum { RUN_RANGES = 1 << 18, BLOCK_RANGES = 1024 };
+enum { RUN_RANGES = 1 << 18 };
 
 /* Of two with the same times, a program's range is around an operator. */
 static int compare_ranges(const void *a, const void *b) {
@@ -18,82 +16,54 @@ static int compare_ranges(const void *a, const void *b) {
                                               : ORDER(x->id, y->id);
 }
 
-static void write_run(RangeOrder *order) {
-    Ranges *ranges = &order->unsorted;
-    SORT(*ranges, compare_ranges);
-    int descriptor = order->file ? -1 : temporary_file();
-    if (descriptor >= 0)
-        order->file = fdopen(descriptor, "w+");
-    if (!order->file || fwrite(ranges->items, sizeof(Range), ranges->count, order->file) != ranges->count ||
-        fflush(order->file) != 0)
+/* The last run stays in memory, so a short trace needs no file. */
+static void end_run(RangeOrder *order, bool is_last) {
+    SORT(order->latest, compare_ranges);
+    size_t bytes = order->latest.count * sizeof(Range);
+    int descriptor = is_last ? -1 : temporary_file();
+    FILE *file = is_last ? fmemopen(order->latest.items, bytes, "r") : descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+    if (!file || (!is_last && (fwrite(order->latest.items, bytes, 1, file) != 1 || fflush(file) != 0)))
         order->error = errno;
-    size_t first = order->runs.count ? LAST(order->runs)->end : 0;
-    PUSH(order->runs, (RangeRun){first, .end = first + ranges->count});
-    ranges->count = 0;
+    if (file)
+        PUSH(order->runs, (RangeRun){file});
+    order->latest.count = 0;
 }
 
 void range_order_add(RangeOrder *order, Range range) {
-    PUSH(order->unsorted, range);
-    if (order->unsorted.count == RUN_RANGES)
-        write_run(order);
+    PUSH(order->latest, range);
+    if (order->latest.count == RUN_RANGES)
+        end_run(order, false);
 }
 
-static void read_block(RangeOrder *order, RangeRun *run) {
-    if (!run->block.items)
-        run->block.items = allocate(BLOCK_RANGES, sizeof(Range));
-    run->taken = 0;
-    run->block.count = MIN(run->end - run->next, BLOCK_RANGES);
-    size_t bytes = run->block.count * sizeof(Range);
-    if (!order->error &&
-        pread(fileno(order->file), run->block.items, bytes, (off_t)(run->next * sizeof(Range))) != (ssize_t)bytes)
-        order->error = EIO;
-    run->next += run->block.count;
-}
-
-static const Range *head_of(const RangeRun *run) {
-    return run && run->taken < run->block.count ? &run->block.items[run->taken] : NULL;
-}
-
-static void find_earliest(RangeOrder *order) {
+static void advance(RangeOrder *order, RangeRun *run) {
+    run->has_next = fread(&run->next, sizeof run->next, 1, run->file) == 1;
+    order->error = !order->error && ferror(run->file) ? EIO : order->error;
     order->earliest = NULL;
-    FOR_EACH (run, order->runs)
-        if (!order->error && head_of(run) &&
-            (!order->earliest || compare_ranges(head_of(run), head_of(order->earliest)) < 0))
-            order->earliest = run;
+    FOR_EACH (other, order->runs)
+        if (other->has_next && (!order->earliest || compare_ranges(&other->next, &order->earliest->next) < 0))
+            order->earliest = other;
 }
 
-/* The last run stays in memory, as one block, so a short trace needs no file. */
 void range_order_rewind(RangeOrder *order) {
-    if (order->unsorted.count) {
-        SORT(order->unsorted, compare_ranges);
-        PUSH(order->runs, (RangeRun){.block = order->unsorted});
-        order->unsorted = (Ranges){0};
-    }
+    if (order->latest.count)
+        end_run(order, true);
     FOR_EACH (run, order->runs) {
-        run->next = run->first;
-        run->taken = 0;
-        if (run->next < run->end)
-            read_block(order, run);
+        fseek(run->file, 0, SEEK_SET);
+        advance(order, run);
     }
-    find_earliest(order);
 }
 
 const Range *range_order_peek(const RangeOrder *order) {
-    return head_of(order->earliest);
+    return order->earliest && !order->error ? &order->earliest->next : NULL;
 }
 
 void range_order_pop(RangeOrder *order) {
-    RangeRun *run = order->earliest;
-    if (++run->taken == run->block.count && run->next < run->end)
-        read_block(order, run);
-    find_earliest(order);
+    advance(order, order->earliest);
 }
 
 void range_order_free(RangeOrder *order) {
-    if (order->file)
-        fclose(order->file);
     FOR_EACH (run, order->runs)
-        free(run->block.items);
+        fclose(run->file);
     free(order->runs.items);
-    free(order->unsorted.items);
+    free(order->latest.items);
 }

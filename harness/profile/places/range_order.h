@@ -13,19 +13,15 @@ typedef struct {
     bool is_operator;
 } Range;
 
-typedef ARRAY(Range) Ranges;
-
-/* A sorted part of the temporary file, and the block of it that is in memory. */
 typedef struct {
-    size_t first, next, end;
-    Ranges block;
-    size_t taken;
+    FILE *file; /* of sorted ranges */
+    Range next;
+    bool has_next;
 } RangeRun;
 
 /* Starts zeroed. Add all ranges, and then rewind it before each reading. */
 typedef struct {
-    Ranges unsorted;
-    FILE *file;
+    ARRAY(Range) latest;
     ARRAY(RangeRun) runs;
     RangeRun *earliest;
     int error; /* an errno, after which it gives no more ranges */

@@ -21,7 +21,7 @@ typedef struct {
     Analysis *analysis;
     const Trace *trace;
     RangeOrder *order;
-    void *open; /* a tsearch tree */
+    void *open; /* a set */
     size_t open_count;
     bool overflowed;
 } Joining;
@@ -29,14 +29,9 @@ typedef struct {
 ORDER_BY(compare_ids, HalfRange, id)
 
 static HalfRange *find_range(Joining *joining, uint64_t id) {
-    HalfRange **known = tfind(&(HalfRange){id}, &joining->open, compare_ids);
-    if (known || joining->open_count == MAX_OPEN)
-        return known ? *known : NULL;
-    HalfRange *range = allocate(1, sizeof *range);
-    *range = (HalfRange){id, .row = {.name = ABSENT, .id = (uint32_t)id}};
-    allocated(tsearch(range, &joining->open, compare_ids));
-    joining->open_count++;
-    return range;
+    HalfRange wanted = {id, .row = {.name = ABSENT, .id = (uint32_t)id}};
+    return joining->open_count == MAX_OPEN ? set_find(&joining->open, &wanted, compare_ids)
+                                           : set_add(&joining->open, &wanted, sizeof wanted, compare_ids);
 }
 
 static void close_range(Joining *joining, HalfRange *range) {
@@ -56,6 +51,7 @@ static void take_half(Joining *joining, const SpoolRecord *record, char *name) {
     joining->overflowed |= !range;
     if (!range)
         return;
+    joining->open_count += !range->halves;
     if (record->kind == SPOOL_RANGE_END) {
         range->end_ns = record->start_ns;
     } else if (trace_covers(joining->trace, record->start_ns, record->start_ns)) {

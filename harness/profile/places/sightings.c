@@ -16,17 +16,6 @@ enum { SAME_PAUSE = 4 };
 /* Where the steps with stacks are timed too, there is no verdict if those took more of their time than this. */
 static const double MOST_COST_SHARE = 0.03;
 
-static const SpoolRecord *stack_of(const Sightings *sightings, const Event *event) {
-    return event->kind == SPOOL_CALL ? stacks_find(&sightings->trace->stacks, event->correlation) : NULL;
-}
-
-static bool has_stacks(const Sightings *sightings, const Piece *piece) {
-    for (size_t i = 0; sightings->trace->stacks.calls.count && i < piece->count; i++)
-        if (stack_of(sightings, &piece->events[i]))
-            return true;
-    return false;
-}
-
 static void add_site(Sightings *sightings, const char *kind, int64_t item, uint32_t frame, uint32_t pause_frame,
                      int64_t cost_ns) {
     SiteRow row = {sightings->case_row, sightings->case_row, "", item, (int32_t)frame, (int32_t)pause_frame, cost_ns};
@@ -66,7 +55,7 @@ static double add_piece(Sightings *sightings, const Piece *piece) {
         const Event *call = &piece->events[first];
         for (end++; end < piece->count && piece->events[end].kind != SPOOL_CALL;)
             end++;
-        const SpoolRecord *found = stack_of(sightings, call);
+        const SpoolRecord *found = call->kind == SPOOL_CALL ? stacks_find(&trace->stacks, call->correlation) : NULL;
         SpoolRecord stack = found ? *found : (SpoolRecord){0};
         if (end - first > 1 && call[1].kind == SPOOL_KERNEL)
             stack.name = stacks_past_stub(&trace->stacks, stack.name, trace->spool.names.items[call[1].name]);
@@ -86,7 +75,7 @@ static double add_piece(Sightings *sightings, const Piece *piece) {
 }
 
 bool sightings_add(Sightings *sightings, const Piece *piece, bool would_count) {
-    bool seen = has_stacks(sightings, piece);
+    bool seen = piece->has_stacks;
     if (seen && sightings->broken_off)
         add_row(sightings, (Sighting){ABSENT});
     double cost_ns = seen ? add_piece(sightings, piece) : 0;
@@ -214,13 +203,6 @@ static void locate_pause(Sightings *sightings, const PauseRow *pause, int64_t ro
     add_site(sightings, SITE_RESUMED, row, found[2]->frame, found[1]->pause_frame, 0);
 }
 
-static void store_costs(const Sightings *sightings, Results *results) {
-    add_sample(results, sightings->case_row, "stacks", sightings->cost_ns, "ns");
-    add_sample(results, sightings->case_row, "steps_with_stacks", (double)sightings->steps, "");
-    if (sightings->steps_cost_ns > MOST_COST_SHARE * sightings->steps_ns)
-        withhold_verdict(results, sightings->case_row, REASON_STACKS);
-}
-
 void sightings_store(Sightings *sightings) {
     Results *results = &sightings->analysis->results;
     const Stacks *stacks = &sightings->trace->stacks;
@@ -245,7 +227,10 @@ void sightings_store(Sightings *sightings) {
         site->pause_frame = site->pause_frame ? first + site->pause_frame - 1 : ABSENT;
         PUSH(results->sites, *site);
     }
-    store_costs(sightings, results);
+    add_sample(results, sightings->case_row, "stacks", sightings->cost_ns, "ns");
+    add_sample(results, sightings->case_row, "steps_with_stacks", (double)sightings->steps, "");
+    if (sightings->steps_cost_ns > MOST_COST_SHARE * sightings->steps_ns)
+        withhold_verdict(results, sightings->case_row, REASON_STACKS);
 }
 
 void sightings_free(Sightings *sightings) {

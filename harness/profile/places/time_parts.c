@@ -3,7 +3,6 @@
 #include "analysis/sites.h"
 #include "render/kernel_names.h"
 #include "trace/calls.h"
-#include "trace/spool.h"
 
 #include <math.h>
 
@@ -60,16 +59,17 @@ static void add_host_parts(const Results *results, long case_row, double host_ns
     PUSH(*parts, (TimePart){SHARE_HOST, ACTIVITY_SLOW_STEPS, "", host_ns - typical_ns});
 }
 
-/* A launch is CUDA's own time only while it is being captured. */
+/* A wait is CUDA's own time only while a pool is trimmed, and a launch only while it is being captured. */
 static void add_cuda_parts(const Results *results, long case_row, TimeParts *parts) {
     FOR_EACH (sample, results->samples) {
         if (sample->case_row != case_row || !text_starts(sample->metric, CUDA_CALL_METRIC))
             continue;
         const char *call = sample->metric + strlen(CUDA_CALL_METRIC);
         CallKind kind = call_kind(call);
-        Activity activity = kind == CALL_ALLOCATE || kind == CALL_POOL ? ACTIVITY_ALLOCATING
-                            : kind == CALL_LOAD                        ? ACTIVITY_LOADING
-                                                                       : ACTIVITY_BUILDING;
+        Activity activity = kind == CALL_LOAD ? ACTIVITY_LOADING
+                            : kind == CALL_ALLOCATE || kind == CALL_POOL || kind == CALL_SYNCHRONIZE
+                                ? ACTIVITY_ALLOCATING
+                                : ACTIVITY_BUILDING;
         PUSH(*parts, (TimePart){SHARE_CUDA, activity, phrase_of(readable_name(call)), sample->value});
     }
 }

@@ -1,9 +1,8 @@
 #include "profile/show/diagnosis.h"
 
 #include "profile/model/tracer_cost.h"
-#include "profile/show/place_tables.h"
-#include "profile/show/step_tables.h"
 #include "profile/show/summary.h"
+#include "profile/show/tables.h"
 #include "render/format.h"
 
 #include <math.h>
@@ -65,31 +64,28 @@ static void add_shares_table(Writer *writer, bool has_step) {
 }
 
 static void describe_trace(Writer *writer, bool has_step) {
-    FOR_EACH (row, writer->results->summary) {
-        if (row->case_row != writer->case_row)
-            continue;
-        double found = (double)row->found;
-        if (has_step) {
-            add_sentence(writer, "The typical step, found by %s, has %s, %s and %s, and takes %s traced.",
-                         writer->results->cases.items[writer->case_row].label,
-                         count_phrase(sample(writer, "launches"), "launch", "launches"),
-                         count_phrase(sample(writer, "operations"), "GPU operation", "GPU operations"),
-                         count_phrase(sample(writer, "waits"), "wait", "waits"), time_phrase(sample(writer, "step")));
-            add_sentence(writer, "%s %.0f%% of the operations and %.0f%% of the %s traced.",
-                         count_phrase(row->rounds, "step holds", "steps hold"),
-                         100 * sample(writer, "operations_in_steps") / found,
-                         100 * sample(writer, "trace_in_steps") / trace_ns(writer), time_phrase(trace_ns(writer)));
-        }
-        if (sample(writer, "stacks") > 0)
-            add_sentence(writer, "Taking stacks cost %s, and the times leave out %s for that.",
-                         time_phrase(sample(writer, "stacks")),
-                         count_phrase(sample(writer, "steps_with_stacks"), "step", "steps"));
-        add_sentence(writer, "%s recorded, %lld of them unfinished; %s no record.",
-                     count_phrase(found, "operation was", "operations were"), (long long)row->unfinished,
-                     count_phrase((double)row->planned - found, "launch has", "launches have"));
-        if (sample(writer, "trace_operations") > 0)
-            add_sentence(writer, "Their durations add up to %s.", time_phrase(sample(writer, "trace_operations")));
+    const SummaryRow *row = summary_of(writer->results, writer->case_row);
+    double found = (double)row->found;
+    if (has_step) {
+        add_sentence(writer, "The typical step, found by %s, has %s, %s and %s, and takes %s traced.",
+                     writer->results->cases.items[writer->case_row].label,
+                     count_phrase(sample(writer, "launches"), "launch", "launches"),
+                     count_phrase(sample(writer, "operations"), "GPU operation", "GPU operations"),
+                     count_phrase(sample(writer, "waits"), "wait", "waits"), time_phrase(sample(writer, "step")));
+        add_sentence(writer, "%s %.0f%% of the operations and %.0f%% of the %s traced.",
+                     count_phrase(row->rounds, "step holds", "steps hold"),
+                     100 * sample(writer, "operations_in_steps") / found,
+                     100 * sample(writer, "trace_in_steps") / trace_ns(writer), time_phrase(trace_ns(writer)));
     }
+    if (sample(writer, "stacks") > 0)
+        add_sentence(writer, "Taking stacks cost %s, and the times leave out %s for that.",
+                     time_phrase(sample(writer, "stacks")),
+                     count_phrase(sample(writer, "steps_with_stacks"), "step", "steps"));
+    add_sentence(writer, "%s recorded, %lld of them unfinished; %s no record.",
+                 count_phrase(found, "operation was", "operations were"), (long long)row->unfinished,
+                 count_phrase((double)row->planned - found, "launch has", "launches have"));
+    if (sample(writer, "trace_operations") > 0)
+        add_sentence(writer, "Their durations add up to %s.", time_phrase(sample(writer, "trace_operations")));
 }
 
 static const char *likely_duration(Estimate ns) {
@@ -188,7 +184,7 @@ static void add_step_tables(Writer *writer, bool has_step) {
 
 static void add_place_tables(Writer *writer, bool has_step) {
     const Results *results = writer->results;
-    double steps = has_step ? fmax(timed_steps(results, writer->case_row), 1) : 1;
+    double steps = has_step ? fmax(summary_of(results, writer->case_row)->rounds, 1) : 1;
     const char *scope = has_step ? phrase("the mean of %s", count_phrase(steps, "step", "steps")) : "the whole trace";
     add_table(writer, waits_table(results, writer->case_row),
               has_step ? "Where a step waits, or blocks a capture (a dash marks a wait that the typical step lacks)"

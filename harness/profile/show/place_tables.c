@@ -1,7 +1,5 @@
-#include "profile/show/place_tables.h"
+#include "profile/show/tables.h"
 
-#include "analysis/sites.h"
-#include "profile/stored.h"
 #include "render/format.h"
 #include "render/kernel_names.h"
 
@@ -18,13 +16,6 @@ typedef struct {
 } Weighted;
 
 typedef ARRAY(Weighted) Choice;
-
-static const PlaceRow *whole_of(const Results *results, long case_row) {
-    FOR_EACH (row, results->places)
-        if (row->case_row == case_row && row->depth == 0)
-            return row;
-    return NULL;
-}
 
 static double share(int64_t part, int64_t whole) {
     return whole > 0 ? (double)part / (double)whole : 0;
@@ -77,7 +68,7 @@ static void add_row(Grid *grid, const PlaceRow *row, double steps, const char *n
 #define FIGURE_TITLES ">launches|>GPU time|>GPU idle|>waits|>waiting|"
 
 Grid range_tree_table(const Results *results, long case_row, double steps) {
-    const PlaceRow *whole = whole_of(results, case_row);
+    const PlaceRow *whole = whole_place(results, case_row);
     AUTO_FREE Choice choice = choose(results, whole, RANGE_KIND, MOST_RANGES);
     SORT(choice, compare_rows);
     Grid grid = {0};
@@ -86,16 +77,16 @@ Grid range_tree_table(const Results *results, long case_row, double steps) {
     grid_title_row(&grid, FIGURE_TITLES "range");
     add_row(&grid, whole, steps, "all");
     FOR_EACH (chosen, choice) {
-        AUTO_FREE char *name = text_copy(chosen->row->name);
+        const char *name = chosen->row->name;
         for (int32_t level = 0; level < chosen->row->depth && level < MOST_LEVELS; level++)
-            text_replace(&name, text_format("· %s", name)); /* a page would drop spaces */
+            name = phrase("· %s", name); /* a page would drop spaces */
         add_row(&grid, chosen->row, steps, name);
     }
     return grid;
 }
 
 Grid operators_table(const Results *results, long case_row, double steps) {
-    AUTO_FREE Choice choice = choose(results, whole_of(results, case_row), OPERATOR_KIND, MOST_OPERATORS);
+    AUTO_FREE Choice choice = choose(results, whole_place(results, case_row), OPERATOR_KIND, MOST_OPERATORS);
     Grid grid = {0};
     if (choice.count)
         grid_title_row(&grid, FIGURE_TITLES "operator");
@@ -115,14 +106,14 @@ static void begin_line(Grid *grid, const char *title) {
 }
 
 static void add_line(Grid *grid, const char *title, const char *text) {
+    if (!*text)
+        return;
     begin_line(grid, title);
     grid_text(grid, text);
 }
 
 static void add_stack(Grid *grid, const Results *results, const char *title, const FrameRow *stack) {
-    AUTO_FREE char *text = stack_text(results, stack);
-    if (*text)
-        add_line(grid, title, text);
+    add_line(grid, title, phrase_of(stack_text(results, stack)));
 }
 
 /* Where the host's own stack is unknown, it lies between those of the two operations. */
@@ -146,15 +137,12 @@ static void add_pause(Grid *grid, const Results *results, const PauseRow *pause)
     grid_name(grid, results->names.items[pause->before]);
     begin_line(grid, "before");
     grid_name(grid, results->names.items[pause->after]);
-    AUTO_FREE char *call = readable_name(pause->call);
     AUTO_STRINGS Strings host = {0};
-    const char *const parts[] = {pause->range, pause->op, pause->queued ? "" : call};
+    const char *const parts[] = {pause->range, pause->op, pause->queued ? "" : phrase_of(readable_name(pause->call))};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (*parts[i])
             strings_add(&host, parts[i]);
-    AUTO_FREE char *where = strings_join(&host, " > ");
-    if (*where)
-        add_line(grid, "in", where);
+    add_line(grid, "in", phrase_of(strings_join(&host, " > ")));
     if (!pause->queued)
         add_stacks(grid, results, pause);
     if (pause->queued)

@@ -5,7 +5,6 @@
 #include "render/charts.h"
 #include "store/reader.h"
 #include "trace/calls.h"
-#include "trace/spool.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -190,9 +189,7 @@ static void add_operations(ChartedStep *step) {
 
 static bool read_step(ChartedStep *step, const char *path, Error *error) {
     const Results *results = step->results;
-    FOR_EACH (summary, results->summary)
-        if (summary->case_row == step->case_row && summary->median_ns > 0)
-            step->wanted_ns = summary->median_ns;
+    step->wanted_ns = summary_of(results, step->case_row)->median_ns;
     if (!results_scan(path, results, TABLE_ROUNDS, choose_round, step, error) || step->round == ABSENT ||
         !results_scan(path, results, TABLE_LAUNCHES, take_launch, step, error) ||
         !results_scan(path, results, TABLE_CALLS, take_call, step, error) || !step->calls.count)

@@ -1,4 +1,4 @@
-#include "profile/show/step_tables.h"
+#include "profile/show/tables.h"
 
 #include "profile/places/places.h"
 #include "render/format.h"
@@ -13,7 +13,7 @@ enum { MOST_LINES = 10, MOST_WAITS = 16, MOST_MODULES = 20, MOST_NAMES = 16 };
 
 /* The rows of the step that have one key. */
 typedef struct Group {
-    char *key;
+    const char *key; /* a phrase */
     const FrameRow *stack;
     const TypicalRow *first; /* or for a wait, the operation before it */
     int32_t name;
@@ -32,27 +32,16 @@ static int compare_keys(const void *a, const void *b) {
     return strcmp(((const Group *)a)->key, ((const Group *)b)->key);
 }
 
-/* Takes the key. */
-static Group *group_of(Groups *groups, char *key, const FrameRow *stack, const TypicalRow *row) {
-    Group **known = tfind(&(Group){key}, &groups->known, compare_keys);
-    if (known) {
-        free(key);
-        return *known;
-    }
-    Group *group = allocate(1, sizeof *group);
-    *group = (Group){key, stack, row, .order = groups->all.count};
-    allocated(tsearch(group, &groups->known, compare_keys));
-    PUSH(groups->all, group);
+static Group *group_of(Groups *groups, const char *key, const FrameRow *stack, const TypicalRow *row) {
+    Group *group =
+        set_add(&groups->known, &(Group){key, stack, row, .order = groups->all.count}, sizeof(Group), compare_keys);
+    if (group->order == groups->all.count)
+        PUSH(groups->all, group);
     return group;
 }
 
-static void group_free(void *group) {
-    free(((Group *)group)->key);
-    free(group);
-}
-
 static void groups_free(Groups *groups) {
-    tdestroy(groups->known, group_free);
+    tdestroy(groups->known, free);
     free((void *)groups->all.items);
 }
 
@@ -77,10 +66,9 @@ static void begin_row(Grid *grid, const Group *group, const char *titles) {
 }
 
 static void add_lines(Grid *grid, const Results *results, const FrameRow *stack) {
-    AUTO_FREE char *user = frame_text(innermost(results, stack, USERS_FRAME));
-    AUTO_FREE char *library = frame_text(library_frame(results, stack));
-    grid_text(grid, stack || !results->sites.count ? user : UNKNOWN_LINE);
-    grid_text(grid, library);
+    grid_text(grid, stack || !results->sites.count ? phrase_of(frame_text(innermost(results, stack, USERS_FRAME)))
+                                                   : UNKNOWN_LINE);
+    grid_text(grid, phrase_of(frame_text(library_frame(results, stack))));
 }
 
 Grid launching_lines_table(const Results *results, long case_row) {
@@ -93,7 +81,7 @@ Grid launching_lines_table(const Results *results, long case_row) {
     for (size_t i = 0; i < step.count; i++) {
         if (!is_operation(&step.items[i]))
             continue;
-        Group *group = group_of(&groups, stack_text(results, sites[i].call), sites[i].call, &step.items[i]);
+        Group *group = group_of(&groups, phrase_of(stack_text(results, sites[i].call)), sites[i].call, &step.items[i]);
         group->count += starts_launch(step.items, i);
         group->ns += (double)step.items[i].duration_ns;
     }
@@ -127,7 +115,7 @@ Grid loose_operations_table(const Results *results, Step step, double launch_ns,
         if (row->in_graph ||
             !(isinf(launch_ns) ? is_operation(row) : is_kernel(row) && (double)row->duration_ns < launch_ns))
             continue;
-        add_row(group_of(&groups, text_format("%d", row->name), NULL, row), row);
+        add_row(group_of(&groups, phrase("%d", row->name), NULL, row), row);
         *count += (double)row->count;
     }
     SORT(groups.all, compare_counts);
@@ -154,7 +142,7 @@ static void group_waits(Groups *groups, const Results *results, long case_row) {
             continue;
         AUTO_FREE char *place = mark ? text_format("%d", mark->name) : stack_text(results, sites[i].call);
         bool blocks = in_order && i > span.first && i < span.last;
-        Group *group = group_of(groups, text_format("%d %d %s", blocks, row->name, place), sites[i].call, mark);
+        Group *group = group_of(groups, phrase("%d %d %s", blocks, row->name, place), sites[i].call, mark);
         add_row(group, row);
         group->blocks = blocks;
     }
@@ -164,7 +152,7 @@ static void group_waits(Groups *groups, const Results *results, long case_row) {
             continue;
         const FrameRow *stack = site_of(results, site).call;
         AUTO_FREE char *place = stack_text(results, stack);
-        group_of(groups, text_format("0 %d %s", (int)site->item, place), stack, NULL)->name = (int32_t)site->item;
+        group_of(groups, phrase("0 %d %s", (int)site->item, place), stack, NULL)->name = (int32_t)site->item;
     }
 }
 
@@ -191,14 +179,12 @@ static void add_modules(Grid *grid, const Groups *groups, const Group *parent, c
         const Group *group = groups->all.items[order];
         if (!group->is_shown || group->parent != parent)
             continue;
-        AUTO_FREE char *name = text_format("%s%s", indent, strrchr(group->key, '\n') + 1);
-        AUTO_FREE char *further = text_format("%s· ", indent);
         grid_row(grid);
         grid_number(grid, text_format("%.0f", group->count));
         grid_number(grid, format_duration(group->ns));
         grid_number(grid, group->waits > 0 ? text_format("%.0f", group->waits) : text_copy(""));
-        grid_text(grid, name);
-        add_modules(grid, groups, group, further);
+        grid_text(grid, phrase("%s%s", indent, strrchr(group->key, '\n') + 1));
+        add_modules(grid, groups, group, phrase("%s· ", indent));
     }
 }
 
@@ -214,7 +200,7 @@ Grid modules_table(const Results *results, long case_row) {
         AUTO_STRINGS Strings modules = modules_of(results, sites[i].call);
         const Group *parent = NULL;
         FOR_EACH (name, modules) {
-            Group *group = group_of(&groups, text_format("%s\n%s", parent ? parent->key : "", *name), NULL, NULL);
+            Group *group = group_of(&groups, phrase("%s\n%s", parent ? parent->key : "", *name), NULL, NULL);
             group->parent = parent;
             group->count += starts_launch(step.items, i);
             group->ns += is_operation(&step.items[i]) ? (double)step.items[i].duration_ns : 0;

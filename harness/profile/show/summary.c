@@ -1,6 +1,6 @@
 #include "profile/show/summary.h"
 
-#include "profile/show/step_tables.h"
+#include "profile/show/tables.h"
 #include "render/format.h"
 
 #include <math.h>
@@ -102,10 +102,10 @@ Strings summary_sentences(const Findings *findings) {
         strings_add(&sentences, "Put an NVTX range around the step, and name it with --step.");
         return sentences;
     }
-    PUSH(sentences,
-         text_format("Under the tracer, the mean of %s is %s, the median %s and the 95th percentile %s.",
-                     count_phrase(timed_steps(findings->results, findings->case_row), "timed step", "timed steps"),
-                     time_phrase(step->mean_ns), time_phrase(step->median_ns), time_phrase(step->p95_ns)));
+    PUSH(sentences, text_format("Under the tracer, the mean of %s is %s, the median %s and the 95th percentile %s.",
+                                count_phrase(summary_of(findings->results, findings->case_row)->rounds, "timed step",
+                                             "timed steps"),
+                                time_phrase(step->mean_ns), time_phrase(step->median_ns), time_phrase(step->p95_ns)));
     PUSH(sentences, text_format("The mean step has %s, %s and %s, and keeps the GPU busy for %s.",
                                 mean_phrase(step->launches, "launch", "launches"),
                                 mean_phrase(step->operations, "GPU operation", "GPU operations"),

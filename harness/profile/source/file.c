@@ -6,8 +6,6 @@
 #include "store/reader.h"
 #include "trace/foreign.h"
 
-#include <time.h>
-
 /* A tracer's clock that reads less than this, which is 2001, does not count from 1970. */
 enum { EARLIEST_DATE_S = 1000000000 };
 
@@ -23,16 +21,12 @@ static bool import_stored(TraceFile *file, const char *path) {
 }
 
 static void describe_foreign(const ForeignTrace *trace, const char *path, Results *origin) {
-    AUTO_FREE char *command = text_format("launchtax profile --from %s", basename(path));
     facts_set(&origin->run, "program", basename(path));
-    facts_set(&origin->run, "command", command);
+    facts_set(&origin->run, "command", phrase("launchtax profile --from %s", basename(path)));
     facts_set(&origin->run, "outcome", "complete");
     facts_set(&origin->run, "tracer", trace->tracer);
-    char started[32];
-    time_t seconds = (time_t)trace->started_s;
-    if (seconds > EARLIEST_DATE_S &&
-        strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &(struct tm){0})))
-        facts_set(&origin->run, "started", started);
+    if ((time_t)trace->started_s > EARLIEST_DATE_S)
+        facts_set_date(&origin->run, "started", (time_t)trace->started_s);
     facts_set(&origin->machine, "gpu", "unknown GPU");
     FOR_EACH (fact, trace->machine)
         facts_set(&origin->machine, fact->name, fact->value);

@@ -49,23 +49,11 @@ ProgramEnd record_rerun(const Recording *recording, const char *folder) {
 /* Only the program's name is kept: arguments may hold secrets, and result files get passed around. */
 void record_describe(const Recording *recording, Facts *run, Strings *notes) {
     const ProgramEnd *end = &recording->end;
-    char started[32];
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&recording->started, &(struct tm){0}));
-    AUTO_FREE char *command = text_format("launchtax profile -- %s", recording->settings->arguments[0]);
-    facts_set(run, "started", started);
-    facts_set(run, "command", command);
+    facts_set_date(run, "started", recording->started);
+    facts_set(run, "command", phrase("launchtax profile -- %s", recording->settings->arguments[0]));
     facts_set(run, "outcome", end->signal ? "interrupted" : "complete");
     if (end->exit_status != 0 || end->stopped)
         PUSH(*notes, text_format("the program %s", end->description));
-}
-
-void record_describe_machine(const Machine *machine, Facts *facts) {
-    facts_set(facts, "gpu", "none");
-    FOR_EACH (fact, machine->facts)
-        facts_set(facts, fact->name, fact->value);
-    if (machine->gpus.count)
-        FOR_EACH (fact, machine->gpus.items[0].facts)
-            facts_set(facts, fact->name, fact->value);
 }
 
 const char *record_why_empty(const Recording *recording, size_t spools) {

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "profile/source/program.h"
-#include "run/machine.h"
 #include "store/results.h"
-
-#include <time.h>
 
 enum { DEFAULT_SPOOL_MIB = 4096 };
 
@@ -35,5 +32,4 @@ ProgramEnd record_rerun(const Recording *recording, const char *folder);
 
 /* What the spools do not say. */
 void record_describe(const Recording *recording, Facts *run, Strings *notes);
-void record_describe_machine(const Machine *machine, Facts *facts);
 const char *record_why_empty(const Recording *recording, size_t spools); /* to follow the program's name */

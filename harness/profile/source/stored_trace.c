@@ -55,9 +55,7 @@ static void close_round(const Restoring *restoring, StoredCase *state, ImportedP
 static void take_call(const void *row, void *context) {
     const CallRow *call = row;
     const Restoring *restoring = context;
-    ImportedProcess *process = import_process(restoring->import, (uint64_t)call->case_row);
-    if (!process)
-        return;
+    ImportedProcess *process = restoring->import->processes.items[call->case_row];
     StoredCase *state = &restoring->cases[call->case_row];
     const char *name = restoring->stored->names.items[call->name];
     if (!state->called || call->round != state->last_call.round) {
@@ -87,9 +85,7 @@ static int compare_correlations(const void *a, const void *b) {
 static void take_launch(const void *row, void *context) {
     const LaunchRow *launch = row;
     const Restoring *restoring = context;
-    ImportedProcess *process = import_process(restoring->import, (uint64_t)launch->case_row);
-    if (!process)
-        return;
+    ImportedProcess *process = restoring->import->processes.items[launch->case_row];
     StoredCase *state = &restoring->cases[launch->case_row];
     uint32_t correlation = (uint32_t)launch->correlation;
     bool in_graph =
@@ -108,11 +104,10 @@ static void take_launch(const void *row, void *context) {
 static void take_range(const void *row, void *context) {
     const RangeRow *range = row;
     const Restoring *restoring = context;
-    ImportedProcess *process = import_process(restoring->import, (uint64_t)range->case_row);
+    ImportedProcess *process = restoring->import->processes.items[range->case_row];
     const StoredCase *state = &restoring->cases[range->case_row];
-    if (process)
-        import_range(process, text_equal(range->kind, OPERATOR_KIND), restoring->stored->names.items[range->name],
-                     (uint32_t)range->thread, spool_time(state, range->start_ns), spool_time(state, range->end_ns));
+    import_range(process, text_equal(range->kind, OPERATOR_KIND), restoring->stored->names.items[range->name],
+                 (uint32_t)range->thread, spool_time(state, range->start_ns), spool_time(state, range->end_ns));
 }
 
 static uint32_t number_of(int32_t row, int32_t first) {

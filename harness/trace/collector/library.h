@@ -27,14 +27,12 @@ enum { OLDEST_CUPTI = 18, NEXT_MAJOR_CUPTI = 130000 }; /* the first is that of C
     F(ActivityRegisterCallbacks)    \
     F(ActivitySetAttribute)         \
     F(EnableCallback)               \
-    F(Finalize)                     \
     F(GetCallbackName)              \
     F(GetResultString)              \
     F(GetTimestamp)                 \
     F(GetVersion)                   \
     F(SetThreadIdType)              \
-    F(Subscribe)                    \
-    F(Unsubscribe)
+    F(Subscribe)
 
 typedef CUptiResult (*EnableCall)(CUpti_CallbackId id, uint8_t enable);
 

@@ -33,9 +33,8 @@ static bool next_call(Call *call) {
     }
 }
 
-/* After it has been detached, CUPTI 13.0 accepts a choice of calls, and then records none of them. */
 static bool can_choose_calls(void) {
-    return cupti.ActivityEnableRuntimeApi && cupti.ActivityEnableDriverApi && !records_have_restarted();
+    return cupti.ActivityEnableRuntimeApi && cupti.ActivityEnableDriverApi;
 }
 
 static void switch_calls(bool (*wanted)(const char *name), bool on) {
@@ -104,9 +103,21 @@ bool record_launches(void) {
     return enable_operations();
 }
 
-void record_nothing(void) {
+static void disable_operations(void) {
     for (size_t i = 0; i < OPERATION_KINDS; i++)
         cupti.ActivityDisable(operations[i]);
+}
+
+bool record_no_launches(void) {
+    if (!can_choose_calls())
+        return false;
+    disable_operations();
+    switch_calls(matters_besides, false);
+    return true;
+}
+
+void record_nothing(void) {
+    disable_operations();
     cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_MARKER);
     cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_RUNTIME);
     cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_DRIVER);

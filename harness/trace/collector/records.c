@@ -22,9 +22,6 @@ static SpoolWriter spool;
 static const SpoolRequest *request;
 static uint64_t dropped, devices, calls;
 static uint64_t pings, pings_when_last_heard; /* counted and not timed: the program may replace CUPTI's clock too */
-static uint32_t correlation_base, highest_correlation;
-static uint64_t range_base;
-static bool has_graphs, restarted;
 bool in_forked_child;
 
 /* A thread that spins on a query makes a million calls a second. */
@@ -33,20 +30,15 @@ static uint64_t polls;
 
 static SpoolRecord event_of(SpoolKind kind, const char *name, uint32_t correlation, uint32_t place, uint64_t id,
                             uint64_t start, uint64_t end) {
-    correlation += correlation ? correlation_base : 0;
-    highest_correlation = correlation > highest_correlation ? correlation : highest_correlation;
     return (SpoolRecord){(uint16_t)kind, 0, spool_name(&spool, name), correlation, place, id, start, end};
 }
 
 /* The records of all operations have these fields. */
-#define WRITE_OPERATION(kind, name, record)                                                                  \
-    do {                                                                                                     \
-        has_graphs |= (record)->graphNodeId != 0;                                                            \
-        spool_write(&spool,                                                                                  \
-                    event_of(kind, name, (record)->correlationId, (record)->streamId, (record)->graphNodeId, \
-                             (record)->start, (record)->end),                                                \
-                    NULL);                                                                                   \
-    } while (0)
+#define WRITE_OPERATION(kind, name, record)                                                              \
+    spool_write(&spool,                                                                                  \
+                event_of(kind, name, (record)->correlationId, (record)->streamId, (record)->graphNodeId, \
+                         (record)->start, (record)->end),                                                \
+                NULL)
 
 static const char *copy_name(const CopyRecord *copy) {
     return spool_copy_name(copy->copyKind, copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
@@ -93,7 +85,7 @@ static void write_marker(const CUpti_ActivityMarker2 *marker) {
         spool_write(&spool,
                     (SpoolRecord){.kind = begins ? SPOOL_RANGE_BEGIN : SPOOL_RANGE_END,
                                   .place = marker->objectId.pt.threadId,
-                                  .id = range_base + marker->id,
+                                  .id = marker->id,
                                   .start_ns = marker->timestamp},
                     begins ? marker->name : NULL);
 }
@@ -189,11 +181,6 @@ void records_close(void) {
             "the program took CUPTI for a profiler of its own, such as torch.profiler, and the trace ends there");
     if (request && devices & (devices - 1))
         spool_write(&spool, (SpoolRecord){.kind = SPOOL_NOTE}, "it used several GPUs, which are counted as one");
-    if (restarted && has_graphs)
-        spool_write(
-            &spool, (SpoolRecord){.kind = SPOOL_NO_VERDICT},
-            "it launched graphs after cudaProfilerStop had detached the tracer, and CUPTI may then tie their nodes "
-            "to the wrong calls; trace one stretch, with --await-start");
     spool_close(&spool, dropped);
     pthread_mutex_unlock(&lock);
 }
@@ -208,20 +195,14 @@ void records_add(SpoolRecord record, const char *text) {
 
 void records_add_quietly(SpoolRecord record, const char *text) {
     pthread_mutex_lock(&lock);
-    record.correlation += record.correlation ? correlation_base : 0;
     spool_write(&spool, record, text);
     pthread_mutex_unlock(&lock);
 }
 
-void records_add_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, uint32_t correlation) {
-    CUpti_ActivityAPI call = {domain == CUPTI_CB_DOMAIN_DRIVER_API ? CUPTI_ACTIVITY_KIND_DRIVER
-                                                                   : CUPTI_ACTIVITY_KIND_RUNTIME,
-                              id, .threadId = (uint32_t)gettid(), .correlationId = correlation};
-    cupti.GetTimestamp(&call.end);
-    call.start = call.end;
+void records_add_call(const char *name, uint32_t correlation, uint64_t start_ns, uint64_t end_ns) {
     pthread_mutex_lock(&lock);
     if (spool.file)
-        write_call(&call);
+        spool_write(&spool, event_of(SPOOL_CALL, name, correlation, (uint32_t)gettid(), 0, start_ns, end_ns), NULL);
     pthread_mutex_unlock(&lock);
 }
 
@@ -244,7 +225,7 @@ bool records_check(CUptiResult result, const char *call) {
         cupti.GetResultString(result, &cause);
     char text[512];
     snprintf(text, sizeof text, "%s: %s", call, cause);
-    records_add((SpoolRecord){.kind = restarted ? SPOOL_NOTE : SPOOL_PROBLEM}, text); /* an earlier trace stays good */
+    records_add((SpoolRecord){.kind = SPOOL_PROBLEM}, text);
     return false;
 }
 
@@ -255,28 +236,6 @@ bool records_save(void) {
     bool over = spool_is_over(&spool, request);
     pthread_mutex_unlock(&lock);
     return !over;
-}
-
-bool records_have_graphs(void) {
-    pthread_mutex_lock(&lock);
-    bool have = has_graphs;
-    pthread_mutex_unlock(&lock);
-    return have;
-}
-
-void records_restart(void) {
-    pthread_mutex_lock(&lock);
-    correlation_base = highest_correlation;
-    range_base += UINT64_C(1) << 32;
-    restarted = true;
-    pthread_mutex_unlock(&lock);
-}
-
-bool records_have_restarted(void) {
-    pthread_mutex_lock(&lock);
-    bool have = restarted;
-    pthread_mutex_unlock(&lock);
-    return have;
 }
 
 void records_ping(void) {

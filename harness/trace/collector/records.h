@@ -15,14 +15,10 @@ void records_close(void);
 
 void records_add(SpoolRecord record, const char *text);
 void records_add_quietly(SpoolRecord record, const char *text); /* it reaches the disk with the next save */
-void records_add_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, uint32_t correlation); /* that ends now */
+void records_add_call(const char *name, uint32_t correlation, uint64_t start_ns, uint64_t end_ns); /* of this thread */
 uint64_t records_calls(void);                             /* that CUPTI has handed over, without polls */
 bool records_check(CUptiResult result, const char *call); /* writes a failure as the spool's problem */
 bool records_save(void);                                  /* to the disk. False once nothing more is wanted */
-
-bool records_have_graphs(void);
-void records_restart(void); /* CUPTI was detached, and may number its calls and ranges from 1 again */
-bool records_have_restarted(void);
 
 /* CUPTI does not say when the program replaces our buffers. So this makes a harmless call, whose record must come back.
  */
