@@ -30,13 +30,18 @@ test-programs: $(if $(HAS_CUPTI),$(BUILD)/for-python/scripted.so $(TESTS)/script
 $(BUILD)/prediction-programs: $(call objects,tools/prediction/programs.cu)
 	$(call link,$(CUDA_LIBS))
 
+$(BUILD)/prediction-one $(BUILD)/prediction-two: $(BUILD)/prediction-%: $(call objects,tools/prediction/%.cu)
+	$(call link,$(CUDA_LIBS))
+
+PREDICTED := $(addprefix $(BUILD)/prediction-,programs one two)
+
 $(BUILD)/awkward-steps: $(call objects,tests/outside/awkward_steps.cu)
 	$(call link,$(CUDA_LIBS))
 
-test-programs: $(BUILD)/generate-trace $(if $(HAS_CUPTI),$(call for_gpu,$(BUILD)/prediction-programs $(BUILD)/awkward-steps))
+test-programs: $(BUILD)/generate-trace $(if $(HAS_CUPTI),$(call for_gpu,$(PREDICTED) $(BUILD)/awkward-steps))
 
 .PHONY: prediction fuzz
-prediction: all $(if $(HAS_CUPTI),$(BUILD)/prediction-programs)
+prediction: all $(if $(HAS_CUPTI),$(PREDICTED))
 	$(if $(HAS_CUPTI),,$(error this needs a CUDA toolkit with CUPTI))
 	$(Q)tools/prediction/validate $(BUILD) $(ARGS)
 

@@ -18,11 +18,11 @@ TEST(the_table_of_predictions_fails_on_a_miss) {
               "case $1-$2 in -) echo near far twice;; far-time) echo 68000 20000;; *-time) echo 68000 44000;;\n"
               "twice-*) " SCRIPTED "\"$2( 2( " STEP " ) )\";;\n"
               "*) " SCRIPTED "\"$2( " STEP " )\";; esac\nEND\nchmod +x $T/build/prediction-programs");
-    const char *validate = "PYTHON=false COSTS=" COSTS " tools/prediction/validate $T/build";
+    const char *validate = "STEPS=1000 PYTHON=false COSTS=" COSTS " tools/prediction/validate $T/build";
     assert_contains(expect(0, "%s near", validate),
                     "| near | CUDA | 16 | 2.00 | 68 | 44 | 45 (35 to 48) | +3.0% | 1.55 |");
     const char *text = expect(1, "%s", validate);
-    assert_contains(text, ", missed |\n| twice | CUDA | 16, wrong step |");
+    assert_contains(text, ", missed |\n| twice | CUDA | 16, wrong step (");
     assert_line(text, "3", "2", "3", "2", "10%", "2");
     assert_contains(text, "PyTorch");
     assert_contains(expect(2, "%s absent", validate), "absent");
