@@ -65,7 +65,7 @@ TEST(any_stored_range_can_become_the_step) {
     assert_near(new_figure("step_untraced"), 136000, 0);
     assert_string_not_equal(facts_get(&load("q.h5")->run, "untraced"), "rerun");
     expect(0, "mv $T/q.h5 $T/p.h5; " FROM "--find-step");
-    assert_lacks(load("q.h5")->cases.items[0].label, RANGE_LABEL);
+    assert_lacks(load("q.h5")->cases.items[0].label, "the NVTX range '");
     assert_near(new_figure("launches"), 16, 0);
 }
 
