@@ -66,7 +66,7 @@ TEST(a_program_that_repeats_nothing_gets_no_prediction) {
 
 TEST(nvtx_ranges_name_the_step) {
     profile("--step 'deco*'", "10( push:load host:500000 pop push:decode " STEP " " STEP " pop )");
-    assert_string_equal(how_the_step_was_found(), RANGE_LABEL "deco*'");
+    assert_string_equal(how_the_step_was_found(), "the NVTX range 'deco*'");
     assert_steps(32, 2, 9);
     assert_near(figure("step"), 200000, 0);
     const char *text = profile("--step decod", "10( push:decode " STEP " pop )");
