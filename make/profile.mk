@@ -24,7 +24,10 @@ $(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,$(FOR_PY
 $(BUILD)/scripted-program: $(call objects,$(addprefix for-python/,$(FOR_PYTHON)))
 	$(call link,-rdynamic -ldl -lpthread)
 
-test-programs: $(if $(HAS_CUPTI),$(BUILD)/scripted-program)
+$(BUILD)/jaxlib/xla_cuda_plugin.so: $(call objects,for-python/tests/stand_in/jax_plugin.c)
+	$(call link,-shared)
+
+test-programs: $(if $(HAS_CUPTI),$(BUILD)/scripted-program $(BUILD)/jaxlib/xla_cuda_plugin.so)
 test-programs: $(if $(HAS_CUPTI),$(BUILD)/for-python/scripted.so $(TESTS)/scripted-program $(TESTS)/liblaunchtax-collector.so)
 
 $(BUILD)/prediction-programs: $(call objects,tools/prediction/programs.cu)

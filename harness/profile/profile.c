@@ -56,12 +56,11 @@ static void add_rerun(Profile *profile) {
     if (profile->recording.end.exit_status != 0) {
         add_analysis_note(results, text_copy("it was not run again, since it failed"));
     } else if (!analysis_has(&profile->analysis, "can_rerun")) {
-        add_analysis_note(
-            results,
-            text_copy("it was not run again: only a loop that waits for the GPU can be timed so; use --untraced-step"));
+        const char *why = "it was not run again: only a loop that waits for the GPU can be timed so";
+        add_analysis_note(results, text_format("%s; use --untraced-step", why));
     } else {
         print_line(stderr, "launchtax: running it again, with only its waits timed");
-        AUTO_FREE char *folder = text_format("%s/rerun", profile->folder);
+        const char *folder = phrase("%s/rerun", profile->folder);
         ProgramEnd end = record_rerun(&profile->recording, folder);
         analysis_add_rerun(&profile->analysis, folder, end.exit_status != 0 ? end.description : NULL);
     }

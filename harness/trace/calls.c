@@ -7,7 +7,7 @@ static const struct {
     const char *word;
     CallKind kind;
 } words[] = {
-    {HOST_WAIT_CALL, CALL_HOST_WAIT},
+    {JAX_WAIT_CALL, CALL_JAX_WAIT},
     {"LaunchKernel", CALL_LAUNCH},
     {"LaunchCooperativeKernel", CALL_LAUNCH},
     {"GraphLaunch", CALL_GRAPH_LAUNCH},

@@ -9,7 +9,7 @@ typedef enum {
     CALL_GRAPH_LAUNCH,
     CALL_COPY, /* or fill */
     CALL_SYNCHRONIZE,
-    CALL_HOST_WAIT,
+    CALL_JAX_WAIT,
     CALL_ALLOCATE, /* or free. It is as bad for a capture as a wait is, and freeing does wait */
     CALL_POOL,     /* allocates or frees without waiting */
     CALL_LOAD,     /* or unloads, code */
@@ -25,8 +25,8 @@ typedef enum {
     CALL_NOTABLE, /* it may explain a pause or an operation */
 } CallKind;
 
-/* The collector's name for a host function until whose turn the thread then slept. It lasts as long as that sleep. */
-#define HOST_WAIT_CALL "sleep after cuLaunchHostFunc"
+/* The collector's name for the moment at which JAX starts to wait, which is no call of CUDA's. */
+#define JAX_WAIT_CALL "block_until_ready"
 
 CallKind call_kind(const char *name);
 

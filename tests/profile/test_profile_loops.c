@@ -165,3 +165,8 @@ TEST(rare_work_that_ends_as_the_step_does_splits_no_step) {
     profile("", "300( upload hash probe every:37( rehash rehash read wait ) gather score top wait )");
     assert_figure("steps", 300);
 }
+
+TEST(a_step_whose_two_halves_are_alike_is_not_halved) {
+    profile("", "300( 2( roll roll sub div mul ) add scale 2( roll roll sub div mul ) neg add scale )");
+    assert_figure("steps", 300);
+}

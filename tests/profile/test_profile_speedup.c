@@ -105,11 +105,23 @@ TEST(so_do_those_before_an_awaited_start_unless_they_are_another_loops) {
 }
 
 TEST(the_launches_between_two_stretches_take_no_room_and_the_second_is_whole) {
-    profile("--spool-limit 1",
-            "start 10( graph:5 " STEP " ) stop saves:3 2000( " STEP " ) start 10( graph:5 " STEP " )");
+    profile("--spool-limit 1", "start 10( graph:5 " STEP " ) stop 2000( " STEP " ) start 10( graph:5 " STEP " )");
     const SummaryRow *summary = load("p.h5")->summary.items;
     assert_int_equal(summary->found, 420);
     assert_int_equal(summary->planned, 420);
     assert_int_not_equal(verdict(), NO_VERDICT);
     assert_true(isnan(figure("step_untraced")));
+}
+
+TEST(the_work_of_other_threads_stays_in_the_graphs_step) {
+    profile("", "100( 8( gemm=3000 1?( thread:2 other?=20000 thread:1 ) relu=1000 ) wait )");
+    assert_figure("launches", 16);
+    assert_true(figure("predicted_replay") > figure("mean_step_busy"));
+}
+
+TEST(host_code_may_overlap_a_graph_that_nothing_waits_for) {
+    profile("", "40( host:2000000 upload wait 200( gemm=3000 ) )");
+    assert_true(figure("predicted_replay_low") < 2100000);
+    profile("", "40( host:2000000 upload 200( gemm=3000 ) wait )");
+    assert_true(figure("predicted_replay_low") > 2500000);
 }

@@ -116,6 +116,12 @@ uint64_t cupti_callbacks(void) {
     return entries;
 }
 
+static _Thread_local const char *symbol;
+
+void cupti_launches(const char *kernel) {
+    symbol = kernel;
+}
+
 uint32_t cupti_call(const char *name, uint32_t thread, uint64_t ns) {
     CUpti_ActivityAPI call = {CUPTI_ACTIVITY_KIND_RUNTIME,
                               1,
@@ -138,7 +144,8 @@ uint32_t cupti_call(const char *name, uint32_t thread, uint64_t ns) {
         store(&buffers[0], &call, sizeof call);
     if (calls_back[call.cbid])
         callback(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid,
-                 &(CUpti_CallbackData){CUPTI_API_EXIT, calls[call.cbid], .correlationId = call.correlationId});
+                 &(CUpti_CallbackData){CUPTI_API_EXIT, calls[call.cbid], .symbolName = symbol,
+                                       .correlationId = call.correlationId});
     return call.correlationId;
 }
 
@@ -147,6 +154,11 @@ void cupti_load_module(const char *code) {
     if (modules_call_back)
         callback(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
                  &(CUpti_ResourceData){.resourceDescriptor = &module});
+}
+
+void cupti_unload_module(void) {
+    if (modules_call_back)
+        callback(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, &(CUpti_ResourceData){0});
 }
 
 static NvtxFunctionPointer push_narrow;

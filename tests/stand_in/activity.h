@@ -16,6 +16,8 @@ void cupti_call_back_on_entry(void); /* too, from now on. Without that, the coll
 uint64_t cupti_callbacks(void);      /* on entry, so far */
 uint64_t cupti_flushes(void);
 void cupti_load_module(const char *code);
+void cupti_unload_module(void);
+void cupti_launches(const char *kernel);               /* for the callbacks of this thread's next calls; or NULL */
 void cupti_take_pushes(int (*push)(const char *name)); /* of NVTX. As in the real one, only narrow ones come */
 void cupti_drop(void);                                 /* counts a record as dropped */
 

@@ -12,6 +12,7 @@
  *   hold:NS                 occupies the stream, with no record
  *   poll:NAME               makes that call until the GPU is through
  *   module:CODE             loads a module
+ *   unload:NAME             unloads one, and CUPTI's records give all later kernels that name
  *   wait, malloc, join      waits for the GPU; allocates; makes its stream wait for all others
  *   host:NS, sleep:MS       works on the host, in virtual and in real time
  *   stream:N, thread:N      where what follows comes from
@@ -53,6 +54,7 @@ typedef struct {
     ARRAY(uint32_t) open_ranges;
     uint64_t free_ns[STREAMS];
     bool drop, unfinished;
+    const char *stale_name;
     Strings names; /* records point into these */
     unsigned short seed[3];
 } Actor;
@@ -85,7 +87,7 @@ static void run_kernel(Actor *actor, const char *name, uint64_t ns, uint32_t cor
                                     .end = actor->unfinished ? 0 : start_ns + ns,
                                     .streamId = actor->stream,
                                     .correlationId = correlation,
-                                    .name = actor->names.items[known],
+                                    .name = actor->stale_name ? actor->stale_name : actor->names.items[known],
                                     .graphNodeId = node};
     if (actor->drop)
         cupti_drop();
@@ -100,7 +102,9 @@ static void launch(Actor *actor, const char *word) {
         *time++ = '\0';
     if (unknown)
         *unknown = (char)('0' + nrand48(actor->seed) % 10);
+    cupti_launches(name);
     run_kernel(actor, name, time ? strtoull(time, NULL, 10) : USUAL_NS, launch_call(actor, "cudaLaunchKernel"), 0);
+    cupti_launches(NULL);
     free(name);
 }
 
@@ -290,6 +294,9 @@ static void act(Actor *actor, const char *word) {
         const char *time = strchr(operand, ':');
         AUTO_FREE char *name = text_format("%.*s", (int)strcspn(operand, ":"), operand);
         cupti_call(name, actor->thread, time ? strtoull(time + 1, NULL, 10) : SHORT_NS);
+    } else if (is(word, "unload:")) {
+        actor->stale_name = operand;
+        cupti_unload_module();
     } else if (is(word, "hold:")) {
         occupy_stream(actor, number);
     } else if (is(word, "poll:")) {

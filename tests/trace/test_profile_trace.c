@@ -63,19 +63,22 @@ TEST(a_host_function_that_holds_nothing_up_changes_nothing) {
     assert_int_equal(verdict(), LAUNCH_BOUND);
 }
 
-/* Any library in a folder of that name will do for JAX's. */
-#define AS_JAX                                                                                                  \
-    "mkdir -p $T/jaxlib; cp $(cc -print-file-name=libm.so.6) $T/jaxlib/core.so; " REAL_PROFILE "--costs " COSTS \
-    " -- env LD_PRELOAD=$T/jaxlib/core.so $BUILD/scripted-program "
-#define OPERATORS "12( matmul call:cudaLaunchHostFunc tanh call:cudaLaunchHostFunc )"
+#define JAX_PLUGIN "$BUILD/jaxlib/xla_cuda_plugin.so"
 
-TEST(jax_waits_by_sleeping_after_a_host_function) {
+TEST(jax_waits_by_asking_its_plugin_for_a_result) {
     skip_without_collector();
-    expect(0, AS_JAX "'60( " OPERATORS " idle:1 )'");
+    expect(0, REAL_PROFILE
+           "--costs " COSTS " -- env LD_PRELOAD=" JAX_PLUGIN " $BUILD/scripted-program \"saves:1 60( "
+           "12( matmul call:cudaLaunchHostFunc tanh call:cudaLaunchHostFunc ) host:1000 2( plugin:" JAX_PLUGIN
+           " ) )\"");
     assert_counts(24, 24, 1);
     assert_int_equal(verdict(), LAUNCH_BOUND);
-    profile("", "60( head " OPERATORS " idle:1 )");
-    assert_counts(25, 25, 0);
+}
+
+TEST(a_kernel_that_cupti_names_after_an_unloaded_one_gets_its_own_name) {
+    profile("", "stacks older:3600 3( 20( alpha ) wait ) unload:alpha module:new 200( 20( omega ) wait )");
+    assert_counts(20, 20, 1);
+    assert_string_equal(expect(0, "$LT export $T/p.h5 --format csv --table launches | grep -c omega"), "4000\n");
 }
 
 TEST(what_cuda_spends_on_memory_and_on_graphs_is_its_own_share_by_call) {

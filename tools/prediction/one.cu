@@ -23,7 +23,7 @@ __global__ void update_electric(float *ez, const float *hx, const float *hy) {
 
 __global__ void absorb(float *edge, int along, int inwards) {
     for (int depth = 0; depth < 8; depth++)
-        edge[threadIdx.x * along + depth * inwards] *= 0.84f + 0.02f * depth;
+        edge[int(threadIdx.x) * along + depth * inwards] *= 0.84f + 0.02f * depth;
 }
 
 __global__ void excite(float *ez, int *clock) {

@@ -87,7 +87,7 @@ static Role role_of(NameFacts facts) {
     case CALL_COPY:
         return facts.waits ? ROLE_WAIT : ROLE_COPY;
     case CALL_SYNCHRONIZE:
-    case CALL_HOST_WAIT:
+    case CALL_JAX_WAIT:
     case CALL_ALLOCATE:
         return ROLE_WAIT;
     default:
@@ -203,10 +203,10 @@ static void classify(TraceCursor *cursor, Events *events, size_t first, bool suc
     if (call->role == ROLE_OTHER)
         return;
     call->blocks = facts.streamless && call->role == ROLE_COPY;
-    call->drains = call->role == ROLE_WAIT && (facts.waits || polls || facts.call == CALL_HOST_WAIT);
+    call->drains = call->role == ROLE_WAIT && (facts.waits || polls || facts.call == CALL_JAX_WAIT);
     ThreadState *state = state_of(cursor, call->thread);
-    if (facts.call == CALL_HOST_WAIT) /* the rest of its sleep may have had any cause */
-        call->end_ns = MIN(call->end_ns, MAX(call->start_ns, state->work_ends_ns));
+    if (facts.call == CALL_JAX_WAIT) /* whose end was not seen */
+        call->end_ns = MAX(call->end_ns, state->work_ends_ns);
     state->has_launched = !call->drains && (state->has_launched || operations);
     for (size_t i = 1; i <= operations; i++)
         state->work_ends_ns = i > 1 ? MAX(state->work_ends_ns, call[i].end_ns) : call[i].end_ns;

@@ -119,12 +119,12 @@ static void mark(uint8_t *edges, size_t position) {
         edges[position / 8] |= (uint8_t)(1 << position % 8);
 }
 
-/* Its whole passes, less its fragments. */
+/* Rises with its whole passes, and where those are as many, falls with its fragments. */
 static long wholeness(const Sequence *sequence, Marker marker) {
     long sum = 0;
     AUTO(passes_free) Passes passes = passes_start(sequence, marker, (Span){0, sequence->symbols.count});
-    while (passes_next(&passes))
-        sum += span_length(passes.span) < span_length(marker.body) ? -1 : 1;
+    for (passes_next(&passes); passes_next(&passes) && !passes.is_last;)
+        sum += span_length(passes.span) < span_length(marker.body) ? -1 : (long)marker.count;
     return sum;
 }
 

@@ -137,7 +137,8 @@ static bool inner_is_step(const Sequence *sequence, const Loop *outer, const Loo
         return false;
     unsigned flags = flags_in(sequence, body, around), ending = flags_after_kernels(sequence, body, around);
     if (!meetings_in(sequence, inner->marker.body))
-        return is_one_stretch && (!span_length(around) || (ending & TOKEN_DOWNLOADS && !(flags & TOKEN_UPLOADS)));
+        return is_one_stretch &&
+               (span_length(around) ? ending & TOKEN_DOWNLOADS && !(flags & TOKEN_UPLOADS) : !loop_is_regular(outer));
     return !is_one_stretch || ending & TOKEN_MEETS_HOST || !(flags & TOKEN_MEETS_HOST) ||
            passes_end_at_host(sequence, body, stretch, pass_length);
 }

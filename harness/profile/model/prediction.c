@@ -256,10 +256,13 @@ void terms_store(const StepTerms *sums, Results *results, long case_row) {
     add_mean(results, case_row, "conditions", sums->conditions / sums->steps, "a step");
 }
 
-/* A host that never waits does its own work while the graph runs. */
-static Estimate add_host(Step step, Estimate graph, Estimate host) {
-    return (Estimate){graph.centre + host.centre, round_trips(step) ? graph.low + host.low : fmax(graph.low, host.low),
-                      graph.high + host.high};
+/* Unless it waits for the last kernel before it prepares an upload, the host does its own work while the graph runs. */
+static Estimate add_host(Step step, char *const *names, Estimate graph, Estimate host) {
+    size_t i = kernel_span(step).last;
+    while (i < step.count && !is_wait(&step.items[i]) && !spool_is_upload(names[step.items[i].name]))
+        i++;
+    double low_ns = i < step.count && is_wait(&step.items[i]) ? graph.low + host.low : fmax(graph.low, host.low);
+    return (Estimate){graph.centre + host.centre, low_ns, graph.high + host.high};
 }
 
 /* Errors with unrelated causes add as the sides of a right triangle do. Bounds add in full. */
@@ -292,10 +295,13 @@ Reason predict(const Results *results, long case_row, Prediction *prediction) {
                                  mean_value(results, case_row, "staying_high")}};
     predict_graph(results, case_row, &costs, prediction);
     double unexplained_ns = fmax(mean_value(results, case_row, "step_unexplained"), 0);
+    /* The work of other threads shares the GPU, and may or may not overlap. */
+    double others_ns = fmax(mean_value(results, case_row, "step_busy") - mean_value(results, case_row, "durations"), 0);
     Estimate graph = prediction->graph_ns;
-    prediction->replay_ns = add_host(
-        step, (Estimate){graph.centre + unexplained_ns, graph.low + unexplained_ns, graph.high + unexplained_ns},
-        prediction->host_ns);
+    graph = (Estimate){graph.centre + others_ns, graph.low, graph.high * (1 + others_ns / fmax(durations_ns(step), 1))};
+    Estimate best = add_host(step, results->names.items, graph, prediction->host_ns);
+    prediction->replay_ns =
+        (Estimate){best.centre + unexplained_ns, best.low + unexplained_ns, best.high + unexplained_ns};
     KernelSpan span = kernel_span(step);
     prediction->is_graph = span.first < step.count;
     for (size_t i = span.first; i <= span.last; i++)
@@ -309,7 +315,7 @@ Reason predict(const Results *results, long case_row, Prediction *prediction) {
     prediction->eager_ns = eager;
     prediction->is_bounded = !(known_ns > 0) && !tracer_was_lean(results);
     prediction->speedup = ratio_of(eager, replay, prediction->is_bounded);
-    Estimate at_best = ratio_of(eager, add_host(step, graph, prediction->host_ns), prediction->is_bounded);
+    Estimate at_best = ratio_of(eager, best, prediction->is_bounded);
     bool withheld = !prediction->is_graph && gains_nothing(prediction->speedup) && at_best.low >= WORTHWHILE;
     double setup_ns = costs.setup_ns * sample_value(results, case_row, "operations"), steps = prediction->steps_a_graph;
     prediction->break_even = (Estimate){break_even(setup_ns, steps, eager.centre, replay.centre),

@@ -75,13 +75,12 @@ static double add_piece(Sightings *sightings, const Piece *piece) {
 }
 
 bool sightings_add(Sightings *sightings, const Piece *piece, bool would_count) {
-    bool seen = piece->has_stacks;
-    if (seen && sightings->broken_off)
+    if (piece->has_stacks && sightings->broken_off)
         add_row(sightings, (Sighting){ABSENT});
-    double cost_ns = seen ? add_piece(sightings, piece) : 0;
+    double cost_ns = piece->has_stacks ? add_piece(sightings, piece) : 0;
     sightings->cost_ns += cost_ns;
     if (piece->count)
-        sightings->broken_off = !seen;
+        sightings->broken_off = !piece->has_stacks;
     for (size_t i = piece->count; i-- > 0 && sightings->trace->stacks.calls.count;)
         if (piece->events[i].token)
             sightings->last_call_ns = MAX(sightings->last_call_ns, piece->events[i].end_ns);
@@ -89,7 +88,7 @@ bool sightings_add(Sightings *sightings, const Piece *piece, bool would_count) {
         sightings->steps_cost_ns += cost_ns;
         sightings->steps_ns += (double)piece->stretch.total_ns;
     }
-    bool left_out = seen && would_count && !sightings->are_timed;
+    bool left_out = piece->has_stacks && would_count && !sightings->are_timed;
     sightings->steps += left_out;
     return left_out;
 }

@@ -145,7 +145,7 @@ static void add_pause(Grid *grid, const Results *results, const PauseRow *pause)
     add_line(grid, "in", phrase_of(strings_join(&host, " > ")));
     if (!pause->queued)
         add_stacks(grid, results, pause);
-    if (pause->queued)
+    else
         add_line(grid, "held up",
                  "the next operation was launched, but waited for something that the trace does not show");
 }

@@ -151,7 +151,7 @@ static void group_waits(Groups *groups, const Results *results, long case_row) {
             (uint64_t)site->item >= results->names.count)
             continue;
         const FrameRow *stack = site_of(results, site).call;
-        AUTO_FREE char *place = stack_text(results, stack);
+        const char *place = phrase_of(stack_text(results, stack));
         group_of(groups, phrase("0 %d %s", (int)site->item, place), stack, NULL)->name = (int32_t)site->item;
     }
 }

@@ -50,6 +50,16 @@ size_t objects_named(const char *part) {
     return listing.count;
 }
 
+void *open_object_named(const char *part) {
+    char *paths[MOST_OBJECTS];
+    Listing listing = {part, .paths = paths};
+    dl_iterate_phdr(list_object, &listing);
+    void *handle = listing.count && paths[0] ? dlopen(paths[0], RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    while (listing.count)
+        free(paths[--listing.count]);
+    return handle;
+}
+
 typedef struct {
     uintptr_t address, page;
     bool writable, sealed; /* by its segment; and then made read-only by the loader */

@@ -8,6 +8,7 @@ typedef void (*AnyFunction)(void);
 
 AnyFunction function_in(void *handle, const char *name); /* as dlsym */
 size_t objects_named(const char *part);                  /* of their paths */
+void *open_object_named(const char *part);               /* the first such, for good; or NULL */
 
 /* Sends the calls that the objects loaded so far make to the function `name` to `replacement`. Unless `original` is
  * NULL, sets it first to what they would have called, and leaves alone an object that would call something else. */

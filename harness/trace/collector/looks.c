@@ -4,7 +4,6 @@
 
 #include "trace/calls.h"
 #include "trace/collector/frames.h"
-#include "trace/collector/host_waits.h"
 #include "trace/collector/native_stack.h"
 #include "trace/collector/python_stack.h"
 #include "trace/collector/recording.h"
@@ -66,7 +65,8 @@ static bool is_wait(const char *name) {
 }
 
 static bool is_other(const char *name) {
-    return sight_needed(name) == SEE_ALL && !host_waits_need(name);
+    return sight_needed(name) == SEE_ALL &&
+           !strstr(name, "LaunchHostFunc"); /* whose callback is jax_waits.c's to switch */
 }
 
 static void set_sight(Sight wanted) {
@@ -185,14 +185,12 @@ static void take_stack(const CUpti_CallbackData *call) {
     go_on();
 }
 
-bool looks_are_on(void) {
-    return sight != SEE_NOTHING;
-}
-
 void looks_call(const CUpti_CallbackData *call) {
     /* A call of the runtime makes one of the driver, under the same ID. Of a run of polls, the first is enough. */
     static _Thread_local uint32_t last_correlation;
     static _Thread_local bool is_polling, drives_gpu;
+    if (sight == SEE_NOTHING)
+        return;
     CallKind kind = call_kind(call->functionName);
     drives_gpu |= !call_polls(kind) && kind != CALL_ALLOCATE;
     if (!drives_gpu) /* such as a loader's thread that pins memory, which has no part in the pauses */

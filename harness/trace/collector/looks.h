@@ -11,5 +11,4 @@ void looks_start_afresh(void); /* the profile begins only now, as at cudaProfile
 void looks_tick(void);         /* starts one if enough calls have gone by since the last */
 void looks_code_loaded(void);  /* starts one, since the program is about to do something new */
 
-bool looks_are_on(void);
-void looks_call(const CUpti_CallbackData *call); /* while they are */
+void looks_call(const CUpti_CallbackData *call);

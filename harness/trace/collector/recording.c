@@ -103,21 +103,9 @@ bool record_launches(void) {
     return enable_operations();
 }
 
-static void disable_operations(void) {
+void record_nothing(void) {
     for (size_t i = 0; i < OPERATION_KINDS; i++)
         cupti.ActivityDisable(operations[i]);
-}
-
-bool record_no_launches(void) {
-    if (!can_choose_calls())
-        return false;
-    disable_operations();
-    switch_calls(matters_besides, false);
-    return true;
-}
-
-void record_nothing(void) {
-    disable_operations();
     cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_MARKER);
     cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_RUNTIME);
     cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_DRIVER);

@@ -8,7 +8,6 @@ bool record_everything(void); /* for a run, whose workers make few calls that do
 /* For a profile. CUPTI slows a program little until record_launches, and from then on for good. */
 bool record_waits(void); /* with ranges, cudaProfilerStart and cudaProfilerStop */
 bool record_launches(void);
-bool record_no_launches(void); /* false, with no problem, if this CUPTI would then miss cudaProfilerStart */
 void record_nothing(void);
 
 /* Asks for a callback from these calls of the runtime and the driver. */

@@ -1,6 +1,7 @@
 #include "trace/collector/records.h"
 
 #include "trace/calls.h"
+#include "trace/collector/kernel_aliases.h"
 #include "trace/collector/loaded_objects.h"
 #include "trace/spool_writer.h"
 
@@ -22,6 +23,8 @@ static SpoolWriter spool;
 static const SpoolRequest *request;
 static uint64_t dropped, devices, calls;
 static uint64_t pings, pings_when_last_heard; /* counted and not timed: the program may replace CUPTI's clock too */
+static uint32_t stopped_at,
+    started_at; /* the correlation IDs around the latest pause; the second is 0 while it lasts */
 bool in_forked_child;
 
 /* A thread that spins on a query makes a million calls a second. */
@@ -33,12 +36,21 @@ static SpoolRecord event_of(SpoolKind kind, const char *name, uint32_t correlati
     return (SpoolRecord){(uint16_t)kind, 0, spool_name(&spool, name), correlation, place, id, start, end};
 }
 
+static bool is_in_pause(uint32_t correlation) {
+    return stopped_at && correlation > stopped_at && (!started_at || correlation < started_at);
+}
+
+static void write_operation(SpoolRecord record) {
+    if (record.kind == SPOOL_KERNEL && !record.id)
+        record.name = aliases_true_name(record.correlation, record.name);
+    if (!is_in_pause(record.correlation))
+        spool_write(&spool, record, NULL);
+}
+
 /* The records of all operations have these fields. */
-#define WRITE_OPERATION(kind, name, record)                                                              \
-    spool_write(&spool,                                                                                  \
-                event_of(kind, name, (record)->correlationId, (record)->streamId, (record)->graphNodeId, \
-                         (record)->start, (record)->end),                                                \
-                NULL)
+#define WRITE_OPERATION(kind, name, record)                                                                  \
+    write_operation(event_of(kind, name, (record)->correlationId, (record)->streamId, (record)->graphNodeId, \
+                             (record)->start, (record)->end))
 
 static const char *copy_name(const CopyRecord *copy) {
     return spool_copy_name(copy->copyKind, copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
@@ -69,6 +81,8 @@ static void write_call(const CUpti_ActivityAPI *call) {
         return;
     cupti.GetCallbackName(driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, call->cbid, &name);
     name = name ? name : "unknown call";
+    if (is_in_pause(call->correlationId) && !spool_call_waits(name) && !strstr(name, "ProfilerSt"))
+        return;
     SpoolRecord record =
         event_of(SPOOL_CALL, name, call->correlationId, call->threadId, call->returnValue, call->start, call->end);
     bool is_poll = request && strstr(name, "Query");
@@ -199,10 +213,28 @@ void records_add_quietly(SpoolRecord record, const char *text) {
     pthread_mutex_unlock(&lock);
 }
 
-void records_add_call(const char *name, uint32_t correlation, uint64_t start_ns, uint64_t end_ns) {
+void records_add_call(const char *name, uint32_t correlation, uint64_t ns) {
     pthread_mutex_lock(&lock);
     if (spool.file)
-        spool_write(&spool, event_of(SPOOL_CALL, name, correlation, (uint32_t)gettid(), 0, start_ns, end_ns), NULL);
+        spool_write(&spool, event_of(SPOOL_CALL, name, correlation, (uint32_t)gettid(), 0, ns, ns), NULL);
+    pthread_mutex_unlock(&lock);
+}
+
+void records_name_launch(uint32_t correlation, const char *kernel) {
+    pthread_mutex_lock(&lock);
+    if (spool.file)
+        aliases_note_launch(correlation, spool_name(&spool, kernel));
+    pthread_mutex_unlock(&lock);
+}
+
+void records_switch(bool starts, uint32_t correlation) {
+    pthread_mutex_lock(&lock);
+    if (starts && !started_at) {
+        started_at = correlation;
+    } else if (!starts && (started_at || !stopped_at)) {
+        stopped_at = correlation;
+        started_at = 0;
+    }
     pthread_mutex_unlock(&lock);
 }
 

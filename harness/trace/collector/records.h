@@ -14,8 +14,13 @@ CUptiResult records_register(void); /* our buffers with CUPTI */
 void records_close(void);
 
 void records_add(SpoolRecord record, const char *text);
-void records_add_quietly(SpoolRecord record, const char *text); /* it reaches the disk with the next save */
-void records_add_call(const char *name, uint32_t correlation, uint64_t start_ns, uint64_t end_ns); /* of this thread */
+void records_add_quietly(SpoolRecord record, const char *text);             /* it reaches the disk with the next save */
+void records_add_call(const char *name, uint32_t correlation, uint64_t ns); /* of this thread, and of no length */
+void records_name_launch(uint32_t correlation, const char *kernel);         /* truly; see kernel_aliases.h */
+
+/* After cudaProfilerStop and until cudaProfilerStart, launches are not worth their room. */
+void records_switch(bool starts, uint32_t correlation);
+
 uint64_t records_calls(void);                             /* that CUPTI has handed over, without polls */
 bool records_check(CUptiResult result, const char *call); /* writes a failure as the spool's problem */
 bool records_save(void);                                  /* to the disk. False once nothing more is wanted */

@@ -1,9 +1,12 @@
-/* Only waits and ranges are recorded until --delay is over, and until cudaProfilerStart if that is awaited; and again
- * from a while after cudaProfilerStop. CUPTI is never detached, which could crash a thread that is launching. */
+/* Only waits and ranges are recorded until --delay is over, and until cudaProfilerStart if that is awaited. From then
+ * on CUPTI stays at work: detaching it could crash a thread that is launching, and pausing it loses the nodes of
+ * graphs. */
 #include "trace/collector/watch.h"
 
+#include "trace/calls.h"
 #include "trace/collector/frames.h"
-#include "trace/collector/host_waits.h"
+#include "trace/collector/jax_waits.h"
+#include "trace/collector/loaded_objects.h"
 #include "trace/collector/looks.h"
 #include "trace/collector/recording.h"
 #include "trace/collector/records.h"
@@ -18,17 +21,14 @@
 
 enum { TICK_NS = 20000000, TICKS_A_SAVE = 10, TICKS_TO_FINISH = 250 };
 
-/* A program that starts and stops the profiler around each step stays traced. */
-enum { TICKS_BEFORE_RESTING = 10 };
-
 /* Held around every use of CUPTI, and for what follows. CUPTI's callbacks take no context. */
 static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
 static const SpoolRequest *request;
 static CUpti_SubscriberHandle subscriber; /* NULL if the program has the only one */
-static bool paused, is_tracing, has_traced, was_started;
-static uint64_t paused_ticks, untraced_from_ns;
+static bool paused, is_tracing, was_started, may_be_jax;
+static uint64_t untraced_from_ns;
 
-static atomic_bool watching, finished, must_finish;
+static atomic_bool watching, finished, must_finish, has_unloaded_code;
 
 static uint64_t cupti_now_ns(void) {
     uint64_t ns = 0;
@@ -51,12 +51,10 @@ static bool launches_are_wanted(void) {
 static void trace_if_wanted(void) {
     if (is_tracing || !launches_are_wanted())
         return;
-    if (!has_traced && untraced_from_ns)
+    if (untraced_from_ns)
         end_untraced();
-    if (!has_traced && subscriber)
-        host_waits_watch(subscriber);
     record_launches();
-    is_tracing = has_traced = true;
+    is_tracing = true;
 }
 
 /* Stacks from the margin ahead of the window would be of no use. */
@@ -65,10 +63,10 @@ static void allow_looks(void) {
         looks_allow(is_tracing && launches_are_wanted() && monotonic_now_ns() >= request->from_ns ? subscriber : NULL);
 }
 
-static void follow_switch(bool starts) {
+static void follow_switch(bool starts, uint32_t correlation) {
+    records_switch(starts, correlation);
     pthread_mutex_lock(&control);
     paused = !starts;
-    paused_ticks = 0;
     trace_if_wanted();
     if (starts && !was_started)
         looks_start_afresh();
@@ -88,11 +86,18 @@ static void CUPTIAPI called_back(void *unused, CUpti_CallbackDomain domain, CUpt
     const CUpti_CallbackData *call = data;
     if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
         looks_code_loaded();
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
+        has_unloaded_code = true;
     if (domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API)
         return;
-    host_waits_follow(call, looks_are_on() ? looks_call : NULL);
-    if (call->callbackSite == CUPTI_API_EXIT && is_switch(call->functionName))
-        follow_switch(strstr(call->functionName, "Start"));
+    looks_call(call);
+    if (call->callbackSite != CUPTI_API_EXIT)
+        return;
+    jax_waits_follow(call);
+    if (has_unloaded_code && call_kind(call->functionName) == CALL_LAUNCH && call->symbolName)
+        records_name_launch(call->correlationId, call->symbolName);
+    if (is_switch(call->functionName))
+        follow_switch(strstr(call->functionName, "Start"), call->correlationId);
 }
 
 static bool attach(void) {
@@ -101,6 +106,8 @@ static bool attach(void) {
     if (subscriber) {
         call_back_from(subscriber, is_switch);
         cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+        cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
+        may_be_jax = objects_named("jaxlib") > 0;
     }
     paused = paused && subscriber; /* or nothing would tell us when to start */
     return record_waits();
@@ -148,9 +155,8 @@ static void tick(uint64_t number) {
         finish();
         return;
     }
-    paused_ticks += paused;
-    if (is_tracing && paused_ticks == TICKS_BEFORE_RESTING)
-        is_tracing = !record_no_launches();
+    if (may_be_jax) /* which can start CUDA before it loads its plug-in */
+        jax_waits_watch(subscriber);
     trace_if_wanted();
     allow_looks();
     looks_tick();
