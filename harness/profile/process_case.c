@@ -83,8 +83,7 @@ static void write_events(Process *process, const Piece *piece, int32_t round) {
                             event->end_ns,
                             event->call_start_ns,
                             event->call_end_ns};
-        const char *kind = spool_operation_name(event->kind);
-        memcpy(launch.kind, kind, strlen(kind));
+        strncpy(launch.kind, spool_operation_name(event->kind), TAG_BYTES - 1);
         analysis_add_row(process->analysis, TABLE_LAUNCHES, &launch);
         process->found++;
         process->operations_ns += (double)(event->end_ns - event->start_ns);

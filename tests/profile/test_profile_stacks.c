@@ -73,6 +73,11 @@ TEST(pytorchs_modules_and_loader_are_named) {
     assert_contains(text, "DataLoader");
 }
 
+TEST(stacks_tell_layers_from_steps) {
+    profile_python("", "layers.py");
+    assert_counts(14, 14, 1);
+}
+
 TEST(the_actions_speak_of_the_libraries_that_the_stacks_show) {
     const char *text = profile_python("", "libraries.py generate");
     assert_true(comes_first(ACTION_CACHE) && action(ACTION_CACHE)->is_capture);

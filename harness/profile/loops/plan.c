@@ -33,6 +33,9 @@ static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
             PUSH(sequence->tokens, call->token);
             symbol->value = sequence->tokens.count;
         }
+        const SpoolRecord *stack = stacks_find(&trace->stacks, call->correlation);
+        if (stack && stack->name)
+            PUSH(sequence->stacks, (KnownStack){sequence->symbols.count, stack->name});
         PUSH(sequence->symbols, (Symbol)symbol->value - 1);
         handovers += sequence->symbols.count > 1 && call->thread != latest;
         latest = call->thread;
@@ -68,6 +71,7 @@ static double make_plan(const Trace *trace, long loop_number, StepPlan *plan, bo
     }
     free(sequence.symbols.items);
     free(sequence.tokens.items);
+    free(sequence.stacks.items);
     return tree.bits_a_symbol;
 }
 

@@ -12,9 +12,15 @@ typedef uint32_t Symbol;
 typedef ARRAY(Symbol) Symbols;
 
 typedef struct {
+    size_t position;
+    uint32_t frame;
+} KnownStack;
+
+typedef struct {
     Symbols symbols;
-    ARRAY(Token) tokens; /* of each different symbol */
-    bool has_ends;       /* it starts and stops where the program chose, and not at some moment */
+    ARRAY(Token) tokens;      /* of each different symbol */
+    bool has_ends;            /* it starts and stops where the program chose, and not at some moment */
+    ARRAY(KnownStack) stacks; /* of the few positions that have one, in order */
 } Sequence;
 
 /* Positions in a sequence, from `first` up to `end`. */

@@ -126,6 +126,20 @@ static bool is_burst(const Sequence *sequence, Span body) {
            !has_several_kernels(sequence, (Span){body.end, body.end + span_length(body)});
 }
 
+/* Steps come from one place in the program, whereas each layer is a module or a line of its own. */
+static bool stacks_show_layers(const Sequence *sequence, const Marker *marker) {
+    long votes = 0;
+    const KnownStack *before = NULL;
+    FOR_EACH (stack, sequence->stacks) {
+        if (!marker_ends_at(sequence, marker, stack->position + 1))
+            continue;
+        if (before && stack->position - before->position < 2 * span_length(marker->body))
+            votes += stack->frame == before->frame ? -1 : 1;
+        before = stack;
+    }
+    return votes > 0;
+}
+
 static bool inner_is_step(const Sequence *sequence, const Loop *outer, const Loop *inner) {
     Span body = outer->marker.body, stretch = inner_stretch(sequence, outer, inner);
     Span around = {stretch.end, stretch.first + span_length(body)};
@@ -151,6 +165,7 @@ int step_choose(const Sequence *sequence, const LoopTree *tree) {
         return NO_LOOP;
     const Loop *loops = tree->loops.items;
     while (step + 1 < tree->loops.count && loops[step + 1].parent == (int)step &&
+           !stacks_show_layers(sequence, &loops[step + 1].marker) &&
            inner_is_step(sequence, &loops[step], &loops[step + 1]))
         step++;
     return (int)step;

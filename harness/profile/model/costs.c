@@ -64,9 +64,7 @@ const Costs recorded_costs = {.launch_ns = 3931,
                               .one_stream_measured = true,
                               .recorded = true};
 
-static double field(const Costs *costs, size_t index) {
-    return *(const double *)((const char *)costs + fields[index].offset);
-}
+#define FIELD(costs, index) (*(double *)((char *)(costs) + fields[index].offset))
 
 static long find_case(const Results *results, const char *key) {
     FOR_EACH (row, results->cases)
@@ -128,7 +126,7 @@ Costs costs_of(const Results *results) {
     Costs costs = {.small_trace_ns = NAN};
     if (is_profile(results)) {
         for (size_t i = 0; i < COUNT_OF(fields); i++)
-            *(double *)((char *)&costs + fields[i].offset) = sample_value(results, 0, fields[i].metric);
+            FIELD(&costs, i) = sample_value(results, 0, fields[i].metric);
         costs.one_stream_ns = fmax(costs.one_stream_ns, 0);
         double assumed_ns = sample_value(results, 0, ASSUMED);
         costs.one_stream_measured = isnan(assumed_ns) ? costs.one_stream_ns > 0 : assumed_ns == 0;
@@ -149,14 +147,14 @@ Costs costs_of(const Results *results) {
 
 bool costs_known(const Costs *costs) {
     for (size_t i = 0; i < COUNT_OF(fields); i++)
-        if (!isfinite(field(costs, i)))
+        if (!isfinite(FIELD(costs, i)))
             return false;
     return costs->launch_ns > 0 && costs->round_trip_ns > 0 && costs->empty_node_ns > 0;
 }
 
 void costs_store(const Costs *costs, Results *profile) {
     for (size_t i = 0; i < COUNT_OF(fields); i++)
-        add_sample(profile, 0, fields[i].metric, field(costs, i), "ns");
+        add_sample(profile, 0, fields[i].metric, FIELD(costs, i), "ns");
     if (costs->one_stream_measured || costs->one_stream_ns > 0)
         add_sample(profile, 0, ASSUMED, costs->one_stream_measured ? 0 : costs->one_stream_ns, "ns");
     if (costs->recorded)

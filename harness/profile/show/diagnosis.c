@@ -92,15 +92,6 @@ static const char *likely_duration(Estimate ns) {
     return phrase("%s, in a range of %s to %s", time_phrase(ns.centre), time_phrase(ns.low), time_phrase(ns.high));
 }
 
-static void describe_host_code(Writer *writer, const Prediction *p) {
-    double rest_ns = p->eager_ns.centre - p->host_ns.centre;
-    if (p->host_ns.centre > rest_ns && rest_ns > WORTH_A_TRY * p->graph_ns.centre)
-        add_sentence(writer, "Without the long pauses in host code, a graph would make the rest %sx as fast.",
-                     figure_text(rest_ns / p->graph_ns.centre));
-    if (p->host_ns.high > 0)
-        add_sentence(writer, "With the host code that stays, a step would take %s.", likely_duration(p->replay_ns));
-}
-
 static void describe_untraced(Writer *writer, const Prediction *p) {
     const char *source = facts_get(&writer->results->run, "untraced");
     if (sample(writer, "step_untraced") > 0) {
@@ -142,7 +133,8 @@ static void describe_prediction(Writer *writer, const Prediction *p) {
     if (p->steps_a_graph > 1)
         add_sentence(writer, "That takes %.0f or more steps in each graph, since a graph has a launch too.",
                      p->steps_a_graph);
-    describe_host_code(writer, p);
+    if (p->host_ns.high > 0)
+        add_sentence(writer, "With the host code that stays, a step would take %s.", likely_duration(p->replay_ns));
     describe_untraced(writer, p);
     describe_speedup(writer, p);
     Estimate steps = p->break_even;

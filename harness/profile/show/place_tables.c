@@ -112,20 +112,13 @@ static void add_line(Grid *grid, const char *title, const char *text) {
     grid_text(grid, text);
 }
 
-static void add_stack(Grid *grid, const Results *results, const char *title, const FrameRow *stack) {
-    add_line(grid, title, phrase_of(stack_text(results, stack)));
-}
-
 /* Where the host's own stack is unknown, it lies between those of the two operations. */
 static void add_stacks(Grid *grid, const Results *results, const PauseRow *pause) {
     Site resumed = find_site(results, pause->case_row, SITE_RESUMED, pause - results->pauses.items);
-    if (resumed.pause) {
-        add_stack(grid, results, "at", resumed.pause);
-    } else {
-        add_stack(grid, results, "from",
-                  find_site(results, pause->case_row, SITE_STOPPED, pause - results->pauses.items).call);
-        add_stack(grid, results, "to", resumed.call);
-    }
+    Site stopped = find_site(results, pause->case_row, SITE_STOPPED, pause - results->pauses.items);
+    add_line(grid, resumed.pause ? "at" : "from",
+             phrase_of(stack_text(results, resumed.pause ? resumed.pause : stopped.call)));
+    add_line(grid, "to", resumed.pause ? "" : phrase_of(stack_text(results, resumed.call)));
 }
 
 static void add_pause(Grid *grid, const Results *results, const PauseRow *pause) {

@@ -175,8 +175,8 @@ Grid waits_table(const Results *results, long case_row) {
 
 /* NOLINTNEXTLINE(misc-no-recursion): only MOST_MODULES are shown */
 static void add_modules(Grid *grid, const Groups *groups, const Group *parent, const char *indent) {
-    for (size_t order = 0; order < groups->all.count; order++) {
-        const Group *group = groups->all.items[order];
+    FOR_EACH (pointer, groups->all) {
+        const Group *group = *pointer;
         if (!group->is_shown || group->parent != parent)
             continue;
         grid_row(grid);

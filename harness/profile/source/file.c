@@ -1,7 +1,6 @@
 #include "profile/source/file.h"
 
 #include "common/files.h"
-#include "profile/source/stored_trace.h"
 #include "profile/stored.h"
 #include "store/reader.h"
 #include "trace/foreign.h"

@@ -14,3 +14,7 @@ typedef struct {
 /* It starts zeroed. Close it after a failure too. */
 bool trace_file_open(TraceFile *file, const char *path, Error *error);
 void trace_file_close(TraceFile *file);
+
+/* `stored` was loaded from `path`, and gains any codes that its release lacked. Each of its cases becomes the process
+ * whose id is its row. */
+bool stored_trace_import(const char *path, Results *stored, Import *import);

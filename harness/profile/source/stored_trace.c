@@ -1,6 +1,6 @@
 /* Writes /calls, /launches and /ranges back into spools, and restores what they imply but do not say: which operations
  * were nodes of a graph, where cudaProfilerStop was called, and, for release 1.0.0, the ranges that named the step. */
-#include "profile/source/stored_trace.h"
+#include "profile/source/file.h"
 
 #include "analysis/sites.h"
 #include "profile/stored.h"

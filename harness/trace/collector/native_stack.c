@@ -1,6 +1,7 @@
 #include "trace/collector/native_stack.h"
 
 #include "trace/collector/frames.h"
+#include "trace/collector/python_frames.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -161,7 +162,9 @@ uint32_t native_stack(void) {
     }
     while (stack.count && strncmp(stack.frames[stack.count - 1].file, "libc.so", strlen("libc.so")) == 0)
         stack.count--;
-    if (!stack.count)
+    static bool has_symbols; /* so a library's own threads, which may have none, are no news */
+    has_symbols |= stack.count > 0 || python_is_running();
+    if (!has_symbols)
         frames_note("the code that calls CUDA has no symbols; do not strip it");
     return frames_add(&stack);
 }

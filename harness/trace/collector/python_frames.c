@@ -72,7 +72,7 @@ bool python_load(void) {
 }
 
 bool python_is_running(void) {
-    return !has_ended && py.Py_IsInitialized();
+    return !has_ended && py.Py_IsInitialized && py.Py_IsInitialized();
 }
 
 PythonThread *python_this_thread(void) {
