@@ -4,8 +4,7 @@
 
 #include <sys/param.h>
 
-/* These two only bound the work. Where two parts of a pass meet, a few symbols are unique; and a trial reads them all.
- */
+/* These only bound the work. Where two parts of a pass meet, a few symbols are unique; and a trial reads them all. */
 enum { LONGEST_MARKER = 64, TRIALS_AN_OCTAVE = 4, OCTAVES = 32 };
 
 typedef struct {
@@ -85,6 +84,7 @@ static bool mark_same_loop(const Marker *a, const Marker *b) {
            2 * (end - first) > MIN(span_length(a->extent), span_length(b->extent));
 }
 
+/* The ends of the trace can be worth a pass, and that is no reason to prefer a longer marker. */
 static void offer(Markers *best, Marker marker) {
     Marker *rival = best->count == TRIALS_AN_OCTAVE ? best->items : NULL;
     FOR_EACH (other, *best) {
@@ -96,7 +96,7 @@ static void offer(Markers *best, Marker marker) {
     }
     if (!rival)
         PUSH(*best, marker);
-    else if (marker.promise > rival->promise)
+    else if (marker.promise > rival->promise + (marker.length > rival->length ? span_length(rival->body) : 0))
         *rival = marker;
 }
 
