@@ -25,8 +25,7 @@ extern const char *const step_metrics[SHARE_COUNT], *const trace_metrics[SHARE_C
 #define COUNTING_FACT "counting"
 #define COUNTING_RULES "3"
 
-/* The root's attributes on the collector: that it left out the calls that do not matter; and what it adds to a launch.
- */
+/* The root's attributes on the collector: that it left out calls that do not matter, and what it adds to a launch. */
 #define LEAN_FACT "recorded_calls"
 #define TRACER_COST_FACT "tracer_ns"
 

@@ -1,5 +1,4 @@
-/* All that a profile finds for one process, as one value. The terminal, the page and the JSON only put it into words.
- */
+/* All that a profile finds for a process, as one value. The terminal, the page and the JSON only put it in words. */
 #pragma once
 
 #include "profile/advice/actions.h"

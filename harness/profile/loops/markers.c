@@ -16,9 +16,8 @@ typedef struct {
 
 typedef struct {
     Span window;
-    ARRAY(uint32_t) lengths; /* scratch */
-    Markers
-        by_octave[2 * OCTAVES]; /* of the body's length; single symbols apart, so that the rest cannot crowd them out */
+    ARRAY(uint32_t) lengths;        /* scratch */
+    Markers by_octave[2 * OCTAVES]; /* of the body's length; single symbols apart, lest the rest crowd them out */
 } Search;
 
 static void classes_free(Classes *classes) {

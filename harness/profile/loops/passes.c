@@ -2,13 +2,10 @@
 
 Passes passes_start(const Sequence *sequence, Marker marker, Span window) {
     size_t kinds = sequence->tokens.count, length = span_length(marker.body);
-    Passes passes = {sequence,
-                     marker,
-                     window,
-                     allocate(kinds + 2, sizeof(uint32_t)),
-                     allocate(length, sizeof(uint32_t)),
-                     allocate(kinds, sizeof(size_t)),
-                     {window.first, window.first}};
+    Passes passes = {sequence, marker, window, .span = {window.first, window.first}};
+    passes.firsts = allocate(kinds + 2, sizeof *passes.firsts);
+    passes.places = allocate(length, sizeof *passes.places);
+    passes.seen_until = allocate(kinds, sizeof *passes.seen_until);
     const Symbol *body = sequence->symbols.items + marker.body.first;
     for (size_t i = 0; i < length; i++)
         passes.firsts[body[i] + 2]++;

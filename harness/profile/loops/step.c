@@ -50,6 +50,11 @@ static Pairs count_neighbours(const Sequence *sequence, const Loop *loop) {
     return all;
 }
 
+static bool is_form(const Sequence *sequence, Span body, size_t at, const Pairs *around_one) {
+    return !(token_in(sequence, body, at) & TOKEN_MEETS_HOST) &&
+           find_pair(around_one, pair_in(sequence, body, at - 1, 2));
+}
+
 /* The longest stretch of the outer body that is left to the inner loop, as offsets that may go round. The outer loop's
  * own work shows in neighbours that most of its passes have, and have once. They must not be the inner body's, even
  * with another form of one kernel. */
@@ -62,10 +67,8 @@ static Span inner_stretch(const Sequence *sequence, const Loop *outer, const Loo
         const Pair *pair = find_pair(&all, pair_in(sequence, body, i - 1, 1));
         if (!pair || (double)pair->passes < MOST * (double)MAX(outer->passes, pair->count) ||
             find_pair(&neighbours, *pair) ||
-            (find_pair(&around_one, pair_in(sequence, body, i - 2, 2)) &&
-             find_pair(&neighbours, pair_in(sequence, body, i, 1))) ||
-            (find_pair(&around_one, pair_in(sequence, body, i - 1, 2)) &&
-             find_pair(&neighbours, pair_in(sequence, body, i - 2, 1))))
+            (is_form(sequence, body, i - 1, &around_one) && find_pair(&neighbours, pair_in(sequence, body, i, 1))) ||
+            (is_form(sequence, body, i, &around_one) && find_pair(&neighbours, pair_in(sequence, body, i - 2, 1))))
             continue;
         if (entered && i - entered > span_length(longest))
             longest = (Span){entered, i};
@@ -133,7 +136,7 @@ static bool stacks_show_layers(const Sequence *sequence, const Marker *marker) {
     FOR_EACH (stack, sequence->stacks) {
         if (!marker_ends_at(sequence, marker, stack->position + 1))
             continue;
-        if (before && stack->position - before->position < 2 * span_length(marker->body))
+        if (before && stack->position - before->position == span_length(marker->body))
             votes += stack->frame == before->frame ? -1 : 1;
         before = stack;
     }
@@ -149,10 +152,13 @@ static bool inner_is_step(const Sequence *sequence, const Loop *outer, const Loo
     if (is_burst(sequence, inner->marker.body) || loop_operations(inner) * (double)inner->passes <
                                                       MOST * (is_one_stretch ? filled : 1) * (double)outer->operations)
         return false;
-    unsigned flags = flags_in(sequence, body, around), ending = flags_after_kernels(sequence, body, around);
+    if (!span_length(around) && loop_is_regular(outer) && !loop_is_regular(inner))
+        return false;
+    unsigned flags = flags_in(sequence, body, around),
+             ending = flags_after_kernels(sequence, body, (Span){stretch.first, around.end});
     if (!meetings_in(sequence, inner->marker.body))
-        return is_one_stretch &&
-               (span_length(around) ? ending & TOKEN_DOWNLOADS && !(flags & TOKEN_UPLOADS) : !loop_is_regular(outer));
+        return is_one_stretch && ((ending & TOKEN_DOWNLOADS && !(flags & TOKEN_UPLOADS)) ||
+                                  (!span_length(around) && !loop_is_regular(outer)));
     return !is_one_stretch || ending & TOKEN_MEETS_HOST || !(flags & TOKEN_MEETS_HOST) ||
            passes_end_at_host(sequence, body, stretch, pass_length);
 }

@@ -22,6 +22,7 @@ static void end_run(const Sequence *sequence, Loop *loop, Span run, size_t passe
     loop->operations += operations_in(sequence, run);
 }
 
+/* A marker that only warm-up has leaves the rest of the run as one pass, longer than the whole loop should be. */
 static Loop follow(const Sequence *sequence, Marker marker) {
     Loop loop = {marker, .parent = NO_LOOP};
     AUTO(passes_free) Passes passes = passes_start(sequence, marker, (Span){0, sequence->symbols.count});
@@ -30,7 +31,8 @@ static Loop follow(const Sequence *sequence, Marker marker) {
     while (passes_next(&passes)) {
         loop.passes += passes.belongs;
         loop.passes_alike += span_length(passes.span) == span_length(marker.body);
-        if (passes.belongs && 2 * passes_guess(&passes, NULL) > span_length(passes.span)) {
+        if (passes.belongs && span_length(passes.span) <= marker.count * span_length(marker.body) &&
+            2 * passes_guess(&passes, NULL) > span_length(passes.span)) {
             run = (Span){in_run++ ? run.first : passes.span.first, passes.span.end};
             continue;
         }

@@ -25,8 +25,7 @@ static const double FRAMEWORK_OF_IDLE = 0.2, FRAMEWORK_FACTOR = 3;
 /* The lean collector's range, either way. Most of it is for a host whose speed changes from run to run. */
 static const double LEAN_RANGE = 1.25;
 
-/* The most that any other tracer has been seen to add: to each operation, and to a program without graphs as a whole.
- */
+/* The most that another tracer has been seen to add: to each operation, and to a whole program without graphs. */
 static const double MOST_ADDED_NS = 30000, MOST_SLOWDOWN = 3;
 
 /* A program's launch calls may be this much cheaper than the ones measured, on another core or at another moment. */

@@ -130,8 +130,7 @@ static void add_frame(ChartedStep *step, size_t row, size_t level, const FrameRo
     }
 }
 
-/* The typical step's stacks hold for this one if it has as many operations. Each gets the host's time up to its call.
- */
+/* The typical step's stacks hold for one with as many operations. Each gets the host's time up to its call. */
 static void add_stacks(ChartedStep *step) {
     Step typical = step_of_case(step->results, step->case_row);
     AUTO_FREE Site *sites = step_sites(step->results, step->case_row, typical.count);
