@@ -69,20 +69,13 @@ static void write_events(Process *process, const Piece *piece, int32_t round) {
             continue;
         }
         bool orphan = event->call_start_ns == ABSENT;
-        LaunchRow launch = {row,
-                            row,
-                            round,
-                            round == ABSENT ? ABSENT : position++,
-                            ABSENT,
-                            "",
-                            name,
-                            event->stream,
-                            .thread = orphan ? ABSENT : (int64_t)event->thread,
-                            event->correlation,
-                            event->start_ns,
-                            event->end_ns,
-                            event->call_start_ns,
-                            event->call_end_ns};
+        LaunchRow launch = {row, row, round, round == ABSENT ? ABSENT : position++, ABSENT, "", name, event->stream};
+        launch.thread = orphan ? ABSENT : (int64_t)event->thread;
+        launch.correlation = event->correlation;
+        launch.start_ns = event->start_ns;
+        launch.end_ns = event->end_ns;
+        launch.api_start_ns = event->call_start_ns;
+        launch.api_end_ns = event->call_end_ns;
         strncpy(launch.kind, spool_operation_name(event->kind), TAG_BYTES - 1);
         analysis_add_row(process->analysis, TABLE_LAUNCHES, &launch);
         process->found++;
@@ -337,14 +330,10 @@ static void add_process(Analysis *analysis, Trace *trace, Strings *notes, String
     AUTO(step_plan_free) StepPlan plan = plan_steps(analysis, trace);
     AUTO_FREE int32_t *name_rows = allocate(trace->spool.names.count, sizeof *name_rows);
     AUTO_FREE NameTotal *totals = allocate(trace->spool.names.count, sizeof *totals);
-    Process process = {analysis,
-                       trace,
-                       (int32_t)analysis->results.cases.count,
-                       name_rows,
-                       totals,
-                       .sightings = {analysis, trace, (int32_t)analysis->results.cases.count},
-                       .marks = {trace->spool.rank, analysis->spools},
-                       .sample.seed = {0x330e, 0xabcd, 0x1234}};
+    int32_t case_row = (int32_t)analysis->results.cases.count;
+    Process process = {analysis, trace, case_row, name_rows, totals, .sightings = {analysis, trace, case_row}};
+    process.marks = (StepMarks){trace->spool.rank, analysis->spools};
+    process.sample = (StepSample){.seed = {0x330e, 0xabcd, 0x1234}};
     if (plan.uses_gpu) { /* or its calls must not reach the file */
         /* The first step loads the kernels, unless it is the only one that the user named. */
         bool first_counts = trace->ranges.count && (analysis->warmed_up || trace->ranges.count == 1);

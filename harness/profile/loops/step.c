@@ -112,6 +112,16 @@ static bool passes_end_at_host(const Sequence *sequence, Span body, Span stretch
            TOKEN_MEETS_HOST;
 }
 
+/* A log may reset the sum that it has read. Were that the start of a next pass, a whole pass would always follow it. */
+static bool reads_and_resets(const Sequence *sequence, Span body, Span around) {
+    unsigned flags = flags_in(sequence, body, (Span){around.first, around.end - 1});
+    bool only_reads = sequence->has_ends && flags & TOKEN_DOWNLOADS && !(flags & TOKEN_HAS_KERNEL);
+    size_t due = around.first, count = sequence->symbols.count;
+    for (size_t at = count - span_length(body) + 1; only_reads && at < count && due < around.end; at++)
+        due = token_at(sequence, at) == token_in(sequence, body, due) ? due + 1 : around.first;
+    return only_reads && due == around.end;
+}
+
 static bool has_several_kernels(const Sequence *sequence, Span pass) {
     Token kernel = 0;
     for (size_t i = pass.first; i < MIN(pass.end, sequence->symbols.count); i++) {
@@ -157,8 +167,9 @@ static bool inner_is_step(const Sequence *sequence, const Loop *outer, const Loo
     unsigned flags = flags_in(sequence, body, around),
              ending = flags_after_kernels(sequence, body, (Span){stretch.first, around.end});
     if (!meetings_in(sequence, inner->marker.body))
-        return is_one_stretch && ((ending & TOKEN_DOWNLOADS && !(flags & TOKEN_UPLOADS)) ||
-                                  (!span_length(around) && !loop_is_regular(outer)));
+        return is_one_stretch && !(flags & TOKEN_UPLOADS) &&
+               (ending & TOKEN_DOWNLOADS ||
+                (loop_is_regular(outer) ? reads_and_resets(sequence, body, around) : !span_length(around)));
     return !is_one_stretch || ending & TOKEN_MEETS_HOST || !(flags & TOKEN_MEETS_HOST) ||
            passes_end_at_host(sequence, body, stretch, pass_length);
 }
