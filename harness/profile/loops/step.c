@@ -146,11 +146,11 @@ static bool stacks_show_layers(const Sequence *sequence, const Marker *marker) {
     FOR_EACH (stack, sequence->stacks) {
         if (!marker_ends_at(sequence, marker, stack->position + 1))
             continue;
-        if (before && stack->position - before->position == span_length(marker->body))
+        if (before && stack->position - before->position < 2 * span_length(marker->body))
             votes += stack->frame == before->frame ? -1 : 1;
         before = stack;
     }
-    return votes > 0;
+    return votes > 1; /* the set-up alone may give one */
 }
 
 static bool inner_is_step(const Sequence *sequence, const Loop *outer, const Loop *inner) {
