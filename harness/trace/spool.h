@@ -31,7 +31,7 @@ enum { SPOOL_MARGIN_NS = 500000000 };
 #define SPOOL_ROUND_PREFIX "launchtax round "
 #define SPOOL_ROUND_FORMAT SPOOL_ROUND_PREFIX "%zu %zu"
 
-enum { SPOOL_VERSION = 1, SPOOL_MAX_TEXT = 65535, SPOOL_MAX_NAMES = 100000 };
+enum { SPOOL_VERSION = 2, SPOOL_MAX_TEXT = 65535, SPOOL_MAX_NAMES = 100000 };
 
 typedef enum {
     SPOOL_HEADER = 1, /* first. name: SPOOL_VERSION, id: CUPTI's version */
@@ -58,12 +58,27 @@ typedef enum {
                   */
     SPOOL_STACK, /* of the call `correlation`. name: its innermost frame or 0, place: likewise of the pause before the
                     call, id: the nanoseconds that both took */
+    SPOOL_ARGUMENTS, /* of the call `correlation`. name: their number, place: the words of 8 bytes that they fill. The
+                        text is those words, a SpoolArgument for each argument, and for each word a byte: 1 for an
+                        address on a GPU */
 } SpoolKind;
 
 /* A module is PyTorch's. Its file is its name within the module around it, and its function is its class. */
 typedef enum { SPOOL_USERS_FRAME, SPOOL_LIBRARYS_FRAME, SPOOL_MODULE, SPOOL_FRAME_KINDS } SpoolFrameKind;
 
 enum { SPOOL_MAX_FRAMES = 50000, SPOOL_MAX_STACKS = 100000 };
+
+/* Where an argument lies among those of its launch. A copy has where to and where from, and a fill where to and what.
+ */
+typedef struct {
+    uint16_t offset, size;
+} SpoolArgument;
+
+enum { SPOOL_MAX_ARGUMENTS = 1024, SPOOL_MAX_ARGUMENT_BYTES = 32768 };
+
+static inline size_t spool_argument_bytes(size_t count, size_t words) {
+    return words * (sizeof(uint64_t) + 1) + count * sizeof(SpoolArgument);
+}
 
 /* The `name` of a SPOOL_RANGE_BEGIN. An operator is a framework's, and never names a step. */
 enum { SPOOL_PROGRAMS_RANGE, SPOOL_OPERATOR };
@@ -76,6 +91,7 @@ typedef struct {
     uint32_t place;
     uint64_t id;
     uint64_t start_ns, end_ns;
+    uint64_t size; /* of an operation: a kernel's threads, or the bytes of a copy or fill; 0 if unknown */
 } SpoolRecord;
 
 /* Whether it ran on the GPU. */

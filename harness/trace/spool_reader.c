@@ -65,6 +65,7 @@ bool spool_reader_next(SpoolReader *reader, SpoolRecord *record, Error *error) {
     case SPOOL_UNTRACED:
     case SPOOL_FRAME:
     case SPOOL_STACK:
+    case SPOOL_ARGUMENTS:
         return true;
     case SPOOL_LEAN:
         reader->lean = true;

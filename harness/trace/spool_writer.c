@@ -27,10 +27,14 @@ bool spool_open(SpoolWriter *writer, const char *folder, uint32_t cupti_version)
 }
 
 void spool_write(SpoolWriter *writer, SpoolRecord record, const char *text) {
+    record.text_bytes = text ? (uint16_t)strnlen(text, SPOOL_MAX_TEXT) : 0;
+    spool_write_bytes(writer, record, text);
+}
+
+void spool_write_bytes(SpoolWriter *writer, SpoolRecord record, const void *text) {
     if (!writer->file || ferror(writer->file))
         return;
-    record.text_bytes = text ? (uint16_t)strnlen(text, SPOOL_MAX_TEXT) : 0;
-    if (record.kind >= SPOOL_NAME && record.kind <= SPOOL_RANGE_END) {
+    if ((record.kind >= SPOOL_NAME && record.kind <= SPOOL_RANGE_END) || record.kind == SPOOL_ARGUMENTS) {
         if (writer->full || (record.start_ns && record.start_ns < writer->keep_from_ns))
             return;
         writer->bytes += sizeof record + record.text_bytes;

@@ -16,6 +16,7 @@ typedef struct {
 bool spool_open(SpoolWriter *writer, const char *folder, uint32_t cupti_version);
 uint32_t spool_name(SpoolWriter *writer, const char *text); /* its number; writes it the first time */
 void spool_write(SpoolWriter *writer, SpoolRecord record, const char *text);
+void spool_write_bytes(SpoolWriter *writer, SpoolRecord record, const void *text); /* of its text_bytes */
 void spool_close(SpoolWriter *writer, uint64_t dropped);
 
 bool spool_request_read(SpoolRequest *request); /* false outside `launchtax profile` */

@@ -69,7 +69,9 @@ static uint32_t add_frame(uint32_t caller, const StackFrame *frame) {
     tsearch(known, &tree, compare_frames); /* short of memory, it is only written again next time */
     char text[2 * FRAME_TEXT_BYTES];
     snprintf(text, sizeof text, "%s\n%s", frame->file, frame->function);
-    records_add_quietly((SpoolRecord){SPOOL_FRAME, .name = frame->kind, .place = frame->line, .id = caller}, text);
+    records_add_bytes(
+        (SpoolRecord){SPOOL_FRAME, (uint16_t)strlen(text), .name = frame->kind, .place = frame->line, .id = caller},
+        text);
     return count;
 }
 

@@ -3,6 +3,7 @@
 #include "trace/collector/looks.h"
 
 #include "trace/calls.h"
+#include "trace/collector/arguments.h"
 #include "trace/collector/frames.h"
 #include "trace/collector/native_stack.h"
 #include "trace/collector/python_stack.h"
@@ -19,8 +20,9 @@
 enum { QUIET_CALLS = 32, MOST_FRUITLESS = 3 };
 
 /* A later look comes when the calls have grown by the first factor. It has at most this part of those since the last
- * one, and three for each of its different stacks is enough, if that makes so many. */
-enum { GROWTH = 3, LOOK_PART = 10, PASSES = 3, ENOUGH_CALLS = 256, MOST_WAITS = 24 };
+ * one. Four for each of its different stacks is enough, if that makes so many and has taken so long: a step may have
+ * many launches from one line. */
+enum { GROWTH = 2, LOOK_PART = 10, PASSES = 4, ENOUGH_CALLS = 256, ENOUGH_NS = 10000000, MOST_WAITS = 24 };
 
 /* All looks together take this part of the program's time so far, or else the least. */
 enum { TIME_PART = 16, LEAST_BUDGET_NS = 10000000 };
@@ -32,7 +34,7 @@ typedef enum { SEE_NOTHING, SEE_WAITS, SEE_ALL } Sight;
 
 typedef struct {
     uint64_t allowed, calls, waits, stacks, quiet;
-    uint64_t waits_left;
+    uint64_t spent_before_ns, waits_left;
     bool found_new;
 } Look;
 
@@ -96,7 +98,7 @@ static bool can_afford(void) {
 static void start_look(uint64_t allowed) {
     if (!subscriber || sight == SEE_ALL || !can_afford())
         return;
-    look = (Look){allowed};
+    look = (Look){allowed, .spent_before_ns = spent_ns};
     number++;
     set_sight(SEE_ALL);
 }
@@ -162,7 +164,8 @@ static void go_on(void) {
     if (!can_afford() || (sight == SEE_WAITS && --look.waits_left == 0)) {
         set_sight(SEE_NOTHING);
     } else if (sight == SEE_ALL && look.quiet >= QUIET_CALLS &&
-               look.calls >= MIN(look.allowed, MAX(ENOUGH_CALLS, PASSES * look.stacks))) {
+               (look.calls >= look.allowed || (look.calls >= MAX(ENOUGH_CALLS, PASSES * look.stacks) &&
+                                               spent_ns - look.spent_before_ns >= ENOUGH_NS))) {
         look.waits_left = MIN(1 + look.allowed * look.waits / look.calls, MOST_WAITS);
         set_sight(SEE_WAITS);
     }
@@ -177,12 +180,18 @@ static void take_stack(const CUpti_CallbackData *call) {
         python_rest();
     count_call(frame, spool_call_waits(call->functionName));
     cost_ns += monotonic_now_ns() - start_ns;
-    records_add_quietly(
+    records_add_bytes(
         (SpoolRecord){SPOOL_STACK, .name = frame, .correlation = call->correlationId, .place = pause, .id = cost_ns},
         NULL);
     spent_ns += cost_ns;
     stacks++;
     go_on();
+}
+
+static void take_arguments(const CUpti_CallbackData *call) {
+    uint64_t start_ns = monotonic_now_ns();
+    arguments_take(call);
+    spent_ns += monotonic_now_ns() - start_ns;
 }
 
 void looks_call(const CUpti_CallbackData *call) {
@@ -195,14 +204,19 @@ void looks_call(const CUpti_CallbackData *call) {
     drives_gpu |= !call_polls(kind) && kind != CALL_ALLOCATE;
     if (!drives_gpu) /* such as a loader's thread that pins memory, which has no part in the pauses */
         return;
+    int programs_errno = errno;
     if (call->callbackSite == CUPTI_API_EXIT) {
+        if (sight == SEE_ALL && call->correlationId == last_correlation && take_lock()) {
+            take_arguments(call);
+            pthread_mutex_unlock(&lock);
+        }
+        errno = programs_errno;
         python_pause_begin();
         return;
     }
     bool repeats = call->correlationId == last_correlation || (is_polling && call_polls(kind));
     last_correlation = call->correlationId;
     is_polling = call_polls(kind);
-    int programs_errno = errno;
     if (!repeats && sight_needed(call->functionName) != SEE_NOTHING && take_lock()) {
         if (sight != SEE_NOTHING)
             take_stack(call);

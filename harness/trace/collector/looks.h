@@ -1,5 +1,5 @@
-/* Takes the stacks of a profiled program's calls, in a few short stretches that are called looks. Between them CUPTI
- * makes no callback for a call, so they cost the program nothing there. looks.c says when they come. */
+/* Takes the stacks and arguments of a profiled program's calls, in a few short stretches that are called looks. Between
+ * them CUPTI makes no callback for a call, so they cost the program nothing there. looks.c says when they come. */
 #pragma once
 
 #include "trace/collector/library.h"

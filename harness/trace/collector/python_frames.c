@@ -3,9 +3,11 @@
 #include "trace/collector/loaded_objects.h"
 
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/types.h>
 #include <unistd.h>
 
@@ -176,10 +178,34 @@ static const char *after(const char *text, const char *part) {
     return found ? found + strlen(part) : NULL;
 }
 
+/* Those that the advice has rules for. They are libraries even in a checkout, as after `pip install -e`. */
+static const char *path_in_checkout(Object *frame, const char *file) {
+    static const char *const packages[] = {"/torch/",        "/transformers/", "/lightning/", "/pytorch_lightning/",
+                                           "/torchmetrics/", "/jax/",          "/cupy/",      "/triton/"};
+    for (size_t i = 0; i < sizeof packages / sizeof packages[0]; i++) {
+        const char *inside = NULL;
+        for (const char *found = file; (found = strstr(found, packages[i])); found++)
+            inside = found + 1;
+        OWNED globals = inside ? attribute(frame, "f_globals") : NULL;
+        Object *module = globals ? py.PyDict_GetItemString(globals, "__name__") : NULL;
+        size_t length = strlen(packages[i]) - 2;
+        if (inside &&
+            (!module || (strncmp(text_of(module), inside, length) == 0 && strcspn(text_of(module), ".") == length)))
+            return inside;
+    }
+    return NULL;
+}
+
 /* Its path within the library; or NULL for a file of the user's. */
-static const char *library_path(const char *file) {
+static const char *library_path(Object *frame, const char *file) {
     const char *inside = after(file, "/site-packages/");
     inside = inside ? inside : after(file, "/dist-packages/");
+    inside = inside ? inside : path_in_checkout(frame, file);
+    const char *compiled = getenv("TORCHINDUCTOR_CACHE_DIR"); /* which PyTorch makes absolute, under the GIL too */
+    size_t length = compiled ? strlen(compiled) : 0;
+    if (length && strncmp(file, compiled, length) == 0 && file[length] == '/' &&
+        fnmatch("*/[a-z0-9][a-z0-9]/c*.py", file + length, 0) == 0)
+        return file + length + 1;
     if (inside)
         return inside;
     if ((inside = after(file, "/lib/python3")) || (inside = after(file, "/lib64/python3")) ||
@@ -199,7 +225,8 @@ static void push_frame(Object *frame, Stack *stack, InnerModule *inner) {
     OWNED file = attribute(code, "co_filename");
     OWNED qualified = attribute(code, "co_qualname"); /* from 3.11 on */
     OWNED plain = qualified ? NULL : attribute(code, "co_name");
-    const char *path = text_of(file), *library = library_path(path), *function = text_of(qualified ? qualified : plain);
+    const char *path = text_of(file), *library = library_path(frame, path),
+               *function = text_of(qualified ? qualified : plain);
     int line = py.PyFrame_GetLineNumber(frame);
     if (!strstr(path, "torch/nn/modules/module.py") || !strstr(function, "_call_impl"))
         stack_push(stack, library ? SPOOL_LIBRARYS_FRAME : SPOOL_USERS_FRAME, library ? library : users_path(path),

@@ -48,9 +48,14 @@ static void write_operation(SpoolRecord record) {
 }
 
 /* The records of all operations have these fields. */
-#define WRITE_OPERATION(kind, name, record)                                                                  \
-    write_operation(event_of(kind, name, (record)->correlationId, (record)->streamId, (record)->graphNodeId, \
-                             (record)->start, (record)->end))
+#define WRITE_OPERATION(kind, name, record, size)                                                                 \
+    write_operation((SpoolRecord){kind, 0, spool_name(&spool, name), (record)->correlationId, (record)->streamId, \
+                                  (record)->graphNodeId, (record)->start, (record)->end, size})
+
+static uint64_t threads_of(const KernelRecord *kernel) {
+    return (uint64_t)kernel->gridX * (uint64_t)kernel->gridY * (uint64_t)kernel->gridZ *
+           (uint64_t)(kernel->blockX * kernel->blockY * kernel->blockZ);
+}
 
 static const char *copy_name(const CopyRecord *copy) {
     return spool_copy_name(copy->copyKind, copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
@@ -108,14 +113,16 @@ static void write_activity(const CUpti_Activity *activity) {
     if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
         const KernelRecord *kernel = (const KernelRecord *)activity;
         devices |= 1ULL << kernel->deviceId % 64;
-        WRITE_OPERATION(SPOOL_KERNEL, kernel->name ? kernel->name : "unknown kernel", kernel);
+        WRITE_OPERATION(SPOOL_KERNEL, kernel->name ? kernel->name : "unknown kernel", kernel, threads_of(kernel));
     } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
         const CopyRecord *copy = (const CopyRecord *)activity;
-        WRITE_OPERATION(SPOOL_COPY, copy_name(copy), copy);
+        WRITE_OPERATION(SPOOL_COPY, copy_name(copy), copy, copy->bytes);
     } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
-        WRITE_OPERATION(SPOOL_COPY, SPOOL_PEER_COPY, (const CUpti_ActivityMemcpyPtoP4 *)activity);
+        const CUpti_ActivityMemcpyPtoP4 *copy = (const CUpti_ActivityMemcpyPtoP4 *)activity;
+        WRITE_OPERATION(SPOOL_COPY, SPOOL_PEER_COPY, copy, copy->bytes);
     } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
-        WRITE_OPERATION(SPOOL_FILL, "fill", (const CUpti_ActivityMemset4 *)activity);
+        const CUpti_ActivityMemset4 *fill = (const CUpti_ActivityMemset4 *)activity;
+        WRITE_OPERATION(SPOOL_FILL, "fill", fill, fill->bytes);
     } else if (activity->kind == CUPTI_ACTIVITY_KIND_RUNTIME || activity->kind == CUPTI_ACTIVITY_KIND_DRIVER) {
         write_call((const CUpti_ActivityAPI *)activity);
     } else if (activity->kind == CUPTI_ACTIVITY_KIND_MARKER) {
@@ -207,9 +214,9 @@ void records_add(SpoolRecord record, const char *text) {
     pthread_mutex_unlock(&lock);
 }
 
-void records_add_quietly(SpoolRecord record, const char *text) {
+void records_add_bytes(SpoolRecord record, const void *text) {
     pthread_mutex_lock(&lock);
-    spool_write(&spool, record, text);
+    spool_write_bytes(&spool, record, text);
     pthread_mutex_unlock(&lock);
 }
 

@@ -14,7 +14,7 @@ CUptiResult records_register(void); /* our buffers with CUPTI */
 void records_close(void);
 
 void records_add(SpoolRecord record, const char *text);
-void records_add_quietly(SpoolRecord record, const char *text);             /* it reaches the disk with the next save */
+void records_add_bytes(SpoolRecord record, const void *text); /* which reach the disk with the next save */
 void records_add_call(const char *name, uint32_t correlation, uint64_t ns); /* of this thread, and of no length */
 void records_name_launch(uint32_t correlation, const char *kernel);         /* truly; see kernel_aliases.h */
 

@@ -1,0 +1,18 @@
+import cupy
+from stopwatch import report, steps
+
+stream = cupy.cuda.Stream(non_blocking=True).use()
+u = cupy.sin(cupy.linspace(0, 300, 4096))
+
+
+def step() -> None:
+    u[1:-1] += 0.1 * (u[2:] - 2 * u[1:-1] + u[:-2]) - 0.001 * u[1:-1] ** 3
+
+
+kept = []
+for i in steps(2000):
+    step()
+    stream.synchronize()
+    if i % 200 == 0:
+        kept.append(u.copy())
+report(cupy.stack(kept)[:, 5:25])
