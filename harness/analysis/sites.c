@@ -1,6 +1,6 @@
 #include "analysis/sites.h"
 
-static const FrameRow *frame_at(const Results *results, int32_t row) {
+const FrameRow *frame_at(const Results *results, int32_t row) {
     return row >= 0 && (size_t)row < results->frames.count ? &results->frames.items[row] : NULL;
 }
 

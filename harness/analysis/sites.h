@@ -26,6 +26,7 @@ Site *step_sites(const Results *results, long case_row, size_t rows); /* one for
 /* Whether this row of a typical step is the first operation of its call. */
 bool starts_launch(const TypicalRow *rows, size_t row);
 
+const FrameRow *frame_at(const Results *results, int32_t row); /* NULL unless it is one of /frames */
 const FrameRow *caller_of(const Results *results, const FrameRow *frame);
 const FrameRow *innermost(const Results *results, const FrameRow *stack, const char *kind);
 

@@ -69,6 +69,33 @@ static void keep_untraced(const Results *origin, Analysis *analysis) {
     }
 }
 
+static bool needs_arguments(const HazardRow *row) {
+    HazardSign sign = sign_of_row(row);
+    return sign != SIGN_FORMS && sign != SIGN_SEQUENCE && sign != SIGN_THREADS;
+}
+
+/* A profile keeps neither arguments nor sizes, so what they showed is kept instead. What changed between the steps
+ * of one loop changes in those of any other, but more may. Frames have the same rows in both. */
+static void keep_hazards(const Results *origin, Results *results) {
+    __typeof__(results->hazards) found = results->hazards;
+    memset(&results->hazards, 0, sizeof results->hazards);
+    for (long i = 0; i < (long)results->cases.count; i++) {
+        bool is_same = origin->cases.count == results->cases.count && sample_value(origin, i, SIZED_STEPS) > 0 &&
+                       has_same_step(origin, results, i);
+        FOR_EACH (row, origin->hazards)
+            if (row->case_row == i && origin->cases.count == results->cases.count && (is_same || needs_arguments(row)))
+                push_hazard(results, *row);
+        FOR_EACH (row, found)
+            if (row->case_row == i && !is_same)
+                push_hazard(results, *row);
+        if (is_same) {
+            add_sample(results, i, COMPARED_STEPS, sample_value(origin, i, COMPARED_STEPS), "");
+            add_sample(results, i, SIZED_STEPS, sample_value(origin, i, SIZED_STEPS), "");
+        }
+    }
+    results_free(&(Results){.hazards = found});
+}
+
 static void add_costs(const Source *source, Analysis *analysis) {
     Costs stored = costs_of(&source->file.origin);
     if (*facts_get(&source->file.origin.machine, "gpu_vendor")) /* the costs of any file are NVIDIA's */
@@ -115,6 +142,7 @@ static bool analyse(const Source *source, Analysis *analysis, Error *error) {
         analysis_add_untraced(analysis, settings->untraced_ns);
     else
         keep_untraced(&source->file.origin, analysis);
+    keep_hazards(&source->file.origin, &analysis->results);
     add_costs(source, analysis);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "profile/process_case.h"
 
 #include "analysis/summary.h"
+#include "profile/hazards/changes.h"
 #include "profile/loops/steady.h"
 #include "profile/model/prediction.h"
 #include "profile/model/untraced.h"
@@ -37,6 +38,7 @@ typedef struct {
     TypicalRows scratch;
     Attribution attribution;
     Sightings sightings;
+    Changes changes;
     StepSample sample;
     SteadySteps steady;
     StepTerms terms; /* summed over the steps that are timed */
@@ -139,6 +141,8 @@ static void take_piece(const Piece *piece, void *context) {
     Process *process = context;
     bool counts = piece->is_step && process->all_steps++ >= process->warm_up && process->steps < INT32_MAX;
     bool has_stacks = sightings_add(&process->sightings, piece, counts);
+    if (piece->is_step)
+        changes_add(&process->changes, piece, counts);
     if (counts)
         take_step(process, piece, has_stacks);
     if (has_stacks) {
@@ -334,6 +338,7 @@ static void add_process(Analysis *analysis, Trace *trace, Strings *notes, String
     Process process = {analysis, trace, case_row, name_rows, totals, .sightings = {analysis, trace, case_row}};
     process.marks = (StepMarks){trace->spool.rank, analysis->spools};
     process.sample = (StepSample){.seed = {0x330e, 0xabcd, 0x1234}};
+    process.changes = (Changes){trace};
     if (plan.uses_gpu) { /* or its calls must not reach the file */
         /* The first step loads the kernels, unless it is the only one that the user named. */
         bool first_counts = trace->ranges.count && (analysis->warmed_up || trace->ranges.count == 1);
@@ -341,7 +346,11 @@ static void add_process(Analysis *analysis, Trace *trace, Strings *notes, String
         attribution_start(&process.attribution, analysis, trace, process.case_row, notes);
         add_case(&process, &plan, steps_walk(trace, &plan, take_piece, &process));
         attribution_store(&process.attribution, process.sample.steps.count > 0, notes);
+        size_t first_frame = analysis->results.frames.count;
         sightings_store(&process.sightings);
+        if (process.sample.steps.count)
+            changes_store(&process.changes, &analysis->results,
+                          first_frame < analysis->results.frames.count ? (int32_t)first_frame : ABSENT);
         attribution_free(&process.attribution);
         analysis_time_untraced_part(analysis, trace);
         if (analysis->loop_number)
@@ -354,6 +363,7 @@ static void add_process(Analysis *analysis, Trace *trace, Strings *notes, String
     list_trace_notes(&process, notes);
     list_step_notes(&process, &plan, step_notes);
     sightings_free(&process.sightings);
+    changes_free(&process.changes);
     sample_free(&process.sample);
     free(process.steady.times_ns.items);
     tdestroy(process.streams, free);

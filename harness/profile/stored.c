@@ -64,6 +64,32 @@ void withhold_verdict(Results *results, long case_row, Reason reason) {
         text_replace(&results->cases.items[case_row].reason, text_copy(reasons[reason].words));
 }
 
+const SignName hazard_signs[SIGN_COUNT] = {[SIGN_REAL] = {"real", HAZARD_VALUE},
+                                           [SIGN_WHOLE] = {"whole", HAZARD_VALUE},
+                                           [SIGN_SIZES] = {"sizes", HAZARD_SHAPE},
+                                           [SIGN_GROWS] = {"grows", HAZARD_SHAPE},
+                                           [SIGN_SIZES_FROM_DATA] = {"sizes-from-data", HAZARD_SHAPE},
+                                           [SIGN_FORMS] = {"forms", HAZARD_SHAPE},
+                                           [SIGN_WALKS] = {"walks", HAZARD_ADDRESS},
+                                           [SIGN_FRESH] = {"fresh", HAZARD_ADDRESS},
+                                           [SIGN_ALTERNATES] = {"alternates", HAZARD_ADDRESS},
+                                           [SIGN_UPLOAD] = {"upload", HAZARD_ADDRESS},
+                                           [SIGN_SEQUENCE] = {"sequence", HAZARD_SEQUENCE},
+                                           [SIGN_THREADS] = {"threads", HAZARD_THREADS}};
+
+HazardSign sign_of_row(const HazardRow *row) {
+    HazardSign sign = 0;
+    while (sign < SIGN_COUNT && !text_equal(row->sign, hazard_signs[sign].id))
+        sign++;
+    return sign;
+}
+
+void push_hazard(Results *results, HazardRow row) {
+    row.sign = text_copy(row.sign);
+    row.operation = text_copy(row.operation);
+    PUSH(results->hazards, row);
+}
+
 void mark_analysis_note(Results *results, size_t row) {
     AUTO_FREE char *rows = text_format("%s[%zu]", facts_get(&results->run, ANALYSIS_NOTES_FACT), row);
     facts_set(&results->run, ANALYSIS_NOTES_FACT, rows);

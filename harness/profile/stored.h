@@ -23,7 +23,7 @@ extern const char *const step_metrics[SHARE_COUNT], *const trace_metrics[SHARE_C
 
 /* The root's attribute that numbers the rules for steps and waits. Raise it whenever they would count differently. */
 #define COUNTING_FACT "counting"
-#define COUNTING_RULES "3"
+#define COUNTING_RULES "4"
 
 /* The root's attributes on the collector: that it left out calls that do not matter, and what it adds to a launch. */
 #define LEAN_FACT "recorded_calls"
@@ -65,6 +65,41 @@ extern const ReasonName reasons[REASON_COUNT];
 
 void withhold_verdict(Results *results, long case_row, Reason reason); /* the first reason stays */
 Reason stored_reason(const Results *results, long case_row);
+
+/* What a graph would freeze, or share. */
+typedef enum { HAZARD_VALUE, HAZARD_SHAPE, HAZARD_ADDRESS, HAZARD_SEQUENCE, HAZARD_THREADS, HAZARD_KINDS } HazardKind;
+
+/* How a hazard showed, and what the figures of its row in /hazards are. */
+typedef enum {
+    SIGN_REAL,            /* an argument changes: `first`, `second` and `last` are three of its values */
+    SIGN_WHOLE,           /* likewise */
+    SIGN_SIZES,           /* `count` shapes, of which `first` and `second` are two sizes of the operation */
+    SIGN_GROWS,           /* likewise, and they rise from step to step */
+    SIGN_SIZES_FROM_DATA, /* likewise, and they follow a read */
+    SIGN_FORMS,           /* `count` sets of kernels, in a trace that has no sizes */
+    SIGN_WALKS,           /* an address moves by `first` bytes a step */
+    SIGN_FRESH,           /* it was new in each of `count` steps */
+    SIGN_ALTERNATES,      /* it changes in some other way, as under an allocator */
+    SIGN_UPLOAD,          /* the source of an upload changes */
+    SIGN_SEQUENCE,        /* `count` of `first` steps have other kernels, at no fixed interval */
+    SIGN_THREADS,         /* `count` of them run the step */
+    SIGN_COUNT
+} HazardSign;
+
+typedef struct {
+    const char *id;
+    HazardKind kind;
+} SignName;
+
+extern const SignName hazard_signs[SIGN_COUNT];
+
+HazardSign sign_of_row(const HazardRow *row); /* SIGN_COUNT if it is none of these */
+
+void push_hazard(Results *results, HazardRow row); /* with copies of its texts */
+
+/* The samples with the numbers of steps whose arguments were compared, and whose sizes were. Without one, none were. */
+#define COMPARED_STEPS "compared_steps"
+#define SIZED_STEPS "sized_steps"
 
 /* A note on this analysis, and not on its trace, is dropped by the next one. add_analysis_note takes the text. */
 void add_analysis_note(Results *results, char *text);

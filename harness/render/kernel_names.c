@@ -97,8 +97,12 @@ static void keep_last_arguments(char *text) {
         memmove(stpcpy(first + 1, "..."), inner_end + 1, strlen(inner_end + 1) + 1);
 }
 
+char *demangled_name(const char *name) {
+    return text_starts(name, "_Z") ? demangle(name) : NULL;
+}
+
 static char *plain_name(const char *name, bool is_whole) {
-    char *text = text_starts(name, "_Z") ? demangle(name) : NULL;
+    char *text = demangled_name(name);
     bool is_signature = text || is_demangled(name);
     text = text ? text : text_copy(name);
     if (is_signature) {

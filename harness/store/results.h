@@ -129,6 +129,16 @@ typedef struct {
     int64_t cost_ns;
 } SiteRow;
 
+/* Something that changes between a profile's steps; profile/stored.h has the signs, and what their figures mean. */
+typedef struct {
+    int32_t case_row, process;
+    char *sign, *operation;
+    int32_t argument;          /* from 1, or 0 */
+    int32_t frame, read_frame; /* of the operation, and of a read of a result before it; or ABSENT */
+    int64_t count;
+    double first, second, last;
+} HazardRow;
+
 typedef struct {
     char *name, *value;
 } Fact;
@@ -151,6 +161,7 @@ typedef struct {
     ARRAY(PauseRow) pauses;
     ARRAY(FrameRow) frames;
     ARRAY(SiteRow) sites;
+    ARRAY(HazardRow) hazards;
     ARRAY(RangeRow) ranges;
     bool has_ranges;         /* its file has that table, which runs and the profiles of release 1.0.0 lack */
     bool first_columns_only; /* read from a file that has only the columns of release 1.0.0 */
@@ -160,7 +171,7 @@ void results_free(Results *results);
 
 void facts_set(Facts *facts, const char *name, const char *value);
 void facts_set_date(Facts *facts, const char *name, time_t when); /* in UTC, as ISO 8601 has it */
-const char *facts_get(const Facts *facts, const char *name); /* "" if it is not there */
+const char *facts_get(const Facts *facts, const char *name);      /* "" if it is not there */
 void facts_free(Facts *facts);
 
 /* "driver: 550 -> 580" for each fact that differs. One that only one side has counts if `unset_counts`. */

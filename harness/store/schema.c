@@ -47,6 +47,10 @@ const Table schema[TABLE_COUNT] = {
               COLUMN(FrameRow, file), COLUMN(FrameRow, line), COLUMN(FrameRow, function)),
     [TABLE_SITES] = TABLE(sites, SiteRow, CASE_AND_PROCESS(SiteRow), COLUMN(SiteRow, kind), COLUMN(SiteRow, item),
                           COLUMN(SiteRow, frame), COLUMN(SiteRow, pause_frame), COLUMN(SiteRow, cost_ns)),
+    [TABLE_HAZARDS] =
+        TABLE(hazards, HazardRow, CASE_AND_PROCESS(HazardRow), COLUMN(HazardRow, sign), COLUMN(HazardRow, operation),
+              COLUMN(HazardRow, argument), COLUMN(HazardRow, frame), COLUMN(HazardRow, read_frame),
+              COLUMN(HazardRow, count), COLUMN(HazardRow, first), COLUMN(HazardRow, second), COLUMN(HazardRow, last)),
     [TABLE_ROUNDS] = TABLE(rounds, RoundRow, CASE_AND_PROCESS(RoundRow), COLUMN(RoundRow, round),
                            COLUMN(RoundRow, host_ns), COLUMN(RoundRow, total_ns)),
     [TABLE_LAUNCHES] =

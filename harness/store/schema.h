@@ -15,10 +15,11 @@ typedef enum {
     TABLE_SAMPLES,
     TABLE_SUMMARY,
     TABLE_TYPICAL, /* only a profile has it */
-    TABLE_PLACES,  /* this and the next three are left out where they have no rows */
+    TABLE_PLACES,  /* this and the next four are left out where they have no rows */
     TABLE_PAUSES,
     TABLE_FRAMES,
     TABLE_SITES,
+    TABLE_HAZARDS,
     TABLE_ROUNDS, /* this and the rest are large */
     TABLE_LAUNCHES,
     TABLE_CALLS,
@@ -72,8 +73,7 @@ Rows table_rows(const Table *table, const Results *results);
 void table_set_rows(const Table *table, Results *results, Rows rows);
 
 static inline bool table_needs_rows(const Table *table) {
-    return table == &schema[TABLE_PLACES] || table == &schema[TABLE_PAUSES] || table == &schema[TABLE_FRAMES] ||
-           table == &schema[TABLE_SITES];
+    return table >= &schema[TABLE_PLACES] && table <= &schema[TABLE_HAZARDS];
 }
 
 static inline bool table_is_absent(const Table *table, const Results *results) {

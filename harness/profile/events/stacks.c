@@ -5,6 +5,7 @@
 #include "render/kernel_names.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 /* No stack takes longer. */
 static const uint64_t MOST_COST_NS = UINT64_C(1) << 38;
@@ -13,7 +14,7 @@ static uint32_t known_frame(const Stacks *stacks, uint64_t number) {
     return number <= stacks->frames.count ? (uint32_t)number : 0;
 }
 
-void stacks_take(Stacks *stacks, const SpoolRecord *record, const char *text) {
+void stacks_take(Stacks *stacks, const SpoolRecord *record, const char *text, FILE *spool) {
     SpoolRecord checked = *record;
     if (record->kind == SPOOL_FRAME && stacks->frames.count < SPOOL_MAX_FRAMES) {
         checked.id = known_frame(stacks, record->id);
@@ -25,6 +26,10 @@ void stacks_take(Stacks *stacks, const SpoolRecord *record, const char *text) {
         checked.place = known_frame(stacks, record->place);
         checked.id = MIN(record->id, MOST_COST_NS);
         PUSH(stacks->calls, checked);
+    } else if (record->kind == SPOOL_ARGUMENTS && stacks->arguments.count < SPOOL_MAX_STACKS &&
+               record->text_bytes == spool_argument_bytes(record->name, record->place)) {
+        checked.id = (uint64_t)ftell(spool) - record->text_bytes;
+        PUSH(stacks->arguments, checked);
     }
 }
 
@@ -32,12 +37,32 @@ ORDER_BY(compare_calls, SpoolRecord, correlation)
 
 void stacks_sort(Stacks *stacks) {
     SORT(stacks->calls, compare_calls);
+    SORT(stacks->arguments, compare_calls);
+}
+
+static const SpoolRecord *find_in(const SpoolRecord *records, size_t count, uint32_t correlation) {
+    return count ? bsearch(&(SpoolRecord){.correlation = correlation}, records, count, sizeof *records, compare_calls)
+                 : NULL;
 }
 
 const SpoolRecord *stacks_find(const Stacks *stacks, uint32_t correlation) {
-    return stacks->calls.count ? bsearch(&(SpoolRecord){.correlation = correlation}, stacks->calls.items,
-                                         stacks->calls.count, sizeof(SpoolRecord), compare_calls)
-                               : NULL;
+    return find_in(stacks->calls.items, stacks->calls.count, correlation);
+}
+
+bool stacks_read_arguments(const Stacks *stacks, FILE *spool, uint32_t correlation, Arguments *arguments) {
+    const SpoolRecord *record = find_in(stacks->arguments.items, stacks->arguments.count, correlation);
+    if (!record)
+        return false;
+    uint64_t *values = allocate(record->text_bytes, 1);
+    const SpoolArgument *list = (const SpoolArgument *)(values + record->place);
+    *arguments = (Arguments){values, list, (const uint8_t *)(list + record->name), record->place, record->name};
+    bool is_sound = pread(fileno(spool), values, record->text_bytes, (off_t)record->id) == record->text_bytes;
+    for (size_t i = 0; i < arguments->count; i++)
+        is_sound =
+            is_sound && list[i].size && (size_t)list[i].offset + list[i].size <= arguments->words * sizeof *values;
+    if (!is_sound)
+        free(values);
+    return is_sound;
 }
 
 uint32_t stacks_past_stub(const Stacks *stacks, uint32_t frame, const char *kernel) {
@@ -51,6 +76,7 @@ void stacks_free(Stacks *stacks) {
         free(frame->text);
     free(stacks->frames.items);
     free(stacks->calls.items);
+    free(stacks->arguments.items);
 }
 
 void stacks_store_frames(const Stacks *stacks, Results *results, int32_t case_row) {

@@ -62,7 +62,7 @@ static void survey_record(Survey *survey, const SpoolRecord *record, Error *erro
     Trace *trace = survey->trace;
     trace->in_conditionals += is_in_conditional(record);
     trace->has_ranges |= record->kind == SPOOL_RANGE_BEGIN;
-    stacks_take(&trace->stacks, record, trace->spool.text);
+    stacks_take(&trace->stacks, record, trace->spool.text, trace->spool.file);
     if (is_event(record)) {
         TraceBlock *block = LAST(trace->blocks);
         block->first_correlation = MIN(block->first_correlation, record->correlation);

@@ -34,6 +34,7 @@ typedef struct {
     Token token;     /* on a call that launches or waits. Else 0 */
     uint32_t name, correlation, thread, stream;
     int64_t start_ns, end_ns, call_start_ns, call_end_ns;
+    uint64_t size;       /* as in a SpoolRecord */
     int64_t pause_ns;    /* set by timeline_measure */
     int64_t cuda_ns;     /* likewise: its part of SHARE_CUDA */
     int64_t wait_number; /* from 1, among all calls for which spool_call_waits holds; else 0 */

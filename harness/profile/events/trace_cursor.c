@@ -231,6 +231,7 @@ bool cursor_next(TraceCursor *cursor, Events *events) {
             Event operation = timed_event(cursor->trace, &record);
             operation.in_graph = record.id != 0 || /* not every tracer numbers the nodes */
                                  cursor->trace->facts.items[head.name].call == CALL_GRAPH_LAUNCH;
+            operation.size = record.size;
             operation.stream = record.place;
             operation.thread = call.thread;
             operation.call_start_ns = call.call_start_ns;

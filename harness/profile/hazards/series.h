@@ -1,0 +1,39 @@
+/* Follows each launch of the step through the steps that have stacks: its line, and what it was given each time. */
+#pragma once
+
+#include "profile/loops/steps.h"
+
+/* The same call or operation in every step: the nth of its name. */
+typedef struct {
+    uint32_t name, nth;
+} Slot;
+
+/* Gives the events of a step their slots. Start it with `counts` for each of the spool's names. */
+void slots_number(const Piece *piece, uint32_t *counts, Slot *slots);
+
+typedef struct {
+    int64_t step;
+    Arguments arguments;
+} Sample;
+
+typedef struct {
+    Slot slot;
+    uint32_t frame;  /* the spool's. Another line in the same slot has a series of its own */
+    size_t position; /* in its step */
+    bool is_kernel;
+    ARRAY(Sample) samples; /* in order, and all of one layout */
+} Series;
+
+/* Starts zeroed. */
+typedef struct {
+    void *known, *frames; /* sets of Series: of all, and of the latest in each slot */
+    ARRAY(Series *) all;
+} SeriesSet;
+
+void series_add(SeriesSet *set, const Trace *trace, const Piece *piece, const Slot *slots, int64_t step);
+uint32_t series_frame(const SeriesSet *set, Slot slot); /* or 0 */
+void series_sort(SeriesSet *set);                       /* by position */
+void series_free(SeriesSet *set);
+
+/* What a number moves by in most steps, if that is not 0 and chance would not give it; or else 0. */
+double steady_stride(const Series *series, const double *numbers);

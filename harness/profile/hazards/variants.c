@@ -1,0 +1,173 @@
+#include "profile/hazards/variants.h"
+
+#include <search.h>
+#include <sys/param.h>
+
+/* These bound the memory. */
+enum { MOST_VARIANTS = 100000, MOST_KEPT = 200, MOST_ITEMS = 1000000 };
+
+/* Fewer steps that differ are events, such as a checkpoint, and no branch. */
+enum { LEAST_ODD_STEPS = 3 };
+
+ORDER_BY(compare_hashes, Variant, hash)
+
+static int compare_items(const void *a, const void *b) {
+    const Item *x = a, *y = b;
+    return x->slot.name != y->slot.name ? ORDER(x->slot.name, y->slot.name) : ORDER(x->size, y->size);
+}
+
+static int compare_fully(const void *a, const void *b) {
+    return compare_items(a, b) ? compare_items(a, b) : ORDER(((const Item *)a)->position, ((const Item *)b)->position);
+}
+
+static bool is_item(const Trace *trace, const Event *event) {
+    return event->own && event->kind != SPOOL_CALL && !trace->facts.items[event->name].downloads;
+}
+
+static void keep_items(Variants *variants, Variant *variant, const Trace *trace, const Piece *piece,
+                       const Slot *slots) {
+    Slot read = {0}, wait = {0};
+    bool has_kernel = false, has_download = false;
+    for (size_t i = 0; i < piece->count; i++) {
+        const Event *event = &piece->events[i];
+        has_kernel |= event->kind == SPOOL_KERNEL;
+        has_download |= has_kernel && event->own && event->token & TOKEN_DOWNLOADS;
+        wait = event->own && event->drains ? slots[i] : event->own && event->is_read ? slots[i] : wait;
+        if (has_download && (event->drains || event->is_read)) {
+            read = wait;
+            has_download = false;
+        }
+        if (is_item(trace, event))
+            PUSH(variant->items, (Item){slots[i], read, event->size, i});
+    }
+    SORT(variant->items, compare_fully);
+    variants->items += variant->items.count;
+    PUSH(variants->kept, variant);
+}
+
+/* SplitMix64's finaliser, so that a sum of these tells sets apart. */
+static uint64_t mixed(uint64_t bits) {
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+void variants_add(Variants *variants, const Trace *trace, const Piece *piece, const Slot *slots) {
+    Variant wanted = {0};
+    uint64_t sum = 0;
+    for (const Event *event = piece->events; event < piece->events + piece->count; event++) {
+        wanted.hash += is_item(trace, event) ? mixed(mixed(event->name + 1) + event->size) : 0;
+        sum += is_item(trace, event) ? event->size : 0;
+    }
+    variants->rises += variants->steps && sum > variants->last_sum;
+    variants->falls += variants->steps && sum < variants->last_sum;
+    variants->last_sum = sum;
+    variants->steps++;
+    if (variants->count == MOST_VARIANTS)
+        return;
+    Variant *variant = set_add(&variants->known, &wanted, sizeof wanted, compare_hashes);
+    int64_t gap = variants->steps - variant->last_step;
+    if (!variant->steps++) {
+        variants->count++;
+        if (variants->kept.count < MOST_KEPT && variants->items < MOST_ITEMS)
+            keep_items(variants, variant, trace, piece, slots);
+    } else if (!variant->least_gap || gap <= variant->least_gap) {
+        variant->least_gaps = gap == variant->least_gap ? variant->least_gaps + 1 : 1;
+        variant->least_gap = gap;
+    }
+    variant->last_step = variants->steps;
+}
+
+/* It comes every so many steps, as a log does, which a program can keep apart from its graph. */
+static bool is_regular(const Variant *variant) {
+    return variant->least_gap > 1 && (double)variant->least_gaps > MOST * (double)(variant->steps - 1);
+}
+
+/* How a variant differs from the usual one. */
+typedef struct {
+    const Item *resized, *was; /* its first operation that has another size there, and that one; or NULL */
+    const Item *first;         /* of those that only one of the two has */
+} Difference;
+
+static const Item *earlier(const Item *a, const Item *b) {
+    return !a || (b && b->position < a->position) ? b : a;
+}
+
+static Difference difference_of(const Variant *usual, const Variant *other) {
+    Difference difference = {0};
+    const Item *x = usual->items.items, *y = other->items.items, *missing = NULL, *extra = NULL;
+    for (size_t i = 0, j = 0; i < usual->items.count || j < other->items.count;) {
+        int order = i == usual->items.count ? 1 : j == other->items.count ? -1 : compare_items(&x[i], &y[j]);
+        missing = order < 0 ? &x[i] : missing;
+        extra = order > 0 ? &y[j] : extra;
+        difference.first = earlier(difference.first, order < 0 ? missing : order > 0 ? extra : NULL);
+        if (missing && extra && missing->slot.name == extra->slot.name && earlier(difference.resized, extra) == extra) {
+            difference.resized = extra;
+            difference.was = missing;
+        }
+        i += order <= 0;
+        j += order >= 0;
+    }
+    return difference;
+}
+
+static Found found_at(HazardSign sign, const SeriesSet *set, const Item *item, const Item *fallback, int64_t count) {
+    uint32_t frame = series_frame(set, item->slot);
+    return (Found){sign, item->slot.name, frame ? frame : series_frame(set, fallback->slot),
+                   series_frame(set, item->read), .count = count};
+}
+
+/* What the variants other than the usual one add up to. */
+typedef struct {
+    Difference shape;
+    const Item *branch;
+    int64_t odd_steps, branch_steps, other_variants;
+    bool only_forms_change;
+} Survey;
+
+static Survey survey_variants(const Variants *variants, const Variant *usual) {
+    Survey survey = {0};
+    FOR_EACH (pointer, variants->kept) {
+        const Variant *other = *pointer;
+        Difference difference = difference_of(usual, other);
+        survey.other_variants += other != usual && !difference.resized;
+        if (difference.resized && earlier(survey.shape.resized, difference.resized) == difference.resized)
+            survey.shape = difference;
+        if (difference.resized || !difference.first || is_regular(other))
+            continue;
+        survey.odd_steps += other->steps;
+        survey.only_forms_change |= other->items.count == usual->items.count && !variants->last_sum;
+        survey.branch = other->steps > survey.branch_steps ? difference.first : survey.branch;
+        survey.branch_steps = MAX(survey.branch_steps, other->steps);
+    }
+    return survey;
+}
+
+/* A library picks its kernels by the shapes, so where those change, other kernels are no further news. In a trace
+ * without sizes, that is all that shows of them. */
+void variants_judge(const Variants *variants, const SeriesSet *set, Founds *founds) {
+    const Variant *usual = NULL;
+    FOR_EACH (variant, variants->kept)
+        usual = !usual || (*variant)->steps > usual->steps ? *variant : usual;
+    Survey survey = usual ? survey_variants(variants, usual) : (Survey){0};
+    const Item *resized = survey.shape.resized;
+    if (resized) {
+        bool grows = variants->rises > 1 && (double)variants->falls < (1 - MOST) * (double)variants->rises;
+        HazardSign sign = grows ? SIGN_GROWS : resized->read.nth ? SIGN_SIZES_FROM_DATA : SIGN_SIZES;
+        PUSH(*founds, found_at(sign, set, resized, survey.shape.was, (int64_t)variants->count - survey.other_variants));
+        LAST(*founds)->examples[0] = (double)survey.shape.was->size;
+        LAST(*founds)->examples[1] = (double)resized->size;
+    } else if (survey.branch && survey.odd_steps >= LEAST_ODD_STEPS) {
+        PUSH(*founds, survey.only_forms_change
+                          ? found_at(SIGN_FORMS, set, survey.branch, survey.branch, (int64_t)variants->count)
+                          : found_at(SIGN_SEQUENCE, set, survey.branch, survey.branch, survey.odd_steps));
+        LAST(*founds)->examples[0] = (double)variants->steps;
+    }
+}
+
+void variants_free(Variants *variants) {
+    FOR_EACH (variant, variants->kept)
+        free((*variant)->items.items);
+    free((void *)variants->kept.items);
+    tdestroy(variants->known, free);
+}

@@ -1,0 +1,32 @@
+/* Sorts all steps into variants by their operations and the sizes of those, and tells from that whether shapes change,
+ * or the kernels themselves. Order does not count, since threads may change it; nor do downloads, which stay outside a
+ * graph. */
+#pragma once
+
+#include "profile/hazards/found.h"
+
+typedef struct {
+    Slot slot, read; /* the second is the latest wait for a result since the step's first kernel, or zeroed */
+    uint64_t size;
+    size_t position;
+} Item;
+
+typedef struct {
+    uint64_t hash;
+    int64_t steps, last_step;
+    int64_t least_gap, least_gaps; /* between two of its steps; and how often it was just that */
+    ARRAY(Item) items;             /* of its first step, by name and size; or none, past a limit */
+} Variant;
+
+/* Starts zeroed. */
+typedef struct {
+    void *known;
+    ARRAY(Variant *) kept; /* those that have items */
+    size_t count, items;
+    int64_t steps, rises, falls; /* the last two of the sum of the sizes, from step to step */
+    uint64_t last_sum;
+} Variants;
+
+void variants_add(Variants *variants, const Trace *trace, const Piece *piece, const Slot *slots);
+void variants_judge(const Variants *variants, const SeriesSet *set, Founds *founds);
+void variants_free(Variants *variants);
