@@ -43,10 +43,22 @@ $(BUILD)/awkward-steps: $(call objects,tests/outside/awkward_steps.cu)
 
 test-programs: $(BUILD)/generate-trace $(if $(HAS_CUPTI),$(call for_gpu,$(PREDICTED) $(BUILD)/awkward-steps))
 
-.PHONY: prediction fuzz
+.PHONY: prediction hazard-programs hazards fuzz
 prediction: all $(if $(HAS_CUPTI),$(PREDICTED))
 	$(if $(HAS_CUPTI),,$(error this needs a CUDA toolkit with CUPTI))
 	$(Q)tools/prediction/validate $(BUILD) $(ARGS)
+
+# These are built as their users would build them, with none of the project's flags.
+$(BUILD)/hazards/%: tools/hazards/%.cu
+	$(call say,NVCC,$<)
+	@mkdir -p $(@D)
+	$(Q)"$(NVCC)" -O2 -o $@ $<
+
+hazard-programs: $(patsubst tools/%.cu,$(BUILD)/%,$(wildcard tools/hazards/*.cu))
+
+hazards: all $(if $(HAS_CUPTI),hazard-programs)
+	$(if $(HAS_CUPTI),,$(error this needs a CUDA toolkit with CUPTI))
+	$(Q)tools/hazards/validate $(BUILD) $(ARGS)
 
 # libFuzzer comes with clang, so the fuzzer has its own copy of the objects.
 FUZZ := $(BUILD)/fuzz
