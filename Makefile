@@ -7,6 +7,7 @@
 # make overhead    measures what the harness and the collector add to bare baselines
 # make scale       times export and compare on files of 1 and 10 million launches, and profile --from on 1 GB
 # make prediction  holds what `launchtax profile` predicts against real graphs
+# make advice      follows each remedy of `launchtax profile` on a program, and checks what comes of it
 # make hazards     holds the hazards that `launchtax profile` finds against programs with planted ones
 # make fleet-rates measures the false alarms and the power of the rule for a fleet's outliers
 # make fuzz        fuzzes the readers of spools, result files, benchmarks' JSON and other tracers' files

@@ -43,7 +43,7 @@ $(BUILD)/awkward-steps: $(call objects,tests/outside/awkward_steps.cu)
 
 test-programs: $(BUILD)/generate-trace $(if $(HAS_CUPTI),$(call for_gpu,$(PREDICTED) $(BUILD)/awkward-steps))
 
-.PHONY: prediction hazard-programs hazards fuzz
+.PHONY: prediction hazard-programs hazards advice-programs advice fuzz
 prediction: all $(if $(HAS_CUPTI),$(PREDICTED))
 	$(if $(HAS_CUPTI),,$(error this needs a CUDA toolkit with CUPTI))
 	$(Q)tools/prediction/validate $(BUILD) $(ARGS)
@@ -59,6 +59,17 @@ hazard-programs: $(patsubst tools/%.cu,$(BUILD)/%,$(wildcard tools/hazards/*.cu)
 hazards: all $(if $(HAS_CUPTI),hazard-programs)
 	$(if $(HAS_CUPTI),,$(error this needs a CUDA toolkit with CUPTI))
 	$(Q)tools/hazards/validate $(BUILD) $(ARGS)
+
+$(BUILD)/advice/%: examples/advice/%.cu examples/advice/stopwatch.cuh
+	$(call say,NVCC,$<)
+	@mkdir -p $(@D)
+	$(Q)"$(NVCC)" -O2 -std=c++17 -o $@ $<
+
+advice-programs: $(patsubst examples/%.cu,$(BUILD)/%,$(wildcard examples/advice/*/*.cu))
+
+advice: all $(if $(HAS_CUPTI),advice-programs)
+	$(if $(HAS_CUPTI),,$(error this needs a CUDA toolkit with CUPTI))
+	$(Q)examples/advice/prove $(BUILD) $(ARGS)
 
 # libFuzzer comes with clang, so the fuzzer has its own copy of the objects.
 FUZZ := $(BUILD)/fuzz

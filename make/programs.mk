@@ -5,7 +5,7 @@ sources_in = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 buildable = $(if $(NVCC),$(filter-out %/without_cuda.c,$(1)),$(filter-out %_gpu.c,$(1)))
 
 COMMON := $(call sources_in,harness/common)
-COMMAND := $(call sources_in,$(addprefix harness/,cli run store analysis render report report/topics compare export profile profile/* fleet)) \
+COMMAND := $(call sources_in,$(addprefix harness/,cli run store analysis render report report/topics compare export profile profile/* profile/*/* fleet)) \
 	$(call sources_in,harness/trace)
 LIBRARY := $(call buildable,$(call sources_in,harness/worker)) harness/trace/spool_writer.c
 WORKLOADS := $(call buildable,$(call sources_in,bench bench/*))

@@ -8,7 +8,9 @@ from torch import nn
 
 def mlp(depth: int = 8) -> Any:
     torch.manual_seed(0)
-    return nn.Sequential(*(layer for _ in range(depth) for layer in (nn.LayerNorm(64), nn.Linear(64, 64), nn.Tanh()))).cuda()
+    return nn.Sequential(
+        *(layer for _ in range(depth) for layer in (nn.LayerNorm(64), nn.Linear(64, 64), nn.Tanh()))
+    ).cuda()
 
 
 def llama() -> Any:
@@ -16,6 +18,11 @@ def llama() -> Any:
 
     torch.manual_seed(0)
     config = LlamaConfig(
-        vocab_size=500, hidden_size=128, intermediate_size=256, num_hidden_layers=2, num_attention_heads=4, eos_token_id=None
+        vocab_size=500,
+        hidden_size=128,
+        intermediate_size=256,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        eos_token_id=None,
     )
     return LlamaForCausalLM(config).cuda()

@@ -4,6 +4,7 @@ import fcntl
 import itertools
 import json
 import os
+import threading
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -11,20 +12,22 @@ from typing import Any
 WARM_UP = 6  # steps, in which a program may compile or capture
 
 _turn = os.open(os.environ.get("GPU_TURN", __file__), os.O_RDONLY)  # programs that run side by side take turns
+_threads = threading.Lock()
 _count = itertools.count()
 _marks: dict[str, float] = {}
 
 
 def tick() -> None:
     """Call it as each step starts."""
-    step = next(_count)
-    if step == 0:
-        _marks["first"] = time.perf_counter()
-    if step == WARM_UP:
-        _marks["warm"] = time.perf_counter()
-        fcntl.flock(_turn, fcntl.LOCK_EX)
-    if step == 2 * WARM_UP:
-        _marks["timed"] = time.perf_counter()
+    with _threads:
+        step = next(_count)
+        if step == 0:
+            _marks["first"] = time.perf_counter()
+        if step == WARM_UP:
+            _marks["warm"] = time.perf_counter()
+            fcntl.flock(_turn, fcntl.LOCK_EX)
+        if step == 2 * WARM_UP:
+            _marks["timed"] = time.perf_counter()
 
 
 def steps(count: int) -> Iterator[int]:

@@ -46,12 +46,6 @@ const FrameRow *library_frame(const Results *results, const FrameRow *stack) {
     return stack && text_equal(stack->kind, LIBRARYS_FRAME) ? stack : NULL;
 }
 
-const FrameRow *frame_within(const Results *results, const FrameRow *stack, const char *part) {
-    while (stack && !(text_equal(stack->kind, LIBRARYS_FRAME) && strstr(stack->file, part)))
-        stack = caller_of(results, stack);
-    return stack;
-}
-
 char *frame_text(const FrameRow *frame) {
     if (!frame)
         return text_copy("");

@@ -33,9 +33,6 @@ const FrameRow *innermost(const Results *results, const FrameRow *stack, const c
 /* The innermost frame, if that is a library's. */
 const FrameRow *library_frame(const Results *results, const FrameRow *stack);
 
-/* The innermost frame of a library whose file's path has this part. */
-const FrameRow *frame_within(const Results *results, const FrameRow *stack, const char *part);
-
 /* The caller frees these, which are empty for NULL. */
 char *frame_text(const FrameRow *frame);                         /* "train.py:12 (step)", or "solve (heat)" */
 char *stack_text(const Results *results, const FrameRow *stack); /* the user's frame > the library's */

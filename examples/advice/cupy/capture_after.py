@@ -1,4 +1,5 @@
 import cupy
+import numpy
 from stopwatch import report, steps
 
 stream = cupy.cuda.Stream(non_blocking=True).use()
@@ -25,4 +26,4 @@ for i in steps(2000):
     stream.synchronize()
     if i % 200 == 0:
         kept.append(u.copy())
-report(cupy.stack(kept)[:, 5:25])
+report(numpy.array([state.get()[5:25] for state in kept]))

@@ -1,17 +1,9 @@
-import jax
-import jax.numpy as jnp
-import numpy as np
+import cupy
 from stopwatch import report, steps
 
-
-@jax.jit
-def energy(signal: jax.Array) -> jax.Array:
-    return jnp.sum(jnp.sin(signal) ** 2)
-
-
-samples = np.linspace(0, 50, 512, dtype=np.float32)
-energies = []
-for i in steps(30):
-    signal = samples[: 400 + i]
-    energies.append(float(energy(signal)))
-report(np.array(energies))
+x = cupy.linspace(-1, 1, 4096)
+for i in steps(60):
+    cupy.ElementwiseKernel("", "float64 x", f"x += 0.01 * sin(x + {0.1 * i})")(x)
+    x -= x.mean()
+    cupy.cuda.Device().synchronize()
+report(x)

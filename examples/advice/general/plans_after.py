@@ -4,10 +4,10 @@ from torch.nn.functional import pad
 
 torch.manual_seed(0)
 layer = torch.nn.Conv2d(32, 32, 3).cuda().requires_grad_(False)
-image = torch.rand(1, 32, 64, 128, device="cuda")
+image = torch.rand(1, 32, 64, 256, device="cuda")
 total = torch.zeros(32, device="cuda")
-for i in steps(30):
+for i in steps(190):
     width = 64 + i
-    total += layer(pad(image[..., :width], (0, 128 - width)))[..., : width - 2].mean((0, 2, 3))
+    total += layer(pad(image[..., :width], (0, 256 - width)))[..., : width - 2].mean((0, 2, 3))
     torch.cuda.synchronize()
 report(total)

@@ -9,7 +9,9 @@ class Regressor(lightning.LightningModule):
     def __init__(self) -> None:
         super().__init__()
         self.model = mlp(depth=16)
-        self.model.compile(mode="reduce-overhead")
+
+    def on_train_start(self) -> None:
+        torch.cuda.make_graphed_callables(self.model, (torch.zeros(32, 64, device="cuda"),))
 
     def training_step(self, batch: torch.Tensor, _: int) -> torch.Tensor:
         tick()
@@ -21,7 +23,7 @@ class Regressor(lightning.LightningModule):
 
 
 regressor = Regressor()
-batches = torch.randn(200, 2, 32, 64, device="cuda").unbind()
+batches = torch.randn(400, 2, 32, 64, device="cuda").unbind()
 trainer = lightning.Trainer(
     max_epochs=1,
     devices=1,

@@ -20,7 +20,7 @@ class Regressor(lightning.LightningModule):
 
 
 regressor = Regressor()
-batches = torch.randn(200, 2, 32, 64, device="cuda").unbind()
+batches = torch.randn(400, 2, 32, 64, device="cuda").unbind()
 trainer = lightning.Trainer(
     max_epochs=1,
     devices=1,

@@ -13,7 +13,7 @@ class Regressor(lightning.LightningModule):
     def training_step(self, batch: torch.Tensor, _: int) -> torch.Tensor:
         tick()
         loss: torch.Tensor = (self.model(batch[0]) - batch[1]).square().mean()
-        self.log_dict({"loss": loss, "target": batch[1, 0, 0]}, prog_bar=True)
+        self.log_dict(dict(zip("abcdef", batch[1, 0]), loss=loss), prog_bar=True)
         return loss
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
@@ -21,7 +21,7 @@ class Regressor(lightning.LightningModule):
 
 
 regressor = Regressor()
-batches = torch.randn(200, 2, 32, 64, device="cuda").unbind()
+batches = torch.randn(400, 2, 32, 64, device="cuda").unbind()
 trainer = lightning.Trainer(
     max_epochs=1,
     devices=1,

@@ -1,5 +1,5 @@
 /* The actions against host code that leaves the GPU idle, in every step or in some. */
-#include "profile/advice/action_rules.h"
+#include "profile/advice/adviser.h"
 
 #include <math.h>
 
@@ -21,19 +21,11 @@ typedef struct {
     Cause cause;
     const char *place; /* NULL if only the name of what follows marks it */
     const char *name;  /* of what follows the first */
+    bool in_library;   /* host code that the user cannot shorten */
     double count, ns;
 } Stall;
 
 typedef ARRAY(Stall) Stalls;
-
-static bool is_compiling(const Adviser *adviser, const FrameRow *stack) {
-    static const char *const files[] = {"torch/_dynamo/convert_frame", "triton/compiler/", "triton/runtime/autotuner",
-                                        "jax/_src/compiler", "cupy/cuda/compiler"};
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (frame_within(adviser->results, stack, files[i]))
-            return true;
-    return false;
-}
 
 /* The kernel of cuDNN's that starts with this name, or NULL. A new plan may first clear its workspace with a fill. */
 static const char *cudnn_kernel(const Adviser *adviser, int32_t name) {
@@ -55,26 +47,16 @@ static bool is_planning(const Adviser *adviser, const Pause *pause) {
            (pause->site.pause ? pause->site.pause == pause->site.call : !pause->at_edge);
 }
 
-/* PyTorch's own machinery is nothing that its user could shorten, and a capture does away with it. */
-static bool is_pytorchs_own(const Adviser *adviser, const FrameRow *stack) {
-    static const char *const folders[] = {"torch/autograd/", "torch/optim/", "torch/_inductor/", "torch/_dynamo/"};
-    const FrameRow *frame = library_frame(adviser->results, stack);
-    for (size_t i = 0; frame && i < COUNT_OF(folders); i++)
-        if (text_starts(frame->file, folders[i]))
-            return true;
-    return false;
-}
-
 static Cause cause_of(const Adviser *adviser, const Pause *pause, double long_ns) {
     bool uploads = spool_is_upload(adviser->results->names.items[pause->name]);
-    if (frame_within(adviser->results, pause->site.pause, "torch/utils/data/"))
+    if (owner_of_stack(adviser, LOADER_FILES, pause->site.pause))
         return CAUSE_LOADER;
     if (pause->each_ns < LISTED_PAUSE_NS && !(pause->at_edge && pause->each_ns > long_ns))
         return CAUSE_NONE;
-    return is_compiling(adviser, pause->site.pause)             ? CAUSE_COMPILER
-           : is_planning(adviser, pause)                        ? CAUSE_PLANNING
-           : is_pytorchs_own(adviser, pause->site.pause)        ? CAUSE_NONE
-           : pause->at_edge && uploads && pause->before_kernels ? CAUSE_INPUT
+    return owner_of_stack(adviser, COMPILER_FILES, pause->site.pause) ? CAUSE_COMPILER
+           : is_planning(adviser, pause)                              ? CAUSE_PLANNING
+           : owner_of_frame(adviser, MACHINERY_FILES, library_frame(adviser->results, pause->site.pause)) ? CAUSE_NONE
+           : pause->at_edge && uploads && pause->before_kernels                                           ? CAUSE_INPUT
                                                                 : CAUSE_HOST_CODE;
 }
 
@@ -105,12 +87,25 @@ static bool is_same_stall(const Stall *a, const Stall *b) {
     return text_equal(a_name, b_name);
 }
 
+/* The host was seen in a library that also makes the calls, or else went from one of a library's calls to another
+ * within one line of the user's. A library that the user's line calls for other work is the user's to call less. */
+static bool is_between_librarys_calls(const Adviser *adviser, const Pause *pause) {
+    const Results *results = adviser->results;
+    const FrameRow *call = pause->site.call, *before = pause->site.pause ? pause->site.pause : pause->before;
+    if (adviser->library_graphs && !pause->site.pause) /* it may as well have been in that library's loop */
+        return true;
+    return library_frame(results, call) && library_frame(results, before) && call->line > 0 &&
+           innermost(results, call, USERS_FRAME) == innermost(results, before, USERS_FRAME) &&
+           !owner_of_frame(adviser, THIN_FILES, library_frame(results, call));
+}
+
 static void add_pause(Adviser *adviser, Stalls *stalls, const Pause *pause, Cause cause) {
     if (cause == CAUSE_NONE || stalls->count == MOST_GROUPS)
         return;
     Stall stall = {cause, place_of_pause(adviser, pause, cause),
                    cause == CAUSE_PLANNING ? cudnn_kernel(adviser, pause->name)
-                                           : adviser->results->names.items[pause->name]};
+                                           : adviser->results->names.items[pause->name],
+                   (cause == CAUSE_HOST_CODE || cause == CAUSE_INPUT) && is_between_librarys_calls(adviser, pause)};
     size_t at = 0;
     while (at < stalls->count && !is_same_stall(&stalls->items[at], &stall))
         at++;
@@ -191,38 +186,15 @@ static void add_further_pauses(Adviser *adviser, Stalls *stalls, double long_ns)
 }
 
 static const struct {
-    ActionId id;
-    const char *title, *when, *remedy;
-} words[] = {
-    [CAUSE_HOST_CODE] =
-        {ACTION_HOST_CODE, "Shorten the host code that the GPU waits for",
-         "while the host runs code that launches nothing",
-         "Take that work out of the loop, or do it after the launches and before the wait, while the GPU is busy."},
-    [CAUSE_LOADER] =
-        {ACTION_FEED, "Feed the GPU faster", "while the host waits for the DataLoader's next batch",
-         "If the data fit on the GPU, move them there once and take each batch by indexing. Otherwise raise "
-         "num_workers, and have the Dataset return whole batches."},
-    [CAUSE_INPUT] =
-        {ACTION_FEED, "Feed the GPU faster", "in host code, just before the step's input is uploaded",
-         "Prepare the next input in another thread or process while this step runs, or keep the data on the GPU."},
-    [CAUSE_PLANNING] = {ACTION_CUDNN_PLANS, "Stop cuDNN from making a new plan for each new shape",
-                        "just before cuDNN's kernel starts. cuDNN takes that long for a shape that is new to it",
-                        "Keep the plan for each shape, or pad the inputs to a few fixed shapes."},
-    [CAUSE_COMPILER] = {
-        ACTION_RECOMPILING, "Stop compiling within the loop", "while the host is in a compiler",
-        "Keep shapes and constant arguments the same from step to step, and compile outside the loop."}};
-
-static const char *pytorchs_remedy(const Stall *stall) {
-    if (stall->cause == CAUSE_COMPILER)
-        return "Keep shapes and Python arguments the same, or pass dynamic=True. TORCH_LOGS=recompiles says what "
-               "changes.";
-    if (stall->cause != CAUSE_PLANNING)
-        return words[stall->cause].remedy;
-    return strstr(stall->name, "sdpa")
-               ? "Call torch.backends.cuda.enable_cudnn_sdp(False) at the start, so that another kernel does the "
-                 "attention. Or keep the length the same from step to step."
-               : "Pad the inputs to a few fixed shapes. If they must vary, set torch.backends.cudnn.benchmark = False.";
-}
+    Topic topic;
+    const char *when;
+} causes[] = {
+    [CAUSE_HOST_CODE] = {TOPIC_HOST_CODE, "while the host runs code that launches nothing"},
+    [CAUSE_LOADER] = {TOPIC_LOADER, "while the host waits for its loader's next batch"},
+    [CAUSE_INPUT] = {TOPIC_FEED, "in host code, just before the step's input is uploaded"},
+    [CAUSE_PLANNING] = {TOPIC_PLANS,
+                        "just before cuDNN's kernel starts. cuDNN takes that long for a shape that is new to it"},
+    [CAUSE_COMPILER] = {TOPIC_COMPILING, "while the host is in a compiler"}};
 
 static void advise_on_stall(Adviser *adviser, const Stall *stall) {
     Cause cause = stall->cause;
@@ -230,13 +202,17 @@ static void advise_on_stall(Adviser *adviser, const Stall *stall) {
                          : stall->count > 0 && stall->count < 0.9
                              ? phrase(", from pauses of %s in some steps,", time_phrase(stall->ns / stall->count))
                              : "";
-    adviser->actions.feeding_ns += words[cause].id == ACTION_FEED ? stall->ns : 0;
-    advise(adviser,
-           (Action){words[cause].id, .ns = stall->ns, .is_bound = cause != CAUSE_PLANNING && cause != CAUSE_COMPILER},
-           words[cause].title,
-           where_at(stall->place ? stall->place : phrase("before %s", phrase_of(adviser->name_form(stall->name)))),
-           phrase("In the mean step the GPU is idle for %s%s %s.", time_phrase(stall->ns), pauses, words[cause].when),
-           adviser->framework == PYTORCH ? pytorchs_remedy(stall) : words[cause].remedy);
+    Where where =
+        where_at(stall->place ? stall->place : phrase("before %s", phrase_of(adviser->name_form(stall->name))));
+    const char *evidence =
+        phrase("In the mean step the GPU is idle for %s%s %s.", time_phrase(stall->ns), pauses, causes[cause].when);
+    Advice advice = advice_on(adviser, TOPIC_ATTENTION, where, evidence);
+    if (cause != CAUSE_PLANNING || !advice.remedy || !strstr(stall->name, "sdpa"))
+        advice = advice_on(adviser, causes[cause].topic, where, evidence);
+    adviser->actions.feeding_ns += cause == CAUSE_LOADER || cause == CAUSE_INPUT ? stall->ns : 0;
+    if (!stall->in_library)
+        advise(adviser,
+               (Action){advice, .ns = stall->ns, .is_bound = cause != CAUSE_PLANNING && cause != CAUSE_COMPILER});
 }
 
 void advise_on_pauses(Adviser *adviser) {

@@ -44,12 +44,16 @@ Findings findings_of(const Results *results, long case_row, NameForm *name_form)
             choose_actions(results, case_row, findings.reason == REASON_NONE ? &findings.prediction : NULL, name_form);
     findings.verdict = verdict_of(&findings);
     findings.has_speedup = findings.verdict != NO_VERDICT && findings.verdict != IN_GRAPHS;
+    if (findings.has_speedup)
+        findings.outcome = outcome_of(&findings.actions, &findings.prediction, findings.step.busy_ns);
+    bool is_outcomes = findings.outcome.is_estimated || is_launch_bound(&findings);
+    findings.speedup = is_outcomes ? findings.outcome.speedup : findings.prediction.speedup;
     return findings;
 }
 
 void findings_free(Findings *findings) {
     free(findings->loops.items);
-    free(findings->actions.list.items);
+    actions_free(&findings->actions);
 }
 
 double loop_passes(const Findings *findings, const LoopFigures *loop) {

@@ -1,7 +1,7 @@
 /* All that a profile finds for a process, as one value. The terminal, the page and the JSON only put it in words. */
 #pragma once
 
-#include "profile/advice/actions.h"
+#include "profile/advice/outcome.h"
 
 /* The three after the first two say what sets the pace of a step that is not launch-bound. */
 typedef enum {
@@ -32,7 +32,14 @@ typedef struct {
     ARRAY(LoopFigures) loops;
     double step_loop; /* an index into those, or NaN */
     Actions actions;
+    Outcome outcome; /* if it has a speed-up */
+    Estimate
+        speedup; /* the outcome's; or a graph's, where that is too little to advise and nothing else is estimated */
 } Findings;
+
+static inline bool is_launch_bound(const Findings *findings) {
+    return findings->verdict == LAUNCH_BOUND || findings->verdict == PERHAPS_LAUNCH_BOUND;
+}
 
 /* They borrow the results. The form of the kernels' names changes only the words. */
 Findings findings_of(const Results *results, long case_row, NameForm *name_form);

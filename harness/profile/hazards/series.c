@@ -30,10 +30,10 @@ static bool is_wanted(const Series *series, int64_t step) {
     return count < MOST_SAMPLES && !(is_full_row && step - earliest->step < earliest->step / 2 + MOST_SAMPLES);
 }
 
-static void keep_sample(Series *series, const Trace *trace, uint32_t correlation, int64_t step) {
-    Sample sample = {step};
+static void keep_sample(Series *series, const Trace *trace, const Event *event, int64_t step) {
+    Sample sample = {step, event->call_start_ns};
     if (!is_wanted(series, step) ||
-        !stacks_read_arguments(&trace->stacks, trace->spool.file, correlation, &sample.arguments))
+        !stacks_read_arguments(&trace->stacks, trace->spool.file, event->correlation, &sample.arguments))
         return;
     const Arguments *first = series->samples.count ? &series->samples.items->arguments : &sample.arguments;
     if (first->words == sample.arguments.words && first->count == sample.arguments.count)
@@ -59,7 +59,7 @@ void series_add(SeriesSet *set, const Trace *trace, const Piece *piece, const Sl
         if (!series->position)
             PUSH(set->all, series);
         series->position = i + 1;
-        keep_sample(series, trace, event->correlation, step);
+        keep_sample(series, trace, event, step);
     }
 }
 

@@ -12,7 +12,7 @@ typedef struct {
 void slots_number(const Piece *piece, uint32_t *counts, Slot *slots);
 
 typedef struct {
-    int64_t step;
+    int64_t step, ns;
     Arguments arguments;
 } Sample;
 

@@ -41,12 +41,15 @@ static Strings types_in(char *signature) {
 ParameterType *parameter_types(const char *kernel, const Arguments *arguments) {
     ParameterType *types = allocate(arguments->count, sizeof *types);
     AUTO_FREE char *signature = demangled_name(kernel);
+    bool names_doubles = signature && strstr(signature, "double");
     AUTO_STRINGS Strings names = signature ? types_in(signature) : (Strings){0};
     for (size_t i = 0; i < arguments->count; i++) {
         if (names.count == arguments->count)
             types[i] = type_named(names.items[names.count - 1 - i]);
         else if (!text_starts(kernel, "_Z") && arguments->list[i].size <= sizeof(uint64_t))
             types[i] = PARAMETER_PLAIN;
+        if (types[i] == PARAMETER_STRUCT && names_doubles)
+            types[i] = PARAMETER_STRUCT_OF_DOUBLES;
     }
     return types;
 }

@@ -1,17 +1,20 @@
 /* Finds the numbers among a launch's arguments that change from step to step.
  *
- * An argument that is a number speaks for itself. A struct also carries stale bytes from the host's stack, mostly
- * halves of pointers and counters, which change too. So a word in a struct counts only if it behaves as no stale one
+ * An argument that is a number speaks for itself. A struct also carries stale bytes from the host's stack, which change
+ * too: halves of pointers, counters, clocks and text. So a word in a struct counts only if it behaves as none of those
  * does, and the larger the struct, the more of that it must show. */
 #include "profile/hazards/found.h"
 
 #include "profile/hazards/signature.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdalign.h>
 
 /* A functor with a few fields, as against a table with room to spare. */
 enum { SMALL_STRUCT_BYTES = 24 };
+
+enum { MOST_TICKS_A_NS = 6 };
 
 /* Whole numbers between these may be addresses on the host. */
 static const double LOWEST_ADDRESS = 0x1p22, HIGHEST_ADDRESS = 0x1p48;
@@ -24,7 +27,9 @@ typedef struct {
     const Series *series;
     size_t count, changes;
     double *numbers;
-    bool is_real, low_bits_vary, is_address;
+    bool is_real, is_address;
+    bool low_bits_vary, is_text; /* of its upper four bytes */
+    size_t ticks;                /* likewise: how often they rose as a clock would */
 } Reading;
 
 static double number_of(uint64_t bits, size_t bytes, bool is_real) {
@@ -39,17 +44,32 @@ static double number_of(uint64_t bits, size_t bytes, bool is_real) {
     return bytes == sizeof(double) ? value.wide : bytes == sizeof(float) ? value.narrow : NAN;
 }
 
+static bool is_text(uint32_t word) {
+    while (word && (isprint((int)(word & 0xff)) || !(word & 0xff)))
+        word >>= 8;
+    return !word;
+}
+
+/* As a count of nanoseconds or of cycles would. */
+static bool keeps_time(uint32_t rise, int64_t ns) {
+    return rise > ns / 2 && rise / MOST_TICKS_A_NS < ns;
+}
+
 static void read_field(Reading *reading, size_t offset, size_t bytes, bool is_real) {
     const Series *series = reading->series;
-    *reading = (Reading){series, series->samples.count, .numbers = reading->numbers, is_real};
+    *reading = (Reading){series, series->samples.count, .numbers = reading->numbers, is_real, .is_text = true};
     uint64_t before = 0;
+    size_t lower_bits = bytes > sizeof(float) ? 32 : 0;
     for (size_t i = 0; i < reading->count; i++) {
         const Arguments *arguments = &series->samples.items[i].arguments;
         uint64_t bits = 0;
         memcpy(&bits, (const char *)arguments->values + offset, bytes);
         reading->numbers[i] = number_of(bits, bytes, is_real);
         reading->changes += i && bits != before;
-        reading->low_bits_vary |= i && (bits ^ before) % alignof(void *);
+        uint32_t word = (uint32_t)(bits >> lower_bits), rise = word - (uint32_t)(before >> lower_bits);
+        reading->low_bits_vary |= i && rise % alignof(int);
+        reading->is_text &= is_text(word);
+        reading->ticks += i && keeps_time(rise, series->samples.items[i].ns - series->samples.items[i - 1].ns);
         reading->is_address |= arguments->on_gpu[offset / sizeof bits] && bytes == sizeof bits;
         before = bits;
     }
@@ -90,18 +110,17 @@ static bool moves_one_way(const Reading *reading) {
     return rises != falls;
 }
 
-/* Pointers are aligned, so their lowest bits stay the same. */
+/* Pointers are aligned, so their lowest bits stay the same. So do those of round numbers and counts. */
 static bool is_real_field(const Reading *reading, bool in_small_struct) {
     if (!all_are(reading, is_ordinary))
         return false;
-    if (all_are(reading, is_written) || steady_stride(reading->series, reading->numbers) != 0)
+    if (all_are(reading, is_written) || fabs(steady_stride(reading->series, reading->numbers)) == 1)
         return reading->changes > 2 || (in_small_struct && moves_one_way(reading));
-    return reading->low_bits_vary && reading->changes > 2 && (in_small_struct || moves_one_way(reading));
-}
-
-/* Or else a double may be a float that stays the same, beside a stale word. */
-static bool moves_in_upper_half(const Reading *reading) {
-    return fabs(reading->numbers[reading->count - 1] / reading->numbers[0] - 1) > 0x1p-20;
+    if (!reading->low_bits_vary || reading->is_text || 2 * reading->ticks > reading->count - 1)
+        return false;
+    if (in_small_struct && moves_one_way(reading))
+        return reading->changes > 1;
+    return reading->changes > 2 && (in_small_struct || moves_one_way(reading));
 }
 
 /* The tracer leaves its own count of launches on the stack. */
@@ -112,14 +131,16 @@ static bool is_whole_field(const Reading *reading, double operations_a_step) {
 }
 
 /* These leave the reading of what they found. */
-static bool struct_changes(Reading *reading, SpoolArgument argument, double operations_a_step) {
+static bool struct_changes(Reading *reading, SpoolArgument argument, ParameterType type, double operations_a_step) {
     bool is_small_struct = argument.size <= SMALL_STRUCT_BYTES;
-    for (size_t bytes = sizeof(double); bytes >= sizeof(float); bytes /= 2) {
+    for (size_t pass = 0; pass < 2;
+         pass++) { /* two floats would also pass for a double, and its upper half for a float */
+        size_t bytes = pass == (type == PARAMETER_STRUCT) ? sizeof(double) : sizeof(float);
         for (size_t at = argument.offset; at + bytes <= (size_t)argument.offset + argument.size; at += bytes) {
             read_field(reading, at, bytes, true);
             if (!reading->changes || at % bytes)
                 continue;
-            if (is_real_field(reading, is_small_struct) && (bytes == sizeof(float) || moves_in_upper_half(reading)))
+            if (is_real_field(reading, is_small_struct))
                 return true;
             read_field(reading, at, bytes, false);
             if (is_small_struct && is_whole_field(reading, operations_a_step))
@@ -130,8 +151,8 @@ static bool struct_changes(Reading *reading, SpoolArgument argument, double oper
 }
 
 static bool argument_changes(Reading *reading, SpoolArgument argument, ParameterType type, double operations_a_step) {
-    if (type == PARAMETER_STRUCT || argument.size > sizeof(uint64_t))
-        return type != PARAMETER_POINTER && struct_changes(reading, argument, operations_a_step);
+    if (type == PARAMETER_STRUCT || type == PARAMETER_STRUCT_OF_DOUBLES || argument.size > sizeof(uint64_t))
+        return type != PARAMETER_POINTER && struct_changes(reading, argument, type, operations_a_step);
     read_field(reading, argument.offset, argument.size, type != PARAMETER_WHOLE);
     if (type == PARAMETER_POINTER || !reading->changes || reading->is_address)
         return false;

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 /* These bound the memory. */
-enum { MOST_VARIANTS = 100000, MOST_KEPT = 200, MOST_ITEMS = 1000000 };
+enum { MOST_VARIANTS = 100000, MOST_KEPT = 1000, MOST_ITEMS = 1000000 };
 
 /* Fewer steps that differ are events, such as a checkpoint, and no branch. */
 enum { LEAST_ODD_STEPS = 3 };
@@ -26,19 +26,18 @@ static bool is_item(const Trace *trace, const Event *event) {
 
 static void keep_items(Variants *variants, Variant *variant, const Trace *trace, const Piece *piece,
                        const Slot *slots) {
-    Slot read = {0}, wait = {0};
+    Slot read = {0};
     bool has_kernel = false, has_download = false;
     for (size_t i = 0; i < piece->count; i++) {
         const Event *event = &piece->events[i];
         has_kernel |= event->kind == SPOOL_KERNEL;
         has_download |= has_kernel && event->own && event->token & TOKEN_DOWNLOADS;
-        wait = event->own && event->drains ? slots[i] : event->own && event->is_read ? slots[i] : wait;
-        if (has_download && (event->drains || event->is_read)) {
-            read = wait;
+        if (has_download && event->own && (event->drains || event->is_read)) {
+            read = slots[i];
             has_download = false;
         }
         if (is_item(trace, event))
-            PUSH(variant->items, (Item){slots[i], read, event->size, i});
+            PUSH(variant->items, (Item){slots[i], read, event->size, i, event->kind == SPOOL_COPY});
     }
     SORT(variant->items, compare_fully);
     variants->items += variant->items.count;
@@ -143,6 +142,26 @@ static Survey survey_variants(const Variants *variants, const Variant *usual) {
     return survey;
 }
 
+/* The bytes of a copy tell its shapes apart exactly, whereas a grid may serve several. */
+static int64_t count_shapes(const Variants *variants, const Survey *survey, bool by_copy) {
+    if (!by_copy)
+        return (int64_t)variants->count - survey->other_variants;
+    Slot slot = survey->shape.resized->slot;
+    void *sizes = NULL;
+    int64_t count = 0;
+    FOR_EACH (variant, variants->kept) {
+        FOR_EACH (item, (*variant)->items) {
+            bool is_new =
+                item->slot.name == slot.name && item->slot.nth == slot.nth && !set_find(&sizes, item, compare_items);
+            count += is_new;
+            if (is_new)
+                set_add(&sizes, item, sizeof *item, compare_items);
+        }
+    }
+    tdestroy(sizes, free);
+    return MAX(count, 2);
+}
+
 /* A library picks its kernels by the shapes, so where those change, other kernels are no further news. In a trace
  * without sizes, that is all that shows of them. */
 void variants_judge(const Variants *variants, const SeriesSet *set, Founds *founds) {
@@ -154,7 +173,8 @@ void variants_judge(const Variants *variants, const SeriesSet *set, Founds *foun
     if (resized) {
         bool grows = variants->rises > 1 && (double)variants->falls < (1 - MOST) * (double)variants->rises;
         HazardSign sign = grows ? SIGN_GROWS : resized->read.nth ? SIGN_SIZES_FROM_DATA : SIGN_SIZES;
-        PUSH(*founds, found_at(sign, set, resized, survey.shape.was, (int64_t)variants->count - survey.other_variants));
+        PUSH(*founds, found_at(sign, set, resized, survey.shape.was,
+                               count_shapes(variants, &survey, resized->is_copy && !grows)));
         LAST(*founds)->examples[0] = (double)survey.shape.was->size;
         LAST(*founds)->examples[1] = (double)resized->size;
     } else if (survey.branch && survey.odd_steps >= LEAST_ODD_STEPS) {

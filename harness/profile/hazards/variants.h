@@ -9,6 +9,7 @@ typedef struct {
     Slot slot, read; /* the second is the latest wait for a result since the step's first kernel, or zeroed */
     uint64_t size;
     size_t position;
+    bool is_copy;
 } Item;
 
 typedef struct {

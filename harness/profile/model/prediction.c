@@ -266,9 +266,10 @@ static Estimate add_host(Step step, char *const *names, Estimate graph, Estimate
 }
 
 /* Errors with unrelated causes add as the sides of a right triangle do. Bounds add in full. */
-static Estimate ratio_of(Estimate above, Estimate below, bool is_bounded) {
+Estimate speedup_to(const Prediction *prediction, Estimate step_ns) {
+    Estimate above = prediction->eager_ns, below = step_ns;
     double likely = above.centre / below.centre;
-    if (is_bounded)
+    if (prediction->is_bounded)
         return (Estimate){likely, above.low / below.high, above.high / below.low};
     return (Estimate){likely, likely / exp(hypot(log(above.centre / above.low), log(below.high / below.centre))),
                       likely * exp(hypot(log(above.high / above.centre), log(below.centre / below.low)))};
@@ -314,8 +315,8 @@ Reason predict(const Results *results, long case_row, Prediction *prediction) {
                          : estimate_untraced(results, case_row, &costs, replay.centre, prediction->host_ns.centre);
     prediction->eager_ns = eager;
     prediction->is_bounded = !(known_ns > 0) && !tracer_was_lean(results);
-    prediction->speedup = ratio_of(eager, replay, prediction->is_bounded);
-    Estimate at_best = ratio_of(eager, best, prediction->is_bounded);
+    prediction->speedup = speedup_to(prediction, replay);
+    Estimate at_best = speedup_to(prediction, best);
     bool withheld = !prediction->is_graph && gains_nothing(prediction->speedup) && at_best.low >= WORTHWHILE;
     double setup_ns = costs.setup_ns * sample_value(results, case_row, "operations"), steps = prediction->steps_a_graph;
     prediction->break_even = (Estimate){break_even(setup_ns, steps, eager.centre, replay.centre),

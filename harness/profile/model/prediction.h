@@ -43,5 +43,8 @@ void terms_store(const StepTerms *sums, Results *results, long case_row);
 /* Gives why there is no verdict, if there is none. The prediction is then of use only for REASON_UNEXPLAINED. */
 Reason predict(const Results *results, long case_row, Prediction *prediction);
 
-/* Stores the costs and each case's prediction, after the untraced time. `gpu` is that of lent costs, or "". */
+Estimate speedup_to(const Prediction *prediction, Estimate step_ns); /* from its time without the tracer */
+
+/* Stores the costs, and each case's prediction. It comes after the untraced time. `gpu` is that of lent costs, or "".
+ */
 void prediction_store(Results *results, const Costs *costs, const char *gpu);

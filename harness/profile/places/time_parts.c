@@ -29,7 +29,7 @@ static const struct {
 };
 
 /* By the innermost sign. A trainer or an optimiser may call the program back, so signs count only up to its code. */
-static Activity phase_of(const Results *results, const FrameRow *stack) {
+Activity phase_of(const Results *results, const FrameRow *stack) {
     for (const FrameRow *frame = stack; frame && !text_equal(frame->kind, USERS_FRAME);
          frame = caller_of(results, frame))
         for (size_t i = 0; i < COUNT_OF(signs); i++)

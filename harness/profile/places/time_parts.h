@@ -20,6 +20,8 @@ typedef enum {
     ACTIVITY_COUNT
 } Activity;
 
+Activity phase_of(const Results *results, const FrameRow *stack); /* one of the program's, or unknown */
+
 typedef struct {
     Share share;
     Activity activity;

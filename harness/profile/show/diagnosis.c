@@ -81,6 +81,8 @@ static void describe_trace(Writer *writer, bool has_step) {
         add_sentence(writer, "Taking stacks cost %s, and the times leave out %s for that.",
                      time_phrase(sample(writer, "stacks")),
                      count_phrase(sample(writer, "steps_with_stacks"), "step", "steps"));
+    if (sample(writer, COMPARED_STEPS) > 0)
+        add_sentence(writer, "A launch's arguments were compared in about %.0f steps.", sample(writer, COMPARED_STEPS));
     add_sentence(writer, "%s recorded, %lld of them unfinished; %s no record.",
                  count_phrase(found, "operation was", "operations were"), (long long)row->unfinished,
                  count_phrase((double)row->planned - found, "launch has", "launches have"));
@@ -113,8 +115,8 @@ static void describe_untraced(Writer *writer, const Prediction *p) {
 
 static void describe_speedup(Writer *writer, const Prediction *p) {
     Estimate eager = p->eager_ns, replay = p->replay_ns, speedup = p->speedup;
-    add_sentence(writer, "So the speed-up is %s / %s = %sx.", time_phrase(eager.centre), time_phrase(replay.centre),
-                 figure_text(speedup.centre));
+    add_sentence(writer, "So one graph's speed-up is %s / %s = %sx.", time_phrase(eager.centre),
+                 time_phrase(replay.centre), figure_text(speedup.centre));
     add_sentence(writer,
                  "%s, their ranges lower that by a factor of %.2f (from %.2f and %.2f), or raise it by %.2f (from "
                  "%.2f and %.2f).",
@@ -123,7 +125,7 @@ static void describe_speedup(Writer *writer, const Prediction *p) {
                  eager.high / eager.centre, replay.centre / replay.low);
 }
 
-static void describe_prediction(Writer *writer, const Prediction *p) {
+static void describe_prediction(Writer *writer, const Prediction *p, bool is_advised) {
     add_sentence(writer, "As a graph its GPU work would take %s.", likely_duration(p->graph_ns));
     if (p->streams > 1)
         add_sentence(
@@ -137,7 +139,7 @@ static void describe_prediction(Writer *writer, const Prediction *p) {
         add_sentence(writer, "With the host code that stays, a step would take %s.", likely_duration(p->replay_ns));
     describe_untraced(writer, p);
     describe_speedup(writer, p);
-    Estimate steps = p->break_even;
+    Estimate steps = is_advised ? p->break_even : (Estimate){NAN, NAN, NAN};
     if (isfinite(steps.high) && steps.high > steps.low)
         add_sentence(writer, "The graph pays for its set-up after %.0f to %.0f steps.", steps.low, steps.high);
     else if (isfinite(steps.low))
@@ -205,7 +207,8 @@ Diagnosis diagnose(const Findings *findings) {
     describe_trace(&writer, findings->has_step);
     if (findings->has_speedup) {
         add_topic(&writer, "How the range comes about");
-        describe_prediction(&writer, &findings->prediction);
+        const Action *capture = listed_capture(&findings->actions);
+        describe_prediction(&writer, &findings->prediction, capture && capture->is_whole);
     }
     return writer.diagnosis;
 }

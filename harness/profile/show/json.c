@@ -33,17 +33,37 @@ static json_t *loops_json(const Findings *findings) {
     return outermost;
 }
 
+static json_t *advice_json(const Advice *advice) {
+    json_t *where = json_array();
+    for (size_t i = 0; i < MOST_PLACES && advice->where.places[i]; i++)
+        json_array_append_new(where, json_text(advice->where.places[i]));
+    return json_pack("{s:s, s:s, s:o, s:o, s:s, s:s}", "id", topic_ids[advice->topic], "title", advice->remedy->title,
+                     "where", where, "why", json_text(advice->evidence), "how", advice->remedy->how, "example",
+                     advice->remedy->pair);
+}
+
+static json_t *hazards_json(const Actions *actions) {
+    json_t *list = json_array();
+    FOR_EACH (hazard, actions->hazards) {
+        json_t *object = advice_json(&hazard->advice);
+        json_object_set_new(object, "kind", json_string(hazard_ids[hazard->kind]));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
 static json_t *actions_json(const Actions *actions) {
     json_t *list = json_array();
     FOR_EACH (action, actions->list) {
-        json_t *where = json_array();
-        for (size_t i = 0; i < MOST_PLACES && action->where.places[i]; i++)
-            json_array_append_new(where, json_text(action->where.places[i]));
-        json_array_append_new(list, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:b, s:b}", "id", action_ids[action->id],
-                                              "title", json_text(action->title), "where", where, "why",
-                                              json_text(action->evidence), "how", json_text(action->remedy), "gain_ns",
-                                              json_figure(action->ns), "gain_is_bound", action->is_bound, "for_capture",
-                                              action->for_capture));
+        json_t *object = advice_json(&action->advice),
+               *needs = action->is_capture ? hazards_json(actions) : json_array();
+        for (size_t i = 0; action->is_capture && i < actions->blockers.count; i++)
+            json_array_append_new(needs, advice_json(&actions->blockers.items[i]));
+        json_auto_t *own = json_pack("{s:o, s:o, s:o, s:b, s:o, s:o}", "title", json_text(action->title), "how",
+                                     json_text(action->how), "gain_ns", json_figure(action->ns), "gain_is_bound",
+                                     action->is_bound, "setup_ns", json_figure(action->setup_ns), "needs", needs);
+        json_object_update(object, own);
+        json_array_append_new(list, object);
     }
     return list;
 }
@@ -60,12 +80,14 @@ static json_t *process_json(const Findings *findings) {
                  [NO_VERDICT] = {"none"}};
     const Prediction *p = &findings->prediction;
     return json_pack(
-        "{s:o, s:s, s:s?, s:s?, s:o, s:o, s:o, s:o, s:o, s:o, s:[]}", "key",
+        "{s:o, s:s, s:s?, s:s?, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "key",
         json_text(findings->results->cases.items[findings->case_row].key), "verdict", names[findings->verdict].verdict,
         "pace", names[findings->verdict].pace, "reason", reasons[findings->reason].id, "step",
         findings->has_step ? step_json(&findings->step) : json_null(), "loops", loops_json(findings), "untraced_ns",
         estimate_json(findings, p->eager_ns), "as_graph_ns", estimate_json(findings, p->replay_ns), "speedup",
-        estimate_json(findings, p->speedup), "actions", actions_json(&findings->actions), "hazards");
+        estimate_json(findings, findings->speedup), "after_ns", estimate_json(findings, findings->outcome.ns),
+        "at_best_ns", findings->has_speedup ? json_figure(findings->outcome.best_ns) : json_null(), "actions",
+        actions_json(&findings->actions), "hazards", hazards_json(&findings->actions));
 }
 
 void write_findings(const Results *results, const bool *selected, FILE *out) {

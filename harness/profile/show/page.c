@@ -41,21 +41,32 @@ static void show_step_times(Page *page, const char *path, const Findings *findin
 
 static void show_prediction(Page *page, const Findings *findings) {
     double traced_ns = findings->step.mean_ns;
-    Estimate eager = findings->prediction.eager_ns, replay = findings->prediction.replay_ns;
+    Estimate eager = findings->prediction.eager_ns, after = findings->outcome.ns;
     bool known = eager.low == eager.high;
     const char *eager_figure = known ? time_text(eager.centre) : time_range_text(eager);
     Bars bars = {0};
     PUSH(bars, (Bar){"traced", time_text(traced_ns), "stream",
                      in_microseconds((Estimate){traced_ns, traced_ns, traced_ns}), true});
     PUSH(bars, (Bar){known ? "untraced" : "untraced, estimated", eager_figure, "stream", in_microseconds(eager)});
-    PUSH(bars, (Bar){"as a graph, predicted", time_range_text(replay), "graph", in_microseconds(replay)});
+    const char *label = findings->outcome.is_graph ? "as a graph, predicted" : "after the actions, predicted";
+    if (findings->outcome.is_estimated)
+        PUSH(bars, (Bar){label, time_range_text(after), "graph", in_microseconds(after)});
     draw_bars(page,
               &(Chart){.name = phrase("prediction-%ld", findings->case_row),
-                       .heading = "The mean step, now and as a graph",
+                       .heading = findings->outcome.is_estimated ? "The mean step, now and after the actions"
+                                                                 : "The mean step",
                        .x_axis = "microseconds a step",
-                       .caption = "The graph's bar includes the host code that would stay. The ranges are the "
-                                  "model's bounds, and not confidence intervals."},
+                       .caption = "A prediction includes the host code that would stay, and no gain that is only "
+                                  "bounded. The ranges are the model's bounds, and not confidence intervals."},
               &bars);
+}
+
+static void show_needs(Page *page, const Findings *findings, const char *caption) {
+    AUTO_FREE Needs needs = needs_of(findings);
+    if (needs.count && caption)
+        page_subsection(page, caption);
+    FOR_EACH (need, needs)
+        page_paragraph(page, phrase("%s: %s", need->label, need->words));
 }
 
 static void show_summary(Page *page, const Findings *findings) {
@@ -66,9 +77,13 @@ static void show_summary(Page *page, const Findings *findings) {
         page_subsection(page, "What to do, in order of the time that it gives back");
     FOR_EACH (action, findings->actions.list) {
         page_strong(page, action_heading(findings, action));
-        page_paragraph(page, phrase("Where: %s", where_text(action->where)));
-        page_paragraph(page, phrase("%s %s", action->evidence, action->remedy));
+        page_paragraph(page, phrase("Where: %s", where_text(action->advice.where)));
+        page_paragraph(page, phrase("%s %s", action->advice.evidence, action->how));
+        if (action->is_capture)
+            show_needs(page, findings, NULL);
     }
+    if (!listed_capture(&findings->actions))
+        show_needs(page, findings, NEEDS_CAPTION);
 }
 
 static void show_details(Page *page, const Findings *findings) {

@@ -21,6 +21,17 @@ static const char *why_no_verdict(const Findings *findings) {
     return reasons[findings->reason].words;
 }
 
+static const char *outcome_clause(const Findings *findings) {
+    const Outcome *outcome = &findings->outcome;
+    if (outcome->is_estimated)
+        return phrase("%s %s (%s to %s)",
+                      outcome->is_graph ? "as a graph it would take" : "the actions below would bring it to",
+                      time_phrase(outcome->ns.centre), time_phrase(outcome->ns.low), time_phrase(outcome->ns.high));
+    return findings->actions.list.count
+               ? phrase("the actions below might bring it to %s at best", time_phrase(outcome->best_ns))
+               : "no known change is both right for it and worth making";
+}
+
 const char *verdict_sentence(const Findings *findings) {
     static const char *const pace_setters[] = {[GPU_BOUND] = "the GPU's work",
                                                [HOST_BOUND] = "the program's own host code",
@@ -35,9 +46,8 @@ const char *verdict_sentence(const Findings *findings) {
         return "The step is one graph already, and the tracer makes it look slower than it is.";
     case LAUNCH_BOUND:
     case PERHAPS_LAUNCH_BOUND:
-        return phrase("%s: %s, and as a graph it would take %s (%s to %s).",
-                      findings->verdict == LAUNCH_BOUND ? "Launch-bound" : "Perhaps launch-bound", takes,
-                      time_phrase(p->replay_ns.centre), time_phrase(p->replay_ns.low), time_phrase(p->replay_ns.high));
+        return phrase("%s: %s, and %s.", findings->verdict == LAUNCH_BOUND ? "Launch-bound" : "Perhaps launch-bound",
+                      takes, outcome_clause(findings));
     default:
         return phrase("Not launch-bound: %s, and %s sets the pace.", takes, pace_setters[findings->verdict]);
     }
@@ -47,13 +57,19 @@ static void describe_speedup(const Findings *findings, Strings *sentences) {
     const Results *results = findings->results;
     const Prediction *p = &findings->prediction;
     bool can_rerun = sample_value(results, findings->case_row, "can_rerun") > 0 && !is_imported(results);
-    if (findings->verdict == LAUNCH_BOUND || findings->verdict == PERHAPS_LAUNCH_BOUND)
-        PUSH(*sentences, text_format("That is %sx as fast, in a range of %sx to %sx%s.", figure_text(p->speedup.centre),
-                                     figure_text(p->speedup.low), figure_text(p->speedup.high),
-                                     p->eager_ns.low == p->eager_ns.high ? ""
-                                     : can_rerun ? ", which --untraced-step or --rerun would narrow"
-                                                 : ", which --untraced-step would narrow"));
-    if (p->host_ns.centre >= LEAST_SHARE * p->replay_ns.centre)
+    const Outcome *outcome = &findings->outcome;
+    const char *lead = is_launch_bound(findings) ? "That is" : phrase("Even so, %s. That is", outcome_clause(findings));
+    if (outcome->is_estimated)
+        PUSH(*sentences,
+             text_format("%s %sx as fast, in a range of %sx to %sx%s.", lead, figure_text(outcome->speedup.centre),
+                         figure_text(outcome->speedup.low), figure_text(outcome->speedup.high),
+                         p->eager_ns.low == p->eager_ns.high ? ""
+                         : can_rerun                         ? ", which --untraced-step or --rerun would narrow"
+                                                             : ", which --untraced-step would narrow"));
+    if (outcome->is_estimated && outcome->best_ns < (1 - LEAST_SHARE) * outcome->ns.centre)
+        PUSH(*sentences, text_format("With the actions whose gain is only bounded, it might come to %s at best.",
+                                     time_phrase(outcome->best_ns)));
+    if (outcome->is_graph && p->host_ns.centre >= LEAST_SHARE * p->replay_ns.centre)
         PUSH(*sentences, text_format("The program's own host code leaves the GPU idle for %s a step, with a graph or "
                                      "without.",
                                      time_phrase(p->host_ns.centre)));
@@ -111,7 +127,7 @@ Strings summary_sentences(const Findings *findings) {
                                 mean_phrase(step->operations, "GPU operation", "GPU operations"),
                                 mean_phrase(step->waits, "wait", "waits"), time_phrase(step->busy_ns)));
     describe_idle_time(findings, &sentences);
-    if (findings->verdict != NO_VERDICT && !findings->actions.list.count)
+    if (findings->verdict != NO_VERDICT && !is_launch_bound(findings) && !findings->actions.list.count)
         strings_add(&sentences,
                     "Nothing to do: the trace shows no launch, wait or pause whose removal would be worth it.");
     return sentences;
@@ -140,14 +156,29 @@ Grid loops_table(const Findings *findings, size_t most) {
 }
 
 const char *action_heading(const Findings *findings, const Action *action) {
-    double step_ns = findings->actions.step_ns;
-    const char *gain = action->for_capture && action->ns < LEAST_SHARE * step_ns
-                           ? "The capture needs this, which gives back little on its own"
-                           : phrase("That gives back %s %s of a step's %s%s", action->is_bound ? "up to" : "about",
-                                    time_phrase(action->ns), time_phrase(step_ns),
-                                    action->for_capture ? ", and the capture needs it" : "");
-    return phrase_of(
-        displayable(phrase("%td. %s. %s.", action - findings->actions.list.items + 1, action->title, gain)));
+    const char *setup = action->compiles ? phrase(", after some %s of compiling, which %.0f steps repay",
+                                                  time_phrase(action->setup_ns), ceil(action->setup_ns / action->ns))
+                                         : "";
+    return phrase_of(displayable(phrase(
+        "%td. %s. That gives back %s %s of a step's %s%s.", action - findings->actions.list.items + 1, action->title,
+        action->is_bound ? "up to" : "about", time_phrase(action->ns), time_phrase(findings->actions.step_ns), setup)));
+}
+
+Needs needs_of(const Findings *findings) {
+    const Action *capture = listed_capture(&findings->actions);
+    Needs needs = {0};
+    FOR_EACH (hazard, findings->actions.hazards) {
+        const Advice *advice = &hazard->advice;
+        const char *how =
+            capture && advice->remedy == capture->advice.remedy ? "This action deals with that." : advice->remedy->how;
+        if (capture || is_launch_bound(findings))
+            PUSH(needs, (Need){"Hazard", phrase("%s. %s%s%s", where_text(advice->where), advice->evidence,
+                                                capture ? " " : "", capture ? how : "")});
+    }
+    FOR_EACH (blocker, findings->actions.blockers)
+        PUSH(needs,
+             (Need){"First", phrase("%s. %s %s", where_text(blocker->where), blocker->evidence, blocker->remedy->how)});
+    return needs;
 }
 
 const char *where_text(Where where) {

@@ -16,6 +16,18 @@ Grid loops_table(const Findings *findings, size_t most);
 
 /* Its number, its title and what it gives back. */
 const char *action_heading(const Findings *findings, const Action *action);
+
+/* The hazards and blockers, as they follow a capture. Without one, they follow NEEDS_CAPTION. */
+typedef struct {
+    const char *label, *words;
+} Need;
+
+typedef ARRAY(Need) Needs;
+
+#define NEEDS_CAPTION "What a graph of the step would get wrong"
+
+Needs needs_of(const Findings *findings); /* the caller frees the array */
+
 const char *where_text(Where where);
 
 const char *part_words(const TimePart *part); /* "busy", or what may follow "idle" */

@@ -6,7 +6,8 @@
 #include "render/format.h"
 #include "report/tables.h"
 
-/* What fits on a screen beside the rest: loops other than the step's, and actions with their evidence. */
+/* What fits on a screen beside the rest: loops other than the step's, and actions and hazards with the evidence of the
+ * former. */
 enum { MOST_LOOPS = 4, MOST_EXPLAINED = 3 };
 
 /* Breaks it at spaces, to go on under the column where it starts. */
@@ -24,6 +25,13 @@ static void print_part(FILE *out, const char *label, const char *words) {
     fputc('\n', out);
 }
 
+static void print_needs(const Findings *findings, const char *caption, FILE *out) {
+    AUTO_FREE Needs needs = needs_of(findings);
+    fputs(needs.count ? caption : "", out);
+    FOR_EACH (need, needs)
+        print_part(out, need->label, need->words);
+}
+
 static void print_summary_of(const Findings *findings, bool in_detail, FILE *out) {
     fprintf(out, "%s\n", verdict_sentence(findings));
     AUTO_STRINGS Strings sentences = summary_sentences(findings);
@@ -35,13 +43,18 @@ static void print_summary_of(const Findings *findings, bool in_detail, FILE *out
     grid_print(&loops, out, 2);
     if (findings->actions.list.count)
         fprintf(out, "\nWhat to do, in order of the time that it gives back:\n");
+    size_t parts = findings->actions.list.count + findings->actions.hazards.count + findings->actions.blockers.count;
     FOR_EACH (action, findings->actions.list) {
         fprintf(out, "%s\n", action_heading(findings, action));
-        print_part(out, "Where", where_text(action->where));
-        if (in_detail || findings->actions.list.count <= MOST_EXPLAINED)
-            print_part(out, "Why", action->evidence);
-        print_part(out, "How", action->remedy);
+        print_part(out, "Where", where_text(action->advice.where));
+        if (in_detail || action->advice.topic == TOPIC_PIECES || (parts <= MOST_EXPLAINED && !action->is_capture))
+            print_part(out, "Why", action->advice.evidence);
+        print_part(out, "How", action->how);
+        if (action->is_capture)
+            print_needs(findings, "", out);
     }
+    if (!listed_capture(&findings->actions))
+        print_needs(findings, "\n" NEEDS_CAPTION ":\n", out);
 }
 
 static void print_details(const Findings *findings, FILE *out) {

@@ -22,10 +22,10 @@ enum { QUIET_CALLS = 32, MOST_FRUITLESS = 3 };
 /* A later look comes when the calls have grown by the first factor. It has at most this part of those since the last
  * one. Four for each of its different stacks is enough, if that makes so many and has taken so long: a step may have
  * many launches from one line. */
-enum { GROWTH = 2, LOOK_PART = 10, PASSES = 4, ENOUGH_CALLS = 256, ENOUGH_NS = 10000000, MOST_WAITS = 24 };
+enum { GROWTH = 2, LOOK_PART = 6, PASSES = 4, ENOUGH_CALLS = 256, ENOUGH_NS = 10000000, MOST_WAITS = 24 };
 
 /* All looks together take this part of the program's time so far, or else the least. */
-enum { TIME_PART = 16, LEAST_BUDGET_NS = 10000000 };
+enum { TIME_PART = 14, LEAST_BUDGET_NS = 10000000 };
 
 /* A call goes without its stack if another thread's takes longer than this. */
 enum { PATIENCE_S = 1 };

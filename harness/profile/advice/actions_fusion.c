@@ -1,0 +1,54 @@
+/* The action against kernels that are shorter than their launches, which a graph alone would still run one by one. */
+#include "profile/advice/adviser.h"
+
+#include "profile/places/places.h"
+
+#include <math.h>
+
+/* The first in use that has words for it. */
+static const Framework *fusing_framework(const Adviser *adviser) {
+    FOR_EACH (framework, adviser->frameworks)
+        if ((*framework)->remedies[TOPIC_FUSE].pair)
+            return *framework;
+    return NULL;
+}
+
+/* A compiler fuses its framework's element-wise kernels, and nobody fuses those of a library such as cuBLAS. */
+static bool can_fuse(const Adviser *adviser, const Framework *framework, size_t row, double launch_ns) {
+    const TypicalRow *kernel = &adviser->step.items[row];
+    return is_kernel(kernel) && (double)kernel->duration_ns < launch_ns &&
+           (framework->signs[FUSABLE_KERNELS]
+                ? has_sign(row_name(adviser, row), framework->signs[FUSABLE_KERNELS])
+                : !is_in_file(library_frame(adviser->results, adviser->sites[row].call), SIGNS("lib")));
+}
+
+/* Each kernel of a run but the longest is saved, at what it costs in a graph. Launches are the capture's to save. */
+void advise_on_fusion(Adviser *adviser) {
+    const Framework *framework = fusing_framework(adviser);
+    Costs costs = costs_of(adviser->results);
+    Step step = adviser->step;
+    if (!adviser->prediction || !framework || adviser->library_graphs)
+        return;
+    AUTO_FREE double *savings = allocate(step.count, sizeof *savings);
+    AUTO_FREE RowList rows = {0};
+    double saving_ns = 0, longest_ns = 0;
+    for (size_t i = 1; i < step.count; i++) {
+        if (!can_fuse(adviser, framework, i, costs.launch_ns) ||
+            !can_fuse(adviser, framework, i - 1, costs.launch_ns) || step.items[i].stream != step.items[i - 1].stream) {
+            longest_ns = 0;
+            continue;
+        }
+        longest_ns = fmax(longest_ns, node_ns(&costs, &step.items[i - 1]));
+        saving_ns += savings[i] = fmin(longest_ns, node_ns(&costs, &step.items[i]));
+        PUSH(rows, i);
+    }
+    AUTO_STRINGS Strings modules = modules_of(adviser->results, common_frame(adviser, savings, MODULE_FRAME, 0.5));
+    const FrameRow *frame = common_frame(adviser, savings, USERS_FRAME, 0.5);
+    Advice advice =
+        advice_on(adviser, TOPIC_FUSE, frame ? where_at(stack_phrase(adviser, frame)) : where_rows(adviser, rows),
+                  phrase("%s shorter than a launch, and each follows another such. A graph alone would still run each.",
+                         count_phrase((double)rows.count, "kernel is", "kernels are")));
+    advise(adviser, (Action){advice, modules.count ? phrase("Compile the module %s", *LAST(modules)) : NULL,
+                             .ns = saving_ns, .is_bound = true, .compiles = framework->compile_ns > 0,
+                             framework->compile_ns * outside_graphs(step).operations});
+}
