@@ -4,8 +4,8 @@
 $(TESTS)/activity/libcuda.so.1: $(call checked,tests/stand_in/activity.c)
 	$(call link,-shared -Wl$(comma)-soname$(comma)libcuda.so.1 -lpthread)
 
-$(TESTS)/scripted-program: $(call checked,tests/stand_in/scripted_program.c tests/profile/pacing.c $(COMMON)) $(TESTS)/activity/libcuda.so.1
-	$(call link,$(JANSSON_LIBS) -ldl -Wl$(comma)--disable-new-dtags$(comma)-rpath$(comma)'$$ORIGIN/activity')
+$(TESTS)/scripted-program: $(call checked,tests/stand_in/scripted_program.c tests/stand_in/scripted_arguments.c tests/profile/pacing.c $(COMMON)) $(TESTS)/activity/libcuda.so.1
+	$(call link,$(JANSSON_LIBS) -ldl -lm -Wl$(comma)--disable-new-dtags$(comma)-rpath$(comma)'$$ORIGIN/activity')
 
 $(TESTS)/liblaunchtax-collector.so: $(call checked,$(COLLECTOR))
 	$(call link,-shared -ldl -lpthread)
@@ -15,14 +15,14 @@ $(TESTS)/liblaunchtax-collector.so: $(call checked,$(COLLECTOR))
 $(BUILD)/obj/for-python/%.c.o: %.c $(BUILD)/generated/host.flags
 	$(call compile,-fPIC -Itests)
 
-FOR_PYTHON := tests/stand_in/activity.c tests/stand_in/scripted_program.c tests/profile/pacing.c $(filter-out %/json.c,$(COMMON))
+FOR_PYTHON := tests/stand_in/activity.c tests/stand_in/scripted_program.c tests/stand_in/scripted_arguments.c tests/profile/pacing.c $(filter-out %/json.c,$(COMMON))
 $(BUILD)/for-python/scripted.so: $(call objects,$(addprefix for-python/,$(FOR_PYTHON) tests/stand_in/old_process.c \
 		harness/trace/collector/loaded_objects.c))
-	$(call link,-shared -Wl$(comma)-Bsymbolic -ldl -lpthread)
+	$(call link,-shared -Wl$(comma)-Bsymbolic -ldl -lm -lpthread)
 
 # And as a program, for scripts that would take too long under the sanitizers.
 $(BUILD)/scripted-program: $(call objects,$(addprefix for-python/,$(FOR_PYTHON)))
-	$(call link,-rdynamic -ldl -lpthread)
+	$(call link,-rdynamic -ldl -lm -lpthread)
 
 $(BUILD)/jaxlib/xla_cuda_plugin.so: $(call objects,for-python/tests/stand_in/jax_plugin.c)
 	$(call link,-shared)

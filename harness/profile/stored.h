@@ -80,7 +80,7 @@ typedef enum {
     SIGN_WALKS,           /* an address moves by `first` bytes a step */
     SIGN_FRESH,           /* it was new in each of `count` steps */
     SIGN_ALTERNATES,      /* it changes in some other way, as under an allocator */
-    SIGN_UPLOAD,          /* the source of an upload changes */
+    SIGN_UPLOAD,          /* either end of an upload changes */
     SIGN_SEQUENCE,        /* `count` of `first` steps have other kernels, at no fixed interval */
     SIGN_THREADS,         /* `count` of them run the step */
     SIGN_COUNT

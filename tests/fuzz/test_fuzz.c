@@ -63,10 +63,11 @@ TEST(a_count_that_would_overflow_is_refused) {
 }
 
 TEST(a_real_spool_is_read_wherever_it_is_cut) {
-    static const int sizes[] = {0, 39, 40, 41, 100, 4000, 40001, 400003};
+    static const int sizes[] = {0, 47, 48, 49, 100, 4000, 40001, 400003};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         expect(0, "zcat tests/data/recorded/trace.spool.gz | head -c %d >$T/cut.spool", sizes[i]);
-        assert_int_equal(read_as_spool(scratch_path("cut.spool"), scratch_path("")), sizes[i] >= 40);
+        assert_int_equal(read_as_spool(scratch_path("cut.spool"), scratch_path("")),
+                         sizes[i] >= (int)sizeof(SpoolRecord));
     }
 }
 

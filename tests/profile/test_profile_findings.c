@@ -37,7 +37,7 @@ TEST(the_json_has_the_tree_the_means_and_the_actions) {
     assert_string_equal(json_field_text(process, "verdict"), "launch-bound");
     assert_string_equal(json_field_text(first, "id"), "capture");
     assert_string_equal(json_string_value(json_array_get(json_object_get(first, "where"), 0)), "train.py:17");
-    assert_near(number_in(first, NULL, "gain_ns"), action(ACTION_CAPTURE)->ns, 1);
+    assert_near(number_in(first, NULL, "gain_ns"), action(TOPIC_CAPTURE)->ns, 1);
 }
 
 TEST(without_a_step_the_json_has_nulls_and_a_run_has_no_findings) {
@@ -78,8 +78,8 @@ TEST(slow_steps_are_in_the_mean_the_verdict_and_the_gains) {
     assert_near(step.median_ns, 100000, 0);
     assert_near(step.p95_ns, 20100000, 0);
     assert_int_equal(verdict(), HOST_BOUND);
-    assert_true(comes_first(ACTION_HOST_CODE));
-    assert_near(action(ACTION_HOST_CODE)->ns, 2000000, 2000);
+    assert_true(comes_first(TOPIC_HOST_CODE));
+    assert_near(action(TOPIC_HOST_CODE)->ns, 2000000, 2000);
     profile("--step s --rerun", "201( push:s every:10( host:20000000 ) " STEP " pop )");
     assert_figure("step_untraced", 2068000);
     profile("--step s --untraced-step 68us", "201( push:s every:10( host:20000000 ) " STEP " pop )");
@@ -92,7 +92,7 @@ TEST(a_pause_in_every_step_counts_once) {
     double ns = 0;
     const Actions *all = actions();
     FOR_EACH (each, all->list)
-        ns += each->id == ACTION_HOST_CODE ? each->ns : 0;
+        ns += each->advice.topic == TOPIC_HOST_CODE ? each->ns : 0;
     assert_near(ns, 5000000, 10000);
 }
 
@@ -106,27 +106,27 @@ TEST(slowness_that_does_not_come_back_is_warm_up) {
     profile("--step s", "3( push:s host:90000000 " STEP " pop ) 40( push:s " STEP " pop )");
     assert_true(findings()->step.count == 43 && findings()->step.steady == 40);
     assert_near(findings()->step.mean_ns, 100000, 0);
-    assert_null(action(ACTION_HOST_CODE));
+    assert_null(action(TOPIC_HOST_CODE));
 }
 
 TEST(the_choice_of_the_step_changes_only_the_unit) {
     profile("--step inner",
             "41( push:outer 10( push:inner 50( a=1000 ) every:10( host:3000000 b=900000 wait ) pop ) pop )");
-    double speedup = figure("predicted_speedup"), gain_ns = action(ACTION_HOST_CODE)->ns;
+    double speedup = figure("predicted_speedup"), gain_ns = action(TOPIC_HOST_CODE)->ns;
     StepVerdict inner = verdict();
     expect(0, "mv $T/p.h5 $T/inner.h5; " IMPORT "$T/inner.h5 --step outer");
     assert_int_equal(verdict(), inner);
     assert_near(figure("predicted_speedup") / speedup, 1, 0.01);
-    assert_near(action(ACTION_HOST_CODE)->ns / gain_ns, 10, 0.1);
+    assert_near(action(TOPIC_HOST_CODE)->ns / gain_ns, 10, 0.1);
 }
 
 /* A minority of its requests have a length that is new to cuDNN. */
 TEST(a_servers_plans_are_its_first_action_and_its_true_mean_is_accepted) {
     expect(0, IMPORT TRACES "server.h5 --untraced-step 14ms");
     assert_figure("step_untraced", 14e6);
-    assert_true(comes_first(ACTION_CUDNN_PLANS));
-    assert_contains(action(ACTION_CUDNN_PLANS)->remedy, "enable_cudnn_sdp(False)");
-    assert_between(action(ACTION_CUDNN_PLANS)->ns / findings()->step.mean_ns, 0.5, 0.75);
+    assert_true(comes_first(TOPIC_ATTENTION));
+    assert_contains(action(TOPIC_ATTENTION)->how, "enable_cudnn_sdp(False)");
+    assert_between(action(TOPIC_ATTENTION)->ns / findings()->step.mean_ns, 0.5, 0.75);
     assert_true(findings()->step.p95_ns > 5 * findings()->step.median_ns);
 }
 
@@ -136,7 +136,7 @@ TEST(a_loader_that_leaves_the_gpu_idle_sets_the_pace) {
     assert_int_equal(verdict(), INPUT_BOUND);
     profile("", "61( every:4( host:30000000 ) upload 10( conv=1000000 ) read )");
     assert_int_equal(verdict(), INPUT_BOUND);
-    assert_near(action(ACTION_FEED)->ns, 7500000, 20000);
+    assert_near(action(TOPIC_FEED)->ns, 7500000, 20000);
     profile("", "60( host:300000 upload 10( conv=1000000 ) read )");
     assert_int_equal(verdict(), GPU_BOUND);
 }

@@ -12,7 +12,7 @@ TEST(the_findings_are_as_they_were_and_the_page_has_them_all) {
     AUTO(findings_free) Findings findings = findings_of(results, 0, readable_name);
     assert_contains(page, verdict_sentence(&findings));
     FOR_EACH (action, findings.actions.list)
-        assert_names(page, action->title, where_text(action->where), action->evidence, action->remedy);
+        assert_names(page, action->title, where_text(action->advice.where), action->advice.evidence, action->how);
     AUTO(diagnosis_free) Diagnosis diagnosis = diagnose(&findings);
     FOR_EACH (statement, diagnosis) {
         assert_contains(page, statement->text);

@@ -46,7 +46,7 @@ TEST(a_python_programs_lines_are_named_by_profile_report_from_and_compare) {
     assert_line(text, "12", "24.0 us", "tests/profile/stacks/plain.py:16 (step)");
     assert_line(text, "cudaStreamSynchronize", "tests/profile/stacks/plain.py:30");
     assert_line(text, "tests/profile/stacks/plain.py:18 (step)", "contextlib.py:");
-    assert_string_equal(where_text(actions()->list.items[0].where), "tests/profile/stacks/plain.py:12 (load)");
+    assert_string_equal(where_text(actions()->list.items[0].advice.where), "tests/profile/stacks/plain.py:12 (load)");
     const Results *results = load("p.h5");
     AUTO_FREE char *paused_at = stack_text(results, find_site(results, 0, SITE_RESUMED, 0).pause);
     assert_string_equal(paused_at, "tests/profile/stacks/plain.py:12 (load)");
@@ -78,19 +78,42 @@ TEST(stacks_tell_layers_from_steps) {
     assert_counts(14, 14, 1);
 }
 
+TEST(only_adam_is_made_capturable_and_sgd_needs_nothing) {
+    profile_python("", "libraries.py adam");
+    assert_true(action(TOPIC_CAPTURE)->is_whole && need(TOPIC_CAPTURABLE));
+    assert_contains(action(TOPIC_FUSE)->title, "Model");
+    const char *text = profile_python("", "libraries.py adagrad");
+    assert_true(!action(TOPIC_CAPTURE)->is_whole && need(TOPIC_EAGER_OPTIMISER));
+    assert_lacks(text, "capturable");
+    profile_python("", "libraries.py sgd");
+    assert_true(action(TOPIC_CAPTURE)->is_whole && !actions()->blockers.count);
+}
+
+TEST(a_wait_in_a_library_is_never_the_users_to_move) {
+    assert_lacks(profile_python("", "libraries.py scaler"), ".item()");
+    assert_non_null(need(TOPIC_EAGER_OPTIMISER));
+    assert_lacks(profile_python("", "libraries.py solver"), ".item()");
+    assert_true(action(TOPIC_PIECES) && !action(TOPIC_CAPTURE));
+}
+
+TEST(a_library_in_a_checkout_and_compiled_code_anywhere_are_not_the_users) {
+    profile_python("", "libraries.py checkout");
+    assert_true(comes_first(TOPIC_GENERATE));
+    assert_contains(expect(0, "$LT export $T/p.h5 --format csv --table frames | grep cabcdef"), "library");
+}
+
 TEST(the_actions_speak_of_the_libraries_that_the_stacks_show) {
     const char *text = profile_python("", "libraries.py generate");
-    assert_true(comes_first(ACTION_CACHE) && action(ACTION_CACHE)->is_capture);
-    assert_contains(where_text(action(ACTION_CACHE)->where), "forward) > transformers/cache_utils.py:1 (f)");
+    assert_true(comes_first(TOPIC_GENERATE) && action(TOPIC_GENERATE)->is_capture);
+    assert_contains(where_text(action(TOPIC_GENERATE)->advice.where), "forward) > transformers/cache_utils.py:1 (f)");
     assert_lacks(text, ".item()"); /* generate()'s own waits are not its user's to move */
     assert_lacks(text, "torch.cuda.graph");
-    profile_python("", "libraries.py train");
-    assert_true(comes_first(ACTION_CAPTURE));
-    assert_non_null(action(ACTION_OPTIMISER));
-    assert_contains(action(ACTION_CACHE)->remedy, "transformers.StaticCache");
-    assert_contains(action(ACTION_COMPILE)->title, "Model");
+    text = profile_python("", "libraries.py beams");
+    assert_true(!listed_capture(actions()) && !strstr(text, "static"));
+    profile_python("", "libraries.py decode");
+    assert_contains(action(TOPIC_CACHE)->how, "StaticCache");
     profile_python("", "libraries.py recompile");
-    assert_true(comes_first(ACTION_RECOMPILING));
+    assert_true(comes_first(TOPIC_COMPILING));
 }
 
 TEST(a_thread_that_holds_the_gil_costs_the_stacks_and_hangs_nothing) {

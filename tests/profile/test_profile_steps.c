@@ -101,7 +101,7 @@ TEST(each_verdict_has_its_program) {
 TEST(fusion_is_bounded_by_the_longest_kernel_of_a_run) {
     /* As graph nodes, with the gap in COSTS, the three take 1.25, 2.25 and 1.25 us. */
     profile("", "20( 4( big=9000 add=1000 norm=2000 act=1000 ) wait )");
-    assert_near(action(ACTION_FUSE)->ns, 9970, 10);
+    assert_near(action(TOPIC_FUSE)->ns, 9970, 10);
 }
 
 TEST(streams_that_wait_for_each_other_promise_less) {

@@ -43,10 +43,10 @@ TEST(allocations_are_named_by_their_calls) {
 TEST(a_pool_that_gives_its_memory_back_at_each_wait_is_named) {
     profile("", "50( call:cudaMallocAsync:400000 20( tiny ) hold:550000 wait )");
     assert_between(part_ns(ACTIVITY_ALLOCATING, ""), 950000, 960000);
-    assert_true(comes_first(ACTION_KEEP_POOL) && !action(ACTION_REMOVE_WAITS));
+    assert_true(comes_first(TOPIC_POOL) && !action(TOPIC_WAITS));
     assert_true(figure("predicted_replay") < 100000);
     profile("", "50( call:cudaMallocAsync 20( tiny ) hold:550000 wait )");
-    assert_true(figure("step_unexplained") > 550000 && !action(ACTION_KEEP_POOL));
+    assert_true(figure("step_unexplained") > 550000 && !action(TOPIC_POOL));
 }
 
 TEST(host_time_that_the_typical_step_lacks_has_no_line) {

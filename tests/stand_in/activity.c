@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,6 +19,8 @@ enum { ENTRY_NS = 50000 };
 /* All are the runtime's here, whatever their names. */
 static const char *const calls[] = {"",
                                     "cudaLaunchKernel_v7000",
+                                    "cuLaunchKernel_ptsz",
+                                    "cuMemcpyHtoDAsync_v2",
                                     "cudaGraphLaunch_v10000",
                                     "cudaMemcpyAsync_v3020",
                                     "cudaMemcpy_v3020",
@@ -117,9 +120,40 @@ uint64_t cupti_callbacks(void) {
 }
 
 static _Thread_local const char *symbol;
+static _Thread_local const void *call_parameters;
 
-void cupti_launches(const char *kernel) {
+void cupti_describe_calls(const char *kernel, const void *parameters) {
     symbol = kernel;
+    call_parameters = parameters;
+}
+
+/* Early releases of CUDA 12 do not declare the first two. NOLINTBEGIN(readability-redundant-declaration) */
+CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset, size_t *paramSize);
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t paramIndex, size_t *paramOffset, size_t *paramSize);
+/* NOLINTEND(readability-redundant-declaration) */
+
+CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset, size_t *paramSize) {
+    const KernelLayout *layout = (const KernelLayout *)func;
+    if (paramIndex >= layout->count)
+        return CUDA_ERROR_INVALID_VALUE;
+    *paramOffset = 0;
+    for (size_t i = 0; i < paramIndex; i++)
+        *paramOffset += roundup(layout->sizes[i], sizeof(uint64_t));
+    *paramSize = layout->sizes[paramIndex];
+    return CUDA_SUCCESS;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): CUDA's header has it so */
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t paramIndex, size_t *paramOffset, size_t *paramSize) {
+    (void)kernel, (void)paramIndex, (void)paramOffset, (void)paramSize;
+    return CUDA_ERROR_INVALID_HANDLE;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): likewise */
+CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes, void **data, CUdeviceptr ptr) {
+    (void)numAttributes, (void)attributes;
+    *(unsigned *)*data = ptr >= FIRST_GPU_ADDRESS ? CU_MEMORYTYPE_DEVICE : 0;
+    return CUDA_SUCCESS;
 }
 
 uint32_t cupti_call(const char *name, uint32_t thread, uint64_t ns) {
@@ -144,8 +178,8 @@ uint32_t cupti_call(const char *name, uint32_t thread, uint64_t ns) {
         store(&buffers[0], &call, sizeof call);
     if (calls_back[call.cbid])
         callback(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid,
-                 &(CUpti_CallbackData){CUPTI_API_EXIT, calls[call.cbid], .symbolName = symbol,
-                                       .correlationId = call.correlationId});
+                 &(CUpti_CallbackData){CUPTI_API_EXIT, calls[call.cbid], call_parameters, &(CUresult){CUDA_SUCCESS},
+                                       symbol, .correlationId = call.correlationId});
     return call.correlationId;
 }
 

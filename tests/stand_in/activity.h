@@ -17,7 +17,17 @@ uint64_t cupti_callbacks(void);      /* on entry, so far */
 uint64_t cupti_flushes(void);
 void cupti_load_module(const char *code);
 void cupti_unload_module(void);
-void cupti_launches(const char *kernel);               /* for the callbacks of this thread's next calls; or NULL */
+/* A kernel as the stand-in for the driver knows it. Its address is the handle. */
+enum { MOST_ARGUMENTS = 8 };
+typedef struct {
+    size_t count, sizes[MOST_ARGUMENTS];
+} KernelLayout;
+
+/* Any address from here on is the GPU's. */
+#define FIRST_GPU_ADDRESS UINT64_C(0x7f0000000000)
+
+/* For the callbacks of this thread's next calls. Either may be NULL. */
+void cupti_describe_calls(const char *kernel, const void *parameters);
 void cupti_take_pushes(int (*push)(const char *name)); /* of NVTX. As in the real one, only narrow ones come */
 void cupti_drop(void);                                 /* counts a record as dropped */
 

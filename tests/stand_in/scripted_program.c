@@ -2,9 +2,10 @@
  * arguments on the stand-in for CUPTI:
  *
  *   NAME=NS, NAME           launches a kernel that runs for so long, or 2 us; a `?` becomes a random digit
- *   graph:N, capture:N      launches a graph of N kernels of 1 us; captures N launches
- *   loop:N                  launches a graph of one kernel, and a loop that runs N more
- *   upload, read            copies to the device; to pageable memory, which waits
+ *   with:ARGUMENT,...       gives the next launch or upload these arguments; scripted_arguments.h has their words
+ *   size:N, size:N?, size:N+  gives the next launch or upload N threads or bytes, up to N at random, or N more each
+ * time graph:N, capture:N      launches a graph of N kernels of 1 us; captures N launches loop:N launches a graph of
+ * one kernel, and a loop that runs N more upload, read            copies to the device; to pageable memory, which waits
  *   pageable, peer:NS       uploads from pageable memory; copies to another GPU
  *   memcpy, memset, fill    cudaMemcpy within the GPU; cudaMemset; cudaMemsetAsync
  *   memset:NAME             fills through that call
@@ -37,6 +38,7 @@
 
 #include "common/text.h"
 #include "profile/pacing.h"
+#include "stand_in/scripted_arguments.h"
 
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
@@ -55,6 +57,8 @@ typedef struct {
     uint64_t free_ns[STREAMS];
     bool drop, unfinished;
     const char *stale_name;
+    ScriptedArguments arguments;
+    int32_t size;
     Strings names; /* records point into these */
     unsigned short seed[3];
 } Actor;
@@ -88,7 +92,14 @@ static void run_kernel(Actor *actor, const char *name, uint64_t ns, uint32_t cor
                                     .streamId = actor->stream,
                                     .correlationId = correlation,
                                     .name = actor->stale_name ? actor->stale_name : actor->names.items[known],
-                                    .graphNodeId = node};
+                                    .graphNodeId = node,
+                                    .gridX = actor->size,
+                                    .gridY = 1,
+                                    .gridZ = 1,
+                                    .blockX = 1,
+                                    .blockY = 1,
+                                    .blockZ = 1};
+    actor->size = 0;
     if (actor->drop)
         cupti_drop();
     else
@@ -102,14 +113,20 @@ static void launch(Actor *actor, const char *word) {
         *time++ = '\0';
     if (unknown)
         *unknown = (char)('0' + nrand48(actor->seed) % 10);
-    cupti_launches(name);
-    run_kernel(actor, name, time ? strtoull(time, NULL, 10) : USUAL_NS, launch_call(actor, "cudaLaunchKernel"), 0);
-    cupti_launches(NULL);
+    cuLaunchKernel_params parameters = {(CUfunction)&actor->arguments.layout,
+                                        .kernelParams = actor->arguments.pointers};
+    cupti_describe_calls(name, &parameters);
+    uint32_t correlation = launch_call(actor, actor->arguments.layout.count ? "cuLaunchKernel" : "cudaLaunchKernel");
+    cupti_describe_calls(NULL, NULL);
+    actor->arguments.layout.count = 0;
+    run_kernel(actor, name, time ? strtoull(time, NULL, 10) : USUAL_NS, correlation, 0);
     free(name);
 }
 
 static void copy(Actor *actor, bool to_host) {
     uint64_t start_ns = occupy_stream(actor, SHORT_NS), end_ns = start_ns + SHORT_NS;
+    const char *call = actor->arguments.layout.count ? "cuMemcpyHtoDAsync" : "cudaMemcpyAsync";
+    cupti_describe_calls(NULL, (uint64_t[]){actor->arguments.values[0][0], actor->arguments.values[1][0]});
     CUpti_ActivityMemcpy5 record = {
         CUPTI_ACTIVITY_KIND_MEMCPY,
         to_host ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOH : CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
@@ -117,8 +134,11 @@ static void copy(Actor *actor, bool to_host) {
         .start = start_ns,
         .end = end_ns,
         .streamId = actor->stream,
-        .correlationId =
-            cupti_call("cudaMemcpyAsync", actor->thread, to_host ? end_ns + WAKING_NS - cupti_advance(0) : LAUNCH_NS)};
+        .correlationId = cupti_call(call, actor->thread, to_host ? end_ns + WAKING_NS - cupti_advance(0) : LAUNCH_NS),
+        .bytes = (uint64_t)actor->size};
+    cupti_describe_calls(NULL, NULL);
+    actor->arguments.layout.count = 0;
+    actor->size = 0;
     cupti_deliver(&record, sizeof record);
 }
 
@@ -261,7 +281,7 @@ static bool act_on_process(const char *word, const char *operand, uint32_t numbe
     return true;
 }
 
-static void act(Actor *actor, const char *word) {
+static void act(Actor *actor, const char *word, long visit) {
     const char *operand = word + strcspn(word, ":") + (strchr(word, ':') != NULL);
     uint32_t number = (uint32_t)strtoul(operand, NULL, 10);
     if (strchr(word, '=')) { /* NOLINT(bugprone-branch-clone): a timed kernel may be named as an action is */
@@ -294,6 +314,12 @@ static void act(Actor *actor, const char *word) {
         const char *time = strchr(operand, ':');
         AUTO_FREE char *name = text_format("%.*s", (int)strcspn(operand, ":"), operand);
         cupti_call(name, actor->thread, time ? strtoull(time + 1, NULL, 10) : SHORT_NS);
+    } else if (is(word, "with:")) {
+        arguments_from_words(&actor->arguments, operand, visit, actor->seed);
+    } else if (is(word, "size:")) {
+        actor->size = (int32_t)(strchr(word, '?')   ? 1 + nrand48(actor->seed) % number
+                                : strchr(word, '+') ? visit * number
+                                                    : number);
     } else if (is(word, "unload:")) {
         actor->stale_name = operand;
         cupti_unload_module();
@@ -344,7 +370,7 @@ static size_t perform(Actor *actor, const Strings *words, size_t at, bool for_re
                 perform(actor, words, at + 1, true);
             at = perform(actor, words, at + 1, false);
         } else if (for_real) {
-            act(actor, word);
+            act(actor, word, ++visits[at]);
         }
     }
     return at;

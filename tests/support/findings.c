@@ -9,15 +9,34 @@ const Findings *findings(void) {
     return &found;
 }
 
-const Action *action(ActionId id) {
+const Action *action(Topic id) {
     const Actions *all = actions();
     FOR_EACH (candidate, all->list)
-        if (candidate->id == id)
+        if (candidate->advice.topic == id)
             return candidate;
     return NULL;
 }
 
-bool comes_first(ActionId id) {
+bool comes_first(Topic id) {
     const Actions *all = actions();
-    return all->list.count && all->list.items[0].id == id;
+    return all->list.count && all->list.items[0].advice.topic == id;
+}
+
+const Advice *need(Topic id) {
+    const Actions *all = actions();
+    FOR_EACH (blocker, all->blockers)
+        if (blocker->topic == id)
+            return blocker;
+    FOR_EACH (each, all->hazards)
+        if (each->advice.topic == id)
+            return &each->advice;
+    return NULL;
+}
+
+const Advice *hazard(HazardKind kind) {
+    const Actions *all = actions();
+    FOR_EACH (each, all->hazards)
+        if (each->kind == kind)
+            return &each->advice;
+    return NULL;
 }

@@ -7,8 +7,10 @@
 
 /* These are valid until the next of them is called. */
 const Findings *findings(void);
-const Action *action(ActionId id); /* or NULL */
-bool comes_first(ActionId id);
+const Action *action(Topic id); /* or NULL */
+bool comes_first(Topic id);
+const Advice *need(Topic id); /* the hazard or blocker with that remedy, or NULL */
+const Advice *hazard(HazardKind kind);
 
 #define verdict() (findings()->verdict)
 #define actions() (&findings()->actions)

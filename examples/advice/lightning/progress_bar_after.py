@@ -13,7 +13,7 @@ class Regressor(lightning.LightningModule):
     def training_step(self, batch: torch.Tensor, _: int) -> torch.Tensor:
         tick()
         loss: torch.Tensor = (self.model(batch[0]) - batch[1]).square().mean()
-        self.log_dict(dict(zip("abcdef", batch[1, 0]), loss=loss), prog_bar=True)
+        self.log_dict({"loss": loss}, prog_bar=True)
         return loss
 
     def configure_optimizers(self) -> torch.optim.Optimizer:

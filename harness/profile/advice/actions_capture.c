@@ -54,7 +54,9 @@ static Moved moved_by(const Adviser *adviser, const Capture *capture) {
     for (size_t i = 0; i < adviser->step.count; i++) {
         const TypicalRow *row = &adviser->step.items[i];
         double ns = (double)(row->pause_ns < LISTED_PAUSE_NS ? row->pause_ns + row->call_ns : row->call_ns);
-        bool moves = !capture->stays[i] && starts_launch(adviser->step.items, i);
+        bool is_read =
+            text_equal(row_name(adviser, i), SPOOL_DOWNLOAD) || text_equal(row_name(adviser, i), SPOOL_PAGEABLE_COPY);
+        bool moves = !capture->stays[i] && starts_launch(adviser->step.items, i) && !is_read;
         all_ns += ns;
         moved.share += capture->stays[i] ? 0 : ns;
         moved.launches += moves;

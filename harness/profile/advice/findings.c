@@ -38,16 +38,18 @@ Findings findings_of(const Results *results, long case_row, NameForm *name_form)
     for (LoopFigures loop; loop_read(results, case_row, findings.loops.count, &loop);)
         PUSH(findings.loops, loop);
     findings.reason = predict(results, case_row, &findings.prediction);
-    /* What needs no prediction is advised without one, unless the trace itself is in doubt. */
-    if (findings.reason == REASON_NONE || findings.reason == REASON_NO_COSTS || findings.reason == REASON_CONDITIONALS)
+    /* What needs no prediction is advised without one, unless the trace itself is in doubt. Hazards hold even then. */
+    if (findings.has_step)
         findings.actions =
             choose_actions(results, case_row, findings.reason == REASON_NONE ? &findings.prediction : NULL, name_form);
+    if (findings.reason != REASON_NONE && findings.reason != REASON_NO_COSTS && findings.reason != REASON_CONDITIONALS)
+        findings.actions.list.count = 0;
     findings.verdict = verdict_of(&findings);
     findings.has_speedup = findings.verdict != NO_VERDICT && findings.verdict != IN_GRAPHS;
     if (findings.has_speedup)
-        findings.outcome = outcome_of(&findings.actions, &findings.prediction, findings.step.busy_ns);
-    bool is_outcomes = findings.outcome.is_estimated || is_launch_bound(&findings);
-    findings.speedup = is_outcomes ? findings.outcome.speedup : findings.prediction.speedup;
+        findings.prospect = prospect_of(&findings.actions, &findings.prediction, findings.step.busy_ns);
+    bool is_prospects = findings.prospect.is_estimated || is_launch_bound(&findings);
+    findings.speedup = is_prospects ? findings.prospect.speedup : findings.prediction.speedup;
     return findings;
 }
 

@@ -1,7 +1,7 @@
 /* All that a profile finds for a process, as one value. The terminal, the page and the JSON only put it in words. */
 #pragma once
 
-#include "profile/advice/outcome.h"
+#include "profile/advice/prospect.h"
 
 /* The three after the first two say what sets the pace of a step that is not launch-bound. */
 typedef enum {
@@ -32,9 +32,9 @@ typedef struct {
     ARRAY(LoopFigures) loops;
     double step_loop; /* an index into those, or NaN */
     Actions actions;
-    Outcome outcome; /* if it has a speed-up */
+    Prospect prospect; /* if it has a speed-up */
     Estimate
-        speedup; /* the outcome's; or a graph's, where that is too little to advise and nothing else is estimated */
+        speedup; /* the prospect's; or a graph's, where that is too little to advise and nothing else is estimated */
 } Findings;
 
 static inline bool is_launch_bound(const Findings *findings) {

@@ -58,16 +58,17 @@ static Track track_word(const Series *series, size_t word, void *uses) {
     return track;
 }
 
-/* A copy's second word is where it comes from. False if the word is harmless. */
+/* An upload is of a new input if either of its ends moves, since the host may use one buffer again for it. A download's
+ * first word is on the host. False if the word is harmless. */
 static bool sign_of(const Series *series, const char *name, size_t word, Track track, bool is_argument,
                     HazardSign *sign) {
     size_t count = series->samples.count;
     bool is_fresh = count >= LEAST_FRESH && track.fresh == count && track.changes == count - 1;
     *sign = track.stride != 0 ? SIGN_WALKS : is_fresh ? SIGN_FRESH : SIGN_ALTERNATES;
+    if (spool_is_upload(name))
+        *sign = SIGN_UPLOAD;
     if (track.on_gpu == count)
         return *sign != SIGN_ALTERNATES || is_argument;
-    if (word == 1 && spool_is_upload(name))
-        *sign = SIGN_UPLOAD;
     return *sign == SIGN_UPLOAD || (word == 0 && text_equal(name, SPOOL_DOWNLOAD) && *sign == SIGN_WALKS);
 }
 

@@ -52,7 +52,10 @@ void series_add(SeriesSet *set, const Trace *trace, const Piece *piece, const Sl
             continue;
         uint32_t frame = stacks_past_stub(&trace->stacks, stack->name, trace->spool.names.items[event->name]);
         Series wanted = {slots[i], frame, .is_kernel = event->kind == SPOOL_KERNEL};
-        ((Series *)set_add(&set->frames, &wanted, sizeof wanted, compare_slots))->frame = frame;
+        Series *latest = set_add(&set->frames, &wanted, sizeof wanted, compare_slots);
+        latest->has_several_lines |= latest->position && frame && latest->frame && latest->frame != frame;
+        latest->frame = frame;
+        latest->position = step ? i + 1 : 0;
         if (event->kind == SPOOL_CALL || !step)
             continue;
         Series *series = set_add(&set->known, &wanted, sizeof wanted, compare_series);
@@ -66,6 +69,11 @@ void series_add(SeriesSet *set, const Trace *trace, const Piece *piece, const Sl
 uint32_t series_frame(const SeriesSet *set, Slot slot) {
     const Series *series = set_find(&set->frames, &slot, compare_slots);
     return series ? series->frame : 0;
+}
+
+bool series_has_several_lines(const SeriesSet *set, Slot slot) {
+    const Series *series = set_find(&set->frames, &slot, compare_slots);
+    return series && series->has_several_lines;
 }
 
 static int compare_positions(const void *a, const void *b) {

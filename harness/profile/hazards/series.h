@@ -21,7 +21,8 @@ typedef struct {
     uint32_t frame;  /* the spool's. Another line in the same slot has a series of its own */
     size_t position; /* in its step */
     bool is_kernel;
-    ARRAY(Sample) samples; /* in order, and all of one layout */
+    bool has_several_lines; /* of those in `frames`: the frame was another in an earlier step */
+    ARRAY(Sample) samples;  /* in order, and all of one layout */
 } Series;
 
 /* Starts zeroed. */
@@ -32,7 +33,8 @@ typedef struct {
 
 void series_add(SeriesSet *set, const Trace *trace, const Piece *piece, const Slot *slots, int64_t step);
 uint32_t series_frame(const SeriesSet *set, Slot slot); /* or 0 */
-void series_sort(SeriesSet *set);                       /* by position */
+bool series_has_several_lines(const SeriesSet *set, Slot slot);
+void series_sort(SeriesSet *set); /* by position */
 void series_free(SeriesSet *set);
 
 /* What a number moves by in most steps, if that is not 0 and chance would not give it; or else 0. */

@@ -124,11 +124,15 @@ typedef struct {
     bool only_forms_change;
 } Survey;
 
-static Survey survey_variants(const Variants *variants, const Variant *usual) {
+static Survey survey_variants(const Variants *variants, const SeriesSet *set, const Variant *usual) {
     Survey survey = {0};
     FOR_EACH (pointer, variants->kept) {
         const Variant *other = *pointer;
         Difference difference = difference_of(usual, other);
+        /* The same kernel from another line is other work, and not the same work in another shape. */
+        if (difference.resized && !difference.resized->is_copy &&
+            series_has_several_lines(set, difference.resized->slot))
+            difference.resized = NULL;
         survey.other_variants += other != usual && !difference.resized;
         if (difference.resized && earlier(survey.shape.resized, difference.resized) == difference.resized)
             survey.shape = difference;
@@ -168,7 +172,7 @@ void variants_judge(const Variants *variants, const SeriesSet *set, Founds *foun
     const Variant *usual = NULL;
     FOR_EACH (variant, variants->kept)
         usual = !usual || (*variant)->steps > usual->steps ? *variant : usual;
-    Survey survey = usual ? survey_variants(variants, usual) : (Survey){0};
+    Survey survey = usual ? survey_variants(variants, set, usual) : (Survey){0};
     const Item *resized = survey.shape.resized;
     if (resized) {
         bool grows = variants->rises > 1 && (double)variants->falls < (1 - MOST) * (double)variants->rises;

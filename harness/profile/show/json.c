@@ -85,8 +85,8 @@ static json_t *process_json(const Findings *findings) {
         "pace", names[findings->verdict].pace, "reason", reasons[findings->reason].id, "step",
         findings->has_step ? step_json(&findings->step) : json_null(), "loops", loops_json(findings), "untraced_ns",
         estimate_json(findings, p->eager_ns), "as_graph_ns", estimate_json(findings, p->replay_ns), "speedup",
-        estimate_json(findings, findings->speedup), "after_ns", estimate_json(findings, findings->outcome.ns),
-        "at_best_ns", findings->has_speedup ? json_figure(findings->outcome.best_ns) : json_null(), "actions",
+        estimate_json(findings, findings->speedup), "after_ns", estimate_json(findings, findings->prospect.ns),
+        "at_best_ns", findings->has_speedup ? json_figure(findings->prospect.best_ns) : json_null(), "actions",
         actions_json(&findings->actions), "hazards", hazards_json(&findings->actions));
 }
 

@@ -41,20 +41,20 @@ static void show_step_times(Page *page, const char *path, const Findings *findin
 
 static void show_prediction(Page *page, const Findings *findings) {
     double traced_ns = findings->step.mean_ns;
-    Estimate eager = findings->prediction.eager_ns, after = findings->outcome.ns;
+    Estimate eager = findings->prediction.eager_ns, after = findings->prospect.ns;
     bool known = eager.low == eager.high;
     const char *eager_figure = known ? time_text(eager.centre) : time_range_text(eager);
     Bars bars = {0};
     PUSH(bars, (Bar){"traced", time_text(traced_ns), "stream",
                      in_microseconds((Estimate){traced_ns, traced_ns, traced_ns}), true});
     PUSH(bars, (Bar){known ? "untraced" : "untraced, estimated", eager_figure, "stream", in_microseconds(eager)});
-    const char *label = findings->outcome.is_graph ? "as a graph, predicted" : "after the actions, predicted";
-    if (findings->outcome.is_estimated)
+    const char *label = findings->prospect.is_graph ? "as a graph, predicted" : "after the actions, predicted";
+    if (findings->prospect.is_estimated)
         PUSH(bars, (Bar){label, time_range_text(after), "graph", in_microseconds(after)});
     draw_bars(page,
               &(Chart){.name = phrase("prediction-%ld", findings->case_row),
-                       .heading = findings->outcome.is_estimated ? "The mean step, now and after the actions"
-                                                                 : "The mean step",
+                       .heading = findings->prospect.is_estimated ? "The mean step, now and after the actions"
+                                                                  : "The mean step",
                        .x_axis = "microseconds a step",
                        .caption = "A prediction includes the host code that would stay, and no gain that is only "
                                   "bounded. The ranges are the model's bounds, and not confidence intervals."},

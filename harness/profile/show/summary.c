@@ -21,14 +21,14 @@ static const char *why_no_verdict(const Findings *findings) {
     return reasons[findings->reason].words;
 }
 
-static const char *outcome_clause(const Findings *findings) {
-    const Outcome *outcome = &findings->outcome;
-    if (outcome->is_estimated)
+static const char *prospect_clause(const Findings *findings) {
+    const Prospect *prospect = &findings->prospect;
+    if (prospect->is_estimated)
         return phrase("%s %s (%s to %s)",
-                      outcome->is_graph ? "as a graph it would take" : "the actions below would bring it to",
-                      time_phrase(outcome->ns.centre), time_phrase(outcome->ns.low), time_phrase(outcome->ns.high));
+                      prospect->is_graph ? "as a graph it would take" : "the actions below would bring it to",
+                      time_phrase(prospect->ns.centre), time_phrase(prospect->ns.low), time_phrase(prospect->ns.high));
     return findings->actions.list.count
-               ? phrase("the actions below might bring it to %s at best", time_phrase(outcome->best_ns))
+               ? phrase("the actions below might bring it to %s at best", time_phrase(prospect->best_ns))
                : "no known change is both right for it and worth making";
 }
 
@@ -47,7 +47,7 @@ const char *verdict_sentence(const Findings *findings) {
     case LAUNCH_BOUND:
     case PERHAPS_LAUNCH_BOUND:
         return phrase("%s: %s, and %s.", findings->verdict == LAUNCH_BOUND ? "Launch-bound" : "Perhaps launch-bound",
-                      takes, outcome_clause(findings));
+                      takes, prospect_clause(findings));
     default:
         return phrase("Not launch-bound: %s, and %s sets the pace.", takes, pace_setters[findings->verdict]);
     }
@@ -57,19 +57,20 @@ static void describe_speedup(const Findings *findings, Strings *sentences) {
     const Results *results = findings->results;
     const Prediction *p = &findings->prediction;
     bool can_rerun = sample_value(results, findings->case_row, "can_rerun") > 0 && !is_imported(results);
-    const Outcome *outcome = &findings->outcome;
-    const char *lead = is_launch_bound(findings) ? "That is" : phrase("Even so, %s. That is", outcome_clause(findings));
-    if (outcome->is_estimated)
+    const Prospect *prospect = &findings->prospect;
+    const char *lead =
+        is_launch_bound(findings) ? "That is" : phrase("Even so, %s. That is", prospect_clause(findings));
+    if (prospect->is_estimated)
         PUSH(*sentences,
-             text_format("%s %sx as fast, in a range of %sx to %sx%s.", lead, figure_text(outcome->speedup.centre),
-                         figure_text(outcome->speedup.low), figure_text(outcome->speedup.high),
+             text_format("%s %sx as fast, in a range of %sx to %sx%s.", lead, figure_text(prospect->speedup.centre),
+                         figure_text(prospect->speedup.low), figure_text(prospect->speedup.high),
                          p->eager_ns.low == p->eager_ns.high ? ""
                          : can_rerun                         ? ", which --untraced-step or --rerun would narrow"
                                                              : ", which --untraced-step would narrow"));
-    if (outcome->is_estimated && outcome->best_ns < (1 - LEAST_SHARE) * outcome->ns.centre)
+    if (prospect->is_estimated && prospect->best_ns < (1 - LEAST_SHARE) * prospect->ns.centre)
         PUSH(*sentences, text_format("With the actions whose gain is only bounded, it might come to %s at best.",
-                                     time_phrase(outcome->best_ns)));
-    if (outcome->is_graph && p->host_ns.centre >= LEAST_SHARE * p->replay_ns.centre)
+                                     time_phrase(prospect->best_ns)));
+    if (prospect->is_graph && p->host_ns.centre >= LEAST_SHARE * p->replay_ns.centre)
         PUSH(*sentences, text_format("The program's own host code leaves the GPU idle for %s a step, with a graph or "
                                      "without.",
                                      time_phrase(p->host_ns.centre)));

@@ -1,4 +1,4 @@
-#include "profile/advice/outcome.h"
+#include "profile/advice/prospect.h"
 
 #include <math.h>
 
@@ -14,7 +14,7 @@ static Estimate step_after(const Prediction *p, const Action *capture, double pa
         fmax(rest.high + left_ns * eager.high / eager.centre - pauses_ns, fmin(p->graph_ns.high, rest.high))};
 }
 
-Outcome outcome_of(const Actions *actions, const Prediction *prediction, double busy_ns) {
+Prospect prospect_of(const Actions *actions, const Prediction *prediction, double busy_ns) {
     const Action *capture = NULL;
     double pauses_ns = 0, bounds_ns = 0, fused_ns = 0;
     FOR_EACH (action, actions->list) {
@@ -23,16 +23,16 @@ Outcome outcome_of(const Actions *actions, const Prediction *prediction, double 
         bounds_ns += action->is_bound ? action->ns : 0;
         fused_ns += action->advice.topic == TOPIC_FUSE ? action->ns : 0;
     }
-    Outcome outcome = {capture || pauses_ns > 0,
-                       step_after(prediction, capture, pauses_ns),
-                       {1, 1, 1},
-                       capture && capture->is_whole && pauses_ns == 0};
-    if (outcome.is_estimated)
-        outcome.speedup = speedup_to(prediction, outcome.ns);
+    Prospect prospect = {capture || pauses_ns > 0,
+                         step_after(prediction, capture, pauses_ns),
+                         {1, 1, 1},
+                         capture && capture->is_whole && pauses_ns == 0};
+    if (prospect.is_estimated)
+        prospect.speedup = speedup_to(prediction, prospect.ns);
     /* The bounds overlap, and none but fusion shortens the GPU's own work. */
     double least_ns = fmax(prediction->graph_ns.centre, busy_ns) - fused_ns;
-    outcome.best_ns = fmin(fmax(outcome.ns.centre - bounds_ns, least_ns), outcome.ns.centre);
-    if (!outcome.is_estimated)
-        outcome.speedup.high = outcome.ns.centre / fmax(outcome.best_ns, 1);
-    return outcome;
+    prospect.best_ns = fmin(fmax(prospect.ns.centre - bounds_ns, least_ns), prospect.ns.centre);
+    if (!prospect.is_estimated)
+        prospect.speedup.high = prospect.ns.centre / fmax(prospect.best_ns, 1);
+    return prospect;
 }

@@ -8,6 +8,6 @@ typedef struct {
     Estimate ns, speedup; /* without one, the speed-up is 1, and at most that of `best_ns` */
     bool is_graph;        /* the only such action is a capture of the whole step */
     double best_ns;       /* if each bound were reached too */
-} Outcome;
+} Prospect;
 
-Outcome outcome_of(const Actions *actions, const Prediction *prediction, double busy_ns);
+Prospect prospect_of(const Actions *actions, const Prediction *prediction, double busy_ns);
