@@ -54,7 +54,7 @@ $(BUILD)/hazards/%: tools/hazards/%.cu
 	@mkdir -p $(@D)
 	$(Q)"$(NVCC)" -O2 -o $@ $<
 
-hazard-programs: $(patsubst tools/%.cu,$(BUILD)/%,$(wildcard tools/hazards/*.cu))
+hazard-programs: $(patsubst tools/%.cu,$(BUILD)/%,$(wildcard tools/hazards/*/*.cu))
 
 hazards: all $(if $(HAS_CUPTI),hazard-programs)
 	$(if $(HAS_CUPTI),,$(error this needs a CUDA toolkit with CUPTI))
