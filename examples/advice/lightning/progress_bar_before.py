@@ -12,9 +12,9 @@ class Regressor(lightning.LightningModule):
 
     def training_step(self, batch: torch.Tensor, _: int) -> torch.Tensor:
         tick()
-        loss: torch.Tensor = (self.model(batch[0]) - batch[1]).square().mean()
-        self.log_dict({"loss": loss}, prog_bar=True)
-        return loss
+        losses: torch.Tensor = (self.model(batch[0]) - batch[1]).square().view(8, -1).mean(1)
+        self.log_dict({f"loss {task}": loss for task, loss in enumerate(losses.detach())}, prog_bar=True)
+        return losses.mean()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.SGD(self.parameters(), 0.01, fused=True)

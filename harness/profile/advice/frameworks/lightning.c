@@ -62,7 +62,8 @@ const Framework lightning_framework = {
                          "sample of its input's shape, type and requires_grad. With mixed precision, call it under "
                          "torch.autocast(..., cache_enabled=False). It runs the module a few times, so restore its "
                          "buffers and the random state afterwards."},
-        [TOPIC_SWITCH] = {"lightning/progress_bar", "Turn off the progress bar",
-                          "Give the Trainer enable_progress_bar=False. The bar reads its values from the GPU, and is "
-                          "drawn again, in every step."},
+        [TOPIC_SWITCH] =
+            {"lightning/progress_bar", "Turn off the progress bar",
+             "Leave prog_bar=True out of self.log(), and give the Trainer enable_progress_bar=False. Each value "
+             "for the bar is read from the GPU in every step, even if no bar is drawn."},
     }};
