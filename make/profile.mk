@@ -33,10 +33,10 @@ test-programs: $(if $(HAS_CUPTI),$(BUILD)/for-python/scripted.so $(TESTS)/script
 $(BUILD)/prediction-programs: $(call objects,tools/prediction/programs.cu)
 	$(call link,$(CUDA_LIBS))
 
-$(addprefix $(BUILD)/prediction-,one two three): $(BUILD)/prediction-%: $(call objects,tools/prediction/%.cu)
+$(addprefix $(BUILD)/prediction-,one two three four): $(BUILD)/prediction-%: $(call objects,tools/prediction/%.cu)
 	$(call link,$(CUDA_LIBS))
 
-PREDICTED := $(addprefix $(BUILD)/prediction-,programs one two three)
+PREDICTED := $(addprefix $(BUILD)/prediction-,programs one two three four)
 
 $(BUILD)/awkward-steps: $(call objects,tests/outside/awkward_steps.cu)
 	$(call link,$(CUDA_LIBS))
