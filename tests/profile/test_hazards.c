@@ -61,7 +61,7 @@ TEST(an_address_that_walks_or_is_always_new_is_named_and_costs_a_copy) {
     profile_step("with:p0:4096,f1:1 " REAL);
     assert_names(hazard(HAZARD_ADDRESS)->evidence, "4096");
     assert_between(free_ns - action(TOPIC_CAPTURE)->ns, 3000, 7000);
-    profile_step(ALLOCATING " with:r,f1:1 " REAL);
+    profile_step(ALLOCATING " with:r1000000,f1:1 " REAL);
     assert_string_equal(hazard(HAZARD_ADDRESS)->remedy->pair, "pytorch/address");
 }
 
@@ -70,6 +70,20 @@ TEST(addresses_that_take_turns_are_a_hazard_only_without_an_allocator) {
     assert_non_null(hazard(HAZARD_ADDRESS));
     assert_no_hazard(ALLOCATING " with:p0:512:2,f1:1 " REAL);
     assert_no_hazard(ALLOCATING " with:p0:512:3,f1:1 " REAL);
+}
+
+TEST(an_input_out_of_many_is_a_hazard_and_a_temporary_that_wanders_is_not) {
+    profile_step(ALLOCATING " with:r40,f1:1 " REAL);
+    assert_non_null(hazard(HAZARD_ADDRESS));
+    /* These lie side by side, and cover the places that they had in other steps. */
+    assert_no_hazard(ALLOCATING " with:r9999,n1048576,n2097152 _Z1kPfS_S_");
+}
+
+TEST(half_of_an_address_is_no_number_though_it_looks_round) {
+    /* As floats, these are -48 and -52. */
+    assert_no_hazard(ALLOCATING " with:p3258974208:1048576:2,i-1035993088:1048576:2+z4 " STRUCT);
+    profile_step(ALLOCATING " with:p0:1048576:2,i-1035993088:1048576:2+z4 " STRUCT);
+    assert_non_null(hazard(HAZARD_VALUE));
 }
 
 TEST(an_upload_is_of_a_new_input_if_either_end_moves) {
@@ -97,6 +111,11 @@ TEST(one_graph_is_not_offered_for_kernels_that_depend_on_the_data) {
     assert_true(action(TOPIC_PIECES)->is_bound && !action(TOPIC_CAPTURE));
     assert_lacks(text, "as a graph it would");
     assert_true(findings()->speedup.centre == 1);
+}
+
+TEST(layers_that_are_left_out_at_random_are_a_sequence_though_a_size_follows_from_them) {
+    profile("", "400( size:8 stem 4( 1?( size:8 norm size:8 conv size:8 gate ) ) size:8 head size:3? update wait )");
+    assert_true(hazard(HAZARD_SEQUENCE) && !hazard(HAZARD_SHAPE));
 }
 
 TEST(work_that_comes_at_fixed_intervals_is_no_hazard) {

@@ -109,6 +109,11 @@ TEST(real_stacks_lead_to_the_lines_whose_change_made_the_programs_faster) {
     assert_string_equal(where_text(need(TOPIC_CAPTURABLE)->where), "train.py:12 (step)");
 }
 
+TEST(a_loaders_batch_is_a_new_input_though_it_always_lies_in_one_place) {
+    expect(0, IMPORT "tests/data/traces/pinned-loader.h5");
+    assert_contains(where_text(hazard(HAZARD_ADDRESS)->where), "unsafe_churn.py:19");
+}
+
 TEST(a_graph_that_would_replace_one_launch_is_not_advised) {
     const char *text = profile("", "200( host:12000 take=2500 wait )");
     assert_null(action(TOPIC_CAPTURE));

@@ -12,6 +12,7 @@ static const uint32_t HEAP = 0x3c000000, CLOCK = 0x30000000;
 
 /* Gives its size. */
 static size_t put_field(char *place, const char *field, long visit, unsigned short *seed) {
+    static uint64_t drawn;
     char *rest = NULL, digits[8];
     double start = strtod(field + 1, &rest), change = *rest == ':' ? strtod(rest + 1, &rest) : 0;
     double visits = (double)(*rest == ':' ? visit % strtol(rest + 1, NULL, 10) : visit - 1);
@@ -37,7 +38,10 @@ static size_t put_field(char *place, const char *field, long visit, unsigned sho
     case 'h':
         return PUT(uint64_t, (*field == 'p' ? FIRST_GPU_ADDRESS : HOST_ADDRESS) + (uint64_t)(start + change * visits));
     case 'r':
-        return PUT(uint64_t, FIRST_GPU_ADDRESS + 512 * (uint64_t)nrand48(seed));
+        drawn = FIRST_GPU_ADDRESS + 512 * (uint64_t)(nrand48(seed) % (long)start);
+        return PUT(uint64_t, drawn);
+    case 'n':
+        return PUT(uint64_t, drawn + (uint64_t)start);
     default:
         memset(place, 0, (size_t)start);
         return (size_t)start;

@@ -6,7 +6,7 @@
  *   iA:B         an integer that starts at A and rises by B
  *   pA:B[:N]     an address of 8 bytes at A on the GPU, which rises by B, and with N starts again after so many visits
  *   hA:B[:N]     likewise on the host
- *   r            an address of 8 bytes on the GPU, at random
+ *   rN, nB       an address of 8 bytes on the GPU, at random out of N; the one B bytes after that
  *   stale, text, clock   the lower half of a pointer at random; four digits of a counter; the nanoseconds of a clock
  *   zN           N zero bytes */
 #pragma once

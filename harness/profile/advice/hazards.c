@@ -52,7 +52,7 @@ static const char *evidence_of(const HazardRow *row, HazardSign sign, const char
     case SIGN_WALKS:
         return phrase("An address in %s moves by %.0f bytes a step.", argument, row->first);
     case SIGN_FRESH:
-        return phrase("An address in %s was new in each of %lld steps.", argument, count);
+        return phrase("An address in %s had %lld values, each an input of its own.", argument, count);
     case SIGN_ALTERNATES:
         return phrase("An address in %s changes from step to step.", argument);
     case SIGN_UPLOAD:
@@ -91,13 +91,21 @@ static void add_hazard(Adviser *adviser, const HazardRow *row, HazardSign sign) 
         where_add(where, stack ? stack_phrase(adviser, stack) : phrase("at %s", operation));
 }
 
-/* A framework makes its pageable inputs anew, wherever they happen to lie. */
-static void add_pageable_inputs(Adviser *adviser) {
+static bool has_loader(const Adviser *adviser) {
+    for (size_t i = 0; i < adviser->step.count; i++)
+        if (owner_of_stack(adviser, LOADER_FILES, adviser->sites[i].pause))
+            return true;
+    return false;
+}
+
+/* A framework makes its pageable inputs and its loader's batches anew, wherever they happen to lie. */
+static void add_new_inputs(Adviser *adviser) {
+    bool loads = has_loader(adviser);
     for (size_t i = 0; i < adviser->step.count; i++) {
         const FrameRow *stack = adviser->sites[i].call;
-        if (text_equal(row_name(adviser, i), SPOOL_PAGEABLE_UPLOAD))
+        if (loads ? spool_is_upload(row_name(adviser, i)) : text_equal(row_name(adviser, i), SPOOL_PAGEABLE_UPLOAD))
             add_hazard(adviser,
-                       &(HazardRow){.operation = SPOOL_PAGEABLE_UPLOAD,
+                       &(HazardRow){.operation = (char *)row_name(adviser, i),
                                     .frame = stack ? (int32_t)(stack - adviser->results->frames.items) : ABSENT,
                                     .read_frame = ABSENT},
                        SIGN_UPLOAD);
@@ -114,7 +122,7 @@ void list_hazards(Adviser *adviser) {
             add_hazard(adviser, row, sign);
     }
     if (adviser->has_allocator)
-        add_pageable_inputs(adviser);
+        add_new_inputs(adviser);
     /* What the framework has no words for, its way of doing without launches does not freeze. */
     size_t kept = 0;
     FOR_EACH (hazard, adviser->actions.hazards)

@@ -30,11 +30,19 @@ static bool is_wanted(const Series *series, int64_t step) {
     return count < MOST_SAMPLES && !(is_full_row && step - earliest->step < earliest->step / 2 + MOST_SAMPLES);
 }
 
-static void keep_sample(Series *series, const Trace *trace, const Event *event, int64_t step) {
+static int compare_halves(const void *a, const void *b) {
+    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static void keep_sample(SeriesSet *set, Series *series, const Trace *trace, const Event *event, int64_t step) {
     Sample sample = {step, event->call_start_ns};
     if (!is_wanted(series, step) ||
         !stacks_read_arguments(&trace->stacks, trace->spool.file, event->correlation, &sample.arguments))
         return;
+    for (size_t word = 0; word < sample.arguments.words; word++)
+        if (sample.arguments.on_gpu[word])
+            set_add(&set->halves, &(uint32_t){(uint32_t)sample.arguments.values[word]}, sizeof(uint32_t),
+                    compare_halves);
     const Arguments *first = series->samples.count ? &series->samples.items->arguments : &sample.arguments;
     if (first->words == sample.arguments.words && first->count == sample.arguments.count)
         PUSH(series->samples, sample);
@@ -62,7 +70,7 @@ void series_add(SeriesSet *set, const Trace *trace, const Piece *piece, const Sl
         if (!series->position)
             PUSH(set->all, series);
         series->position = i + 1;
-        keep_sample(series, trace, event, step);
+        keep_sample(set, series, trace, event, step);
     }
 }
 
@@ -74,6 +82,10 @@ uint32_t series_frame(const SeriesSet *set, Slot slot) {
 bool series_has_several_lines(const SeriesSet *set, Slot slot) {
     const Series *series = set_find(&set->frames, &slot, compare_slots);
     return series && series->has_several_lines;
+}
+
+bool series_has_half_address(const SeriesSet *set, uint32_t bits) {
+    return set_find(&set->halves, &bits, compare_halves);
 }
 
 static int compare_positions(const void *a, const void *b) {
@@ -94,6 +106,7 @@ void series_free(SeriesSet *set) {
     free((void *)set->all.items);
     tdestroy(set->known, free);
     tdestroy(set->frames, free);
+    tdestroy(set->halves, free);
 }
 
 static double stride_at(const Series *series, const double *numbers, size_t i) {

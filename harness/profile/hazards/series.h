@@ -29,11 +29,13 @@ typedef struct {
 typedef struct {
     void *known, *frames; /* sets of Series: of all, and of the latest in each slot */
     ARRAY(Series *) all;
+    void *halves; /* a set of the lower 32 bits of every address on the GPU */
 } SeriesSet;
 
 void series_add(SeriesSet *set, const Trace *trace, const Piece *piece, const Slot *slots, int64_t step);
 uint32_t series_frame(const SeriesSet *set, Slot slot); /* or 0 */
 bool series_has_several_lines(const SeriesSet *set, Slot slot);
+bool series_has_half_address(const SeriesSet *set, uint32_t bits);
 void series_sort(SeriesSet *set); /* by position */
 void series_free(SeriesSet *set);
 

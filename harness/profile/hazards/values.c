@@ -24,12 +24,13 @@ static const double LEAST_REAL = 1e-12, MOST_REAL = 1e9;
 
 /* One field of a series, read as a number of some type. */
 typedef struct {
+    const SeriesSet *set;
     const Series *series;
     size_t count, changes;
     double *numbers;
     bool is_real, is_address;
     bool low_bits_vary, is_text; /* of its upper four bytes */
-    size_t ticks;                /* likewise: how often they rose as a clock would */
+    size_t ticks, halves;        /* likewise: how often they rose as a clock would, and were half of an address */
 } Reading;
 
 static double number_of(uint64_t bits, size_t bytes, bool is_real) {
@@ -57,7 +58,8 @@ static bool keeps_time(uint32_t rise, int64_t ns) {
 
 static void read_field(Reading *reading, size_t offset, size_t bytes, bool is_real) {
     const Series *series = reading->series;
-    *reading = (Reading){series, series->samples.count, .numbers = reading->numbers, is_real, .is_text = true};
+    *reading =
+        (Reading){reading->set, series, series->samples.count, .numbers = reading->numbers, is_real, .is_text = true};
     uint64_t before = 0;
     size_t lower_bits = bytes > sizeof(float) ? 32 : 0;
     for (size_t i = 0; i < reading->count; i++) {
@@ -68,6 +70,7 @@ static void read_field(Reading *reading, size_t offset, size_t bytes, bool is_re
         reading->changes += i && bits != before;
         uint32_t word = (uint32_t)(bits >> lower_bits), rise = word - (uint32_t)(before >> lower_bits);
         reading->low_bits_vary |= i && rise % alignof(int);
+        reading->halves += series_has_half_address(reading->set, word);
         reading->is_text &= is_text(word);
         reading->ticks += i && keeps_time(rise, series->samples.items[i].ns - series->samples.items[i - 1].ns);
         reading->is_address |= arguments->on_gpu[offset / sizeof bits] && bytes == sizeof bits;
@@ -112,7 +115,7 @@ static bool moves_one_way(const Reading *reading) {
 
 /* Pointers are aligned, so their lowest bits stay the same. So do those of round numbers and counts. */
 static bool is_real_field(const Reading *reading, bool in_small_struct) {
-    if (!all_are(reading, is_ordinary))
+    if (!all_are(reading, is_ordinary) || 2 * reading->halves > reading->count)
         return false;
     if (all_are(reading, is_written) || fabs(steady_stride(reading->series, reading->numbers)) == 1)
         return reading->changes > 2 || (in_small_struct && moves_one_way(reading));
@@ -133,8 +136,8 @@ static bool is_whole_field(const Reading *reading, double operations_a_step) {
 /* These leave the reading of what they found. */
 static bool struct_changes(Reading *reading, SpoolArgument argument, ParameterType type, double operations_a_step) {
     bool is_small_struct = argument.size <= SMALL_STRUCT_BYTES;
-    for (size_t pass = 0; pass < 2;
-         pass++) { /* two floats would also pass for a double, and its upper half for a float */
+    /* Two floats would also pass for a double, and its upper half for a float. */
+    for (size_t pass = 0; pass < 2; pass++) {
         size_t bytes = pass == (type == PARAMETER_STRUCT) ? sizeof(double) : sizeof(float);
         for (size_t at = argument.offset; at + bytes <= (size_t)argument.offset + argument.size; at += bytes) {
             read_field(reading, at, bytes, true);
@@ -182,7 +185,7 @@ void find_values(const SeriesSet *set, char *const *names, double operations_a_s
         const Arguments *layout = &series->samples.items->arguments;
         AUTO_FREE ParameterType *types = parameter_types(name, layout);
         AUTO_FREE double *numbers = allocate(series->samples.count, sizeof *numbers);
-        Reading reading = {series, .numbers = numbers};
+        Reading reading = {set, series, .numbers = numbers};
         for (size_t i = is_fill; i < layout->count; i++) {
             if (argument_changes(&reading, layout->list[i], types[i], operations_a_step)) {
                 PUSH(*founds, finding_of(&reading, i));

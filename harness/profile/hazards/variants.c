@@ -39,6 +39,7 @@ static void keep_items(Variants *variants, Variant *variant, const Trace *trace,
         if (is_item(trace, event))
             PUSH(variant->items, (Item){slots[i], read, event->size, i, event->kind == SPOOL_COPY});
     }
+    variant->last_read = read;
     SORT(variant->items, compare_fully);
     variants->items += variant->items.count;
     PUSH(variants->kept, variant);
@@ -86,6 +87,7 @@ static bool is_regular(const Variant *variant) {
 typedef struct {
     const Item *resized, *was; /* its first operation that has another size there, and that one; or NULL */
     const Item *first;         /* of those that only one of the two has */
+    size_t count, repeats;     /* of those; and of those that the other has too, but less often */
 } Difference;
 
 static const Item *earlier(const Item *a, const Item *b) {
@@ -94,12 +96,16 @@ static const Item *earlier(const Item *a, const Item *b) {
 
 static Difference difference_of(const Variant *usual, const Variant *other) {
     Difference difference = {0};
-    const Item *x = usual->items.items, *y = other->items.items, *missing = NULL, *extra = NULL;
+    const Item *x = usual->items.items, *y = other->items.items, *missing = NULL, *extra = NULL, *shared = NULL;
     for (size_t i = 0, j = 0; i < usual->items.count || j < other->items.count;) {
         int order = i == usual->items.count ? 1 : j == other->items.count ? -1 : compare_items(&x[i], &y[j]);
         missing = order < 0 ? &x[i] : missing;
         extra = order > 0 ? &y[j] : extra;
         difference.first = earlier(difference.first, order < 0 ? missing : order > 0 ? extra : NULL);
+        const Item *surplus = order < 0 ? &x[i] : &y[j];
+        difference.count += order != 0;
+        difference.repeats += order != 0 && shared && compare_items(shared, surplus) == 0;
+        shared = order == 0 ? surplus : shared;
         if (missing && extra && missing->slot.name == extra->slot.name && earlier(difference.resized, extra) == extra) {
             difference.resized = extra;
             difference.was = missing;
@@ -116,11 +122,18 @@ static Found found_at(HazardSign sign, const SeriesSet *set, const Item *item, c
                    series_frame(set, item->read), .count = count};
 }
 
+/* The same kernel from another line is other work, and not the same work in another shape. Nor is it where a part of
+ * the step runs more or less often, and a few sizes follow from that. */
+static bool is_other_shape(const SeriesSet *set, Difference difference) {
+    return difference.resized->is_copy ||
+           (!series_has_several_lines(set, difference.resized->slot) && 2 * difference.repeats <= difference.count);
+}
+
 /* What the variants other than the usual one add up to. */
 typedef struct {
     Difference shape;
     const Item *branch;
-    int64_t odd_steps, branch_steps, other_variants;
+    int64_t resized_steps, odd_steps, branch_steps, other_variants;
     bool only_forms_change;
 } Survey;
 
@@ -129,10 +142,9 @@ static Survey survey_variants(const Variants *variants, const SeriesSet *set, co
     FOR_EACH (pointer, variants->kept) {
         const Variant *other = *pointer;
         Difference difference = difference_of(usual, other);
-        /* The same kernel from another line is other work, and not the same work in another shape. */
-        if (difference.resized && !difference.resized->is_copy &&
-            series_has_several_lines(set, difference.resized->slot))
+        if (difference.resized && !is_other_shape(set, difference))
             difference.resized = NULL;
+        survey.resized_steps += difference.resized ? other->steps : 0;
         survey.other_variants += other != usual && !difference.resized;
         if (difference.resized && earlier(survey.shape.resized, difference.resized) == difference.resized)
             survey.shape = difference;
@@ -166,26 +178,29 @@ static int64_t count_shapes(const Variants *variants, const Survey *survey, bool
     return MAX(count, 2);
 }
 
-/* A library picks its kernels by the shapes, so where those change, other kernels are no further news. In a trace
- * without sizes, that is all that shows of them. */
+/* A library picks its kernels by the shapes, so where mostly those change, other kernels are no further news. In a
+ * trace without sizes, that is all that shows of them. */
 void variants_judge(const Variants *variants, const SeriesSet *set, Founds *founds) {
     const Variant *usual = NULL;
     FOR_EACH (variant, variants->kept)
         usual = !usual || (*variant)->steps > usual->steps ? *variant : usual;
     Survey survey = usual ? survey_variants(variants, set, usual) : (Survey){0};
     const Item *resized = survey.shape.resized;
-    if (resized) {
+    bool branches = survey.branch && survey.odd_steps >= LEAST_ODD_STEPS;
+    if (resized && !(branches && survey.odd_steps > survey.resized_steps)) {
         bool grows = variants->rises > 1 && (double)variants->falls < (1 - MOST) * (double)variants->rises;
         HazardSign sign = grows ? SIGN_GROWS : resized->read.nth ? SIGN_SIZES_FROM_DATA : SIGN_SIZES;
         PUSH(*founds, found_at(sign, set, resized, survey.shape.was,
                                count_shapes(variants, &survey, resized->is_copy && !grows)));
         LAST(*founds)->examples[0] = (double)survey.shape.was->size;
         LAST(*founds)->examples[1] = (double)resized->size;
-    } else if (survey.branch && survey.odd_steps >= LEAST_ODD_STEPS) {
+    } else if (branches) {
         PUSH(*founds, survey.only_forms_change
                           ? found_at(SIGN_FORMS, set, survey.branch, survey.branch, (int64_t)variants->count)
                           : found_at(SIGN_SEQUENCE, set, survey.branch, survey.branch, survey.odd_steps));
         LAST(*founds)->examples[0] = (double)variants->steps;
+        if (!survey.branch->read.nth) /* then the step before may have decided */
+            LAST(*founds)->read_frame = series_frame(set, usual->last_read);
     }
 }
 

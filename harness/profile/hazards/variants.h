@@ -16,7 +16,8 @@ typedef struct {
     uint64_t hash;
     int64_t steps, last_step;
     int64_t least_gap, least_gaps; /* between two of its steps; and how often it was just that */
-    ARRAY(Item) items;             /* of its first step, by name and size; or none, past a limit */
+    Slot last_read;
+    ARRAY(Item) items; /* of its first step, by name and size; or none, past a limit */
 } Variant;
 
 /* Starts zeroed. */
