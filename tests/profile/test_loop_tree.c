@@ -103,6 +103,15 @@ TEST(a_step_starts_where_the_program_starts_it_whatever_waits_in_its_middle) {
     }
 }
 
+TEST(a_stack_from_the_set_up_does_not_make_layers_of_the_steps) {
+    AUTO(sequence_free) Sequence sequence = sequence_of("a b c d x 600( a b c d every:50( read ) )", 1);
+    AUTO(tree_free) LoopTree tree = tree_find(&sequence);
+    AUTO_FREE KnownStack *stacks = sequence.stacks.items = allocate(9, sizeof *stacks);
+    for (size_t position = 0; position < 9; position++)
+        stacks[sequence.stacks.count++] = (KnownStack){position, (uint32_t)position + 1};
+    assert_int_equal(step_choose(&sequence, &tree), 1);
+}
+
 static long between(unsigned short *seed, long least, long most) {
     return least + nrand48(seed) % (most - least + 1);
 }

@@ -40,9 +40,12 @@ static bool is_listed(const Results *results, const HazardRow *row) {
     return alike == MOST_LINES;
 }
 
-/* Where shapes change, so do the lengths and the places that follow from them. */
+/* Where shapes change, so do the lengths and the places that follow from them. Where threads share an
+ * allocator, a temporary's memory may go to one that was not followed. */
 static bool is_news(const Changes *changes, const Founds *founds, HazardSign sign) {
     bool shapes_change = founds->count && hazard_signs[founds->items->sign].kind == HAZARD_SHAPE;
+    if (sign == SIGN_FRESH && LAST(*founds)->sign == SIGN_THREADS)
+        return false;
     if (sign == SIGN_WHOLE || sign == SIGN_FRESH || sign == SIGN_ALTERNATES)
         return !shapes_change && (sign != SIGN_ALTERNATES || !changes->allocates);
     return true;

@@ -113,8 +113,7 @@ static double stride_at(const Series *series, const double *numbers, size_t i) {
     return (numbers[i] - numbers[i - 1]) / (double)(series->samples.items[i].step - series->samples.items[i - 1].step);
 }
 
-/* It may start again now and then, as an index does. Three numbers in a row that take turns move twice by one stride.
- */
+/* It may start again now and then, as an index does. Three numbers that take turns move twice by one stride. */
 double steady_stride(const Series *series, const double *numbers) {
     size_t count = series->samples.count;
     for (size_t i = 1; i < count; i++) {

@@ -45,6 +45,5 @@ Reason predict(const Results *results, long case_row, Prediction *prediction);
 
 Estimate speedup_to(const Prediction *prediction, Estimate step_ns); /* from its time without the tracer */
 
-/* Stores the costs, and each case's prediction. It comes after the untraced time. `gpu` is that of lent costs, or "".
- */
+/* Stores the costs and each case's prediction, after the untraced time. `gpu` is that of lent costs, or "". */
 void prediction_store(Results *results, const Costs *costs, const char *gpu);
