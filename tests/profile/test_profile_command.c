@@ -44,7 +44,7 @@ TEST(a_spool_that_cannot_be_read_gets_its_cause) {
     static const Mistake spools[] = {
         {"true"},
         {"yes | head -c 400"},
-        {"zcat tests/data/recorded/trace.spool.gz | head -c 40; head -c 40 /dev/zero", {"0"}}};
+        {"zcat tests/data/recorded/trace.spool.gz | head -c 48; head -c 48 /dev/zero", {"0"}}};
     for (size_t i = 0; i < COUNT_OF(spools); i++)
         assert_told(&spools[i], expect(0, PROFILE "-- sh -c '(%s) >$LAUNCHTAX_SPOOL/1.spool' && ! test -e $T/p.h5",
                                        spools[i].input));
