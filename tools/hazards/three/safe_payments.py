@@ -15,7 +15,7 @@ outbox = torch.empty(CARDS, pin_memory=True)
 payments = torch.empty(CARDS, HISTORY, FEATURES, device="cuda")
 
 
-@torch.no_grad()
+@torch.no_grad()  # type: ignore[untyped-decorator, unused-ignore]
 def score() -> None:
     payments.copy_(inbox, non_blocking=True)
     usual = payments.mean(1, keepdim=True)

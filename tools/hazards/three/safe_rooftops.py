@@ -9,7 +9,7 @@ def block(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU())
 
 
-class UNet(nn.Module):
+class UNet(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self) -> None:
         super().__init__()
         self.down, self.middle, self.up = block(3, 16), block(16, 16), block(32, 16)

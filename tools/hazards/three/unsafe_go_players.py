@@ -19,7 +19,7 @@ def move(board: Tensor) -> None:
     board.scatter_(1, point, 1.0).neg_()  # hazard: threads
 
 
-@torch.no_grad()
+@torch.no_grad()  # type: ignore[untyped-decorator, unused-ignore]
 def play() -> int:
     board = torch.zeros(1, SIDE * SIDE, device="cuda")
     for _ in range(MOVES):  # hazard: threads
