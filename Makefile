@@ -48,6 +48,7 @@ bench bench-full:
 	$(Q)$(MAKE) $(JOBS) all BUILD=$(BENCH_BUILD) $(CPU_ONLY)
 	$(if $(CPU_ONLY),$(Q)test -e $(BUILD)/launchtax || ln -sf cpu/launchtax $(BUILD)/launchtax)
 	$(Q)$(BENCH_BUILD)/launchtax run $(if $(filter bench-full,$@),--full) --charts --reference results/reference/run.h5 $(ARGS)
+	$(if $(CPU_ONLY)$(filter bench-full,$@),,@echo 'For a launch from PyTorch$(comma) Triton$(comma) JAX and other Python front ends: $(BUILD)/launchtax run front-end --charts')
 
 # With no GPU, `make test` compiles the kernels for one target, unless a whole build is there already. A file marks that
 # build as partial until `all` is next made in the ordinary way.

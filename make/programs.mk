@@ -18,7 +18,7 @@ PLOTS := $(sort $(wildcard plots/*))
 
 # These find each other in one folder.
 PROGRAMS := launchtax launchtax-sector launchtax-worker $(if $(HAS_CUPTI),liblaunchtax-collector.so) \
-	$(if $(NVCC),launchtax-cold-native launchtax-cold-ptx)
+	$(if $(NVCC),liblaunchtax-ranges.so launchtax-cold-native launchtax-cold-ptx)
 
 all: $(addprefix $(BUILD)/,$(PROGRAMS))
 	@$(if $(PARTIAL),:,rm -f $(BUILD)/one-target)

@@ -63,14 +63,21 @@ double sample_median(const Results *results, long case_row, const char *metric) 
     return take_median(&values);
 }
 
+/* A plan's graph holds its whole round. That of a function in Python holds one call of it. */
+static double replays_in_round(const Results *results, long case_row) {
+    return fmax(sample_median(results, case_row, "graph_replays"), 1);
+}
+
 double graph_setup_ns(const Results *results, long case_row) {
-    double excess_ns = sample_median(results, case_row, "graph_first_launch") - round_time(results, case_row).centre;
+    double replay_ns = round_time(results, case_row).centre / replays_in_round(results, case_row);
+    double excess_ns = sample_median(results, case_row, "graph_first_launch") - replay_ns;
     return sample_median(results, case_row, "graph_capture") + sample_median(results, case_row, "graph_instantiate") +
            sample_median(results, case_row, "graph_upload") + fmax(excess_ns, 0);
 }
 
 double break_even_replays(const Results *results, long graph_case, long stream_case) {
     double saved_ns = round_time(results, stream_case).centre - round_time(results, graph_case).centre;
+    saved_ns /= replays_in_round(results, graph_case);
     return saved_ns <= 0 ? INFINITY : ceil(graph_setup_ns(results, graph_case) / saved_ns);
 }
 

@@ -1,9 +1,9 @@
 #include "cli/choice.h"
 
-#include "common/files.h"
+#include "run/python_worker.h"
 
 Choice choice_create(void) {
-    return (Choice){.worker = {phrase_of(path_beside_program("launchtax-worker")), DEFAULT_TIMEOUT_S}};
+    return (Choice){.worker = built_in_worker((Worker){.timeout_s = DEFAULT_TIMEOUT_S})};
 }
 
 json_t *choice_resolve(Choice *choice, Error *error) {
@@ -12,6 +12,7 @@ json_t *choice_resolve(Choice *choice, Error *error) {
         return NULL;
     }
     choice->selection.suite = choice->quick ? SUITE_QUICK : choice->full ? SUITE_FULL : SUITE_DEFAULT;
+    choice->selection.has_front_end = text_equal(choice->worker.path, built_in_worker(choice->worker).path);
     return selection_resolve(&choice->worker, &choice->selection, error);
 }
 

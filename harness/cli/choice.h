@@ -10,13 +10,18 @@ typedef struct {
     bool quick, full;
 } Choice;
 
-#define WORKER_OPTION(choice) \
-    { "worker", 0, "PATH", "use this worker in place of the built-in one", .text = &(choice).worker.path }
+#define WORKER_OPTION(choice)                                                                 \
+    {                                                                                         \
+        "worker", 0, "PATH", "use this worker, or Python file, in place of the built-in one", \
+            .text = &(choice).worker.path                                                     \
+    }
 
 #define CHOICE_OPTIONS(choice)                                                                                \
     {"quick", 0, NULL, "the smallest suite, for a first look", .flag = &(choice).quick},                      \
         {"full", 0, NULL, "the wide sweeps", .flag = &(choice).full},                                         \
         {"set", 0, "NAME=VALUE,...", "replace a parameter's values", .texts = &(choice).selection.overrides}, \
+        {"python", 0, "PATH", "runs the workloads in Python (default: python3 on PATH)",                      \
+         .text = &(choice).worker.python},                                                                    \
         WORKER_OPTION(choice)
 
 Choice choice_create(void);

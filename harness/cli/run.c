@@ -21,6 +21,8 @@ static const Help help = {
     "  launchtax run --quick --charts\n"
     "  launchtax run empty 'encoder/*/graph/*' -o graphs.h5\n"
     "  launchtax run matmul-chain --set n=48,96 --set type=bf16\n"
+    "  launchtax run front-end --charts\n"
+    "  launchtax run --worker bench.py\n"
     "  launchtax run --cuda-gpus 0,1,3 --require-gpu\n",
 };
 

@@ -9,6 +9,7 @@ EMBED_PLOT(plot_lines, "plots/lines.gp");
 EMBED_PLOT(plot_matrix, "plots/matrix.gp");
 EMBED_PLOT(plot_series, "plots/series.gp");
 EMBED_PLOT(plot_spans, "plots/spans.gp");
+EMBED_PLOT(plot_split_bars, "plots/split_bars.gp");
 EMBED_PLOT(plot_timeline, "plots/timeline.gp");
 
 /* What fits across the frame, in characters of a wide font. */
@@ -76,6 +77,37 @@ void draw_bars(Page *page, const Chart *chart, Bars *bars) {
     plot_texts(&plot, "figures", &figures);
     plot_texts(&plot, "strategies", &strategies);
     finish(&plot, page, chart, SCREEN_ANY, plot_bars);
+    free(bars->items);
+}
+
+void draw_split_bars(Page *page, const Chart *chart, SplitKey key, SplitBars *bars) {
+    if (!bars->count)
+        return;
+    Plot plot;
+    begin(
+        &plot, page, chart, SCREEN_ANY,
+        "a line for each label: the value, the ends of its 95% interval, its first part or -1, and the thin bar or 0");
+    Strings labels = {0}, figures = {0}, keys = {0};
+    bool first = false, rest = false, unsplit = false, thin = false;
+    FOR_EACH (bar, *bars) {
+        write_estimate(plot.data, bar->whole);
+        fprintf(plot.data, " %.5g %.5g\n", isfinite(bar->first_part) ? bar->first_part : -1,
+                isfinite(bar->thin) ? bar->thin : 0);
+        strings_add(&labels, clipped_text(bar->label, LINE_WIDTH * 2 / 3));
+        strings_add(&figures, clipped_text(bar->figure, LINE_WIDTH / 2));
+        first = first || isfinite(bar->first_part);
+        rest = rest || bar->first_part < bar->whole.centre;
+        unsplit = unsplit || !isfinite(bar->first_part);
+        thin = thin || isfinite(bar->thin);
+    }
+    const char *words[] = {first ? key.first_part : "", rest ? key.rest : "", unsplit ? key.unsplit : "",
+                           thin ? key.thin : ""};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        strings_add(&keys, words[i]);
+    plot_texts(&plot, "labels", &labels);
+    plot_texts(&plot, "figures", &figures);
+    plot_texts(&plot, "keys", &keys);
+    finish(&plot, page, chart, SCREEN_ANY, plot_split_bars);
     free(bars->items);
 }
 

@@ -20,6 +20,22 @@ typedef ARRAY(Bar) Bars;
 
 void draw_bars(Page *page, const Chart *chart, Bars *bars);
 
+typedef struct {
+    const char *label, *figure;
+    Estimate whole;
+    double first_part, thin; /* either may be NaN */
+} SplitBar;
+
+typedef ARRAY(SplitBar) SplitBars;
+
+/* The key's words, of which it shows those that some bar needs. */
+typedef struct {
+    const char *first_part, *rest, *unsplit, *thin;
+} SplitKey;
+
+/* Bars in two parts, each with a thin one under it in a graph's colour. */
+void draw_split_bars(Page *page, const Chart *chart, SplitKey key, SplitBars *bars);
+
 void draw_series(Page *page, const Chart *chart, Numbers *values); /* positive ones, in their order */
 
 typedef struct {

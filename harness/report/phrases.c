@@ -54,6 +54,11 @@ const char *graph_node_text(const Results *results, long graph_case) {
                : "as a node of a graph in a process that has used several streams";
 }
 
+const char *graph_memory_text(const Results *results, long graph_case) {
+    double bytes = sample_median(results, graph_case, "graph_memory");
+    return isnan(bytes) ? "" : phrase("%.0f MiB", ceil(bytes / (1 << 20)));
+}
+
 const char *break_even_text(Estimate gain, double replays) {
     if (gain.low > 1 && isfinite(replays))
         return replays <= 1 ? "at the first replay" : phrase("after %.0f replays", replays);

@@ -30,6 +30,8 @@ const char *gain_text(const Report *report, long baseline, long case_row);
 /* To follow the time of an empty graph node: "as a node of a graph", and whether several streams had slowed it. */
 const char *graph_node_text(const Results *results, long graph_case);
 
+const char *graph_memory_text(const Results *results, long graph_case); /* "2 MiB", or "" if it is not known */
+
 /* "after 2 replays", or why there is no such number. */
 const char *break_even_text(Estimate gain, double replays);
 

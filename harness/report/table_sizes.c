@@ -84,6 +84,19 @@ static Grid family_grid(const Results *results, const Family *family) {
     return grid;
 }
 
+/* A framework's graph keeps memory of its own, which is part of its price. A plan's has no such sample. */
+static void print_graph_prices(const Results *results, const Family *family, FILE *out) {
+    FOR_EACH (member, family->members) {
+        FOR_EACH (graph, member->group->cases) {
+            const char *memory = graph_memory_text(results, *graph), *size = member->group->parameters;
+            if (*memory)
+                print_line(out, "  The graph of %s%s%s takes %s to set up, and holds %s.",
+                           results->cases.items[*graph].variant, *size ? " at " : "", size,
+                           time_phrase(graph_setup_ns(results, *graph)), memory);
+        }
+    }
+}
+
 static bool is_launch_path(const WorkloadRow *workload) {
     return workload && text_equal(workload->role, WORKLOAD_PROBE);
 }
@@ -112,6 +125,8 @@ void print_sizes(const Results *results, FILE *out) {
             Grid grid = family_grid(results, family);
             explain_marks(&legend, &grid);
             grid_print(&grid, out, 2);
+            if (!is_launch_path(workload))
+                print_graph_prices(results, family, out);
             any_family = true;
         }
         print_direct_cases(results, workload, out);

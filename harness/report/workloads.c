@@ -49,7 +49,8 @@ void write_group(const Report *report, const Group *group) {
 static void write_cases(const Report *report, const Survey *survey) {
     const Results *results = report->results;
     Grid grid = page_grid("Case|Parameters");
-    const char *titles[] = {phrase("Time per %s", survey->workload->item), "Speed-up", "Against", "Graph pays"};
+    const char *titles[] = {phrase("Time per %s", survey->workload->item), "Speed-up", "Against", "Graph pays",
+                            "Graph holds"};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_text(&grid, titles[i]);
     size_t count = 0;
@@ -69,6 +70,7 @@ static void write_cases(const Report *report, const Survey *survey) {
                                              ? ""
                                              : break_even_text(speedup(results, stream, *case_row),
                                                                break_even_replays(results, *case_row, stream))));
+            grid_number(&grid, text_copy(graph_memory_text(results, *case_row)));
         }
     }
     grid_drop_empty_columns(&grid);

@@ -2,6 +2,7 @@
 
 #include "build_config.h"
 #include "common/files.h"
+#include "run/python_worker.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -62,7 +63,7 @@ static void add_host_facts(Facts *facts) {
     add_cuda_variables(facts);
 }
 
-static void add_event_facts(Facts *facts, const json_t *event) {
+void add_event_facts(Facts *facts, const json_t *event) {
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(event, "facts"), name, value)
@@ -71,7 +72,8 @@ static void add_event_facts(Facts *facts, const json_t *event) {
 }
 
 static void add_gpu(Machine *machine, const json_t *event) {
-    MachineGpu gpu = {.problem = phrase("%s", json_field_text(event, "problem"))};
+    MachineGpu gpu = {.problem = phrase("%s", json_field_text(event, "problem")),
+                      .core = json_field_long(event, "core")};
     add_event_facts(&gpu.facts, event);
     const json_t *warnings = json_object_get(event, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
@@ -85,7 +87,8 @@ bool machine_inspect(const Worker *worker, Machine *machine, Error *error) {
     clear_injections(&machine->warnings);
     add_host_facts(&machine->facts);
     AUTO_STRINGS Strings arguments = strings_split("inspect", " ");
-    json_auto_t *events = worker_ask(worker, &arguments, error);
+    Worker inspector = worker_is_python(worker) ? built_in_worker(*worker) : *worker;
+    json_auto_t *events = worker_ask(&inspector, &arguments, error);
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i);
         if (event_is(event, "gpu"))

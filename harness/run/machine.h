@@ -8,6 +8,7 @@ typedef struct {
     Facts facts;
     Strings warnings;
     const char *problem; /* why it cannot be used, or "" */
+    long core;           /* for the thread that launches on it, or -1 */
 } MachineGpu;
 
 typedef enum { GPUS_READY, GPUS_ABSENT, GPUS_UNUSABLE } GpuState;
@@ -26,6 +27,7 @@ bool machine_inspect(const Worker *worker, Machine *machine, Error *error);
 void machine_free(Machine *machine);
 
 void machine_describe(const Machine *machine, long gpu, Facts *facts); /* with that GPU, if it has one */
+void add_event_facts(Facts *facts, const json_t *event); /* those in its field "facts" */
 
 /* Refuses an environment that would make every result meaningless. */
 bool environment_is_sound(Error *error);

@@ -1,15 +1,18 @@
 /* Starts the workers of one repetition, and turns their events into rows. */
 #include "analysis/summary.h"
 #include "common/interrupt.h"
+#include "run/python_worker.h"
 #include "run/run_state.h"
 #include "run/trace_join.h"
 #include "run/worker_trace.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 /* One worker process. */
 typedef struct {
     Run *run;
+    const Worker *worker;
     Observer observer;
     int32_t process;
     ARRAY(TracedCase) cases; /* in the order of its arguments */
@@ -32,8 +35,9 @@ static void store_result(Attempt *attempt, TracedCase *c, const json_t *event) {
     row->launches = json_field_long(event, "launches");
     if (attempt->observer == OBSERVER_NONE && json_is_true(json_object_get(event, "one_stream_so_far")))
         row->traits |= TRAIT_ONE_STREAM_SO_FAR;
-    if (json_is_true(json_object_get(event, "once")) && attempt->run->settings->once_processes)
-        attempt->run->states[c->case_row].wanted = attempt->run->settings->once_processes;
+    const RunSettings *settings = attempt->run->settings;
+    if (json_is_true(json_object_get(event, "once")) && settings->once_processes)
+        attempt->run->states[c->case_row].wanted = MIN(settings->once_processes, settings->processes);
     text_replace(&row->label, text_copy(json_field_text(event, "label")));
 
     size_t index = 0;
@@ -85,6 +89,8 @@ static void on_event(const char *name, json_t *event, void *context) {
         results->processes.items[attempt->process].core = (int32_t)json_field_long(event, "core");
     if (text_equal(name, "note"))
         strings_intern(&results->notes, json_field_text(event, "text"));
+    if (text_equal(name, "facts"))
+        add_event_facts(&results->machine, event);
     size_t index = (size_t)json_field_long(event, "case");
     if (!json_object_get(event, "case") || index >= attempt->cases.count)
         return;
@@ -113,12 +119,16 @@ static ChildResult start_worker(Attempt *attempt, long repetition, Error *error)
                run->settings->case_ms, run->settings->patience_ms, repetition, observer_name(attempt->observer));
     AUTO_STRINGS Strings arguments = strings_split(fixed, " "), environment = {0};
     strings_add(&arguments, run->scratch);
+    if (worker_is_python(attempt->worker))
+        PUSH(arguments, text_format("--core=%ld", run->core));
+    if (worker_is_python(attempt->worker) && attempt->observer == OBSERVER_CUPTI)
+        PUSH(arguments, text_format("--ranges=%s", ranges_library_path()));
     strings_add(&arguments, "--");
     FOR_EACH (c, attempt->cases)
         strings_add(&arguments, run->results->cases.items[c->case_row].key);
     if (attempt->observer == OBSERVER_CUPTI)
         environment = tracing_environment(phrase_of(collector_path()), run->scratch);
-    return worker_run(&run->settings->worker, &arguments, &environment, on_event, attempt, error);
+    return worker_run(attempt->worker, &arguments, &environment, on_event, attempt, error);
 }
 
 /* A death costs the case that the worker was at. If it got nowhere, a new one would not either. */
@@ -142,6 +152,11 @@ static void flag_shortfall(const Attempt *attempt, const SpoolReader *spool) {
         found += row->found;
         unfinished += row->unfinished;
         mismatch = mismatch || row->found != row->planned;
+        const CaseRow *of = &results->cases.items[row->case_row];
+        if (worker_is_python(attempt->worker) && !row->found) {
+            PUSH(results->notes, text_format("the trace has no launch of %s", of->key));
+            run_raise_status(attempt->run, STATUS_UNMEASURED);
+        }
     }
     if (planned > 0 && found == 0)
         run_raise_status(attempt->run, STATUS_UNMEASURED);
@@ -206,18 +221,28 @@ static void run_attempt(Attempt *attempt, long repetition) {
         collect_trace(attempt, result.pid);
 }
 
+/* Python's kernels take no stamps. */
+static bool is_due(const Run *run, size_t case_row, Observer observer) {
+    const CaseState *state = &run->states[case_row];
+    if (state->settled || (observer == OBSERVER_STAMPS && worker_is_python(&state->worker)))
+        return false;
+    return observer == OBSERVER_NONE ? state->processes < state->wanted
+                                     : !case_is_direct(&run->results->cases.items[case_row]);
+}
+
 void run_repetition(Run *run, long repetition, Observer observer) {
     size_t count = run->results->cases.count;
     AUTO_FREE bool *pending = allocate(count, sizeof *pending);
     for (size_t i = 0; i < count; i++)
-        pending[i] =
-            !run->states[i].settled && (observer == OBSERVER_NONE ? run->states[i].processes < run->states[i].wanted
-                                                                  : !case_is_direct(&run->results->cases.items[i]));
+        pending[i] = is_due(run, i, observer);
     for (bool more = true; more && !interrupted();) {
         Attempt attempt = {.run = run, .observer = observer, .pending = pending};
-        for (size_t i = 0; i < count; i++)
-            if (pending[i])
+        for (size_t i = 0; i < count; i++) {
+            if (pending[i] && !attempt.worker)
+                attempt.worker = &run->states[i].worker;
+            if (pending[i] && text_equal(run->states[i].worker.path, attempt.worker->path))
                 PUSH(attempt.cases, (TracedCase){.case_row = (int32_t)i, .summary_row = -1});
+        }
         more = attempt.cases.count > 0;
         if (more)
             run_attempt(&attempt, repetition);

@@ -1,6 +1,8 @@
 /* Plans the processes of a run, and saves the file after each. */
 #include "analysis/summary.h"
 #include "common/interrupt.h"
+#include "run/listing.h"
+#include "run/python_worker.h"
 #include "run/run_state.h"
 #include "store/writer.h"
 
@@ -38,6 +40,8 @@ static void add_cases(Run *run, const json_t *catalog, const Machine *machine) {
         if (!event_is(event, "case"))
             continue;
         size_t row = results->cases.count;
+        Worker worker = run->settings->worker;
+        run->states[row].worker = json_object_get(event, FRONT_END_FIELD) ? front_end_worker(worker) : worker;
         run->states[row].wanted = run->settings->processes;
         PUSH(results->cases, (CaseRow){field(event, "key"), field(event, "workload"), field(event, "variant"),
                                        field(event, "strategy"), NULL, NULL, ABSENT, ABSENT, ABSENT, text_copy(""),
@@ -116,7 +120,8 @@ Status run_cases(const RunSettings *settings, const json_t *catalog, const Machi
                  Error *error) {
     *results = (Results){0};
     int claim = gpu < 0 ? -1 : gpu_claim(&machine->gpus.items[gpu], error);
-    Run run = {.settings = settings, .gpu = gpu, .results = results};
+    Run run = {
+        .settings = settings, .gpu = gpu, .core = gpu < 0 ? -1 : machine->gpus.items[gpu].core, .results = results};
     if (gpu < 0 || claim >= 0)
         run.scratch = folder_create_private(error);
     if (run.scratch) {

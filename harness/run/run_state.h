@@ -5,6 +5,7 @@
 #include "run/run.h"
 
 typedef struct {
+    Worker worker;
     bool settled;   /* skipped or failed, and so left out of later processes */
     long processes; /* untraced ones that measured it */
     long wanted;    /* of those */
@@ -13,6 +14,7 @@ typedef struct {
 typedef struct {
     const RunSettings *settings;
     int gpu;
+    long core;     /* which a worker in Python is told to launch from */
     char *scratch; /* a private folder for the workers' cache and spools */
     Results *results;
     CaseState *states; /* for each row of /cases */

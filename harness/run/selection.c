@@ -1,13 +1,9 @@
 #include "run/selection.h"
 
 #include "common/pattern.h"
+#include "run/listing.h"
 
 #include <strings.h>
-
-/* A whole key names a case even if no suite has it. */
-static bool is_whole_key(const char *pattern) {
-    return !strpbrk(pattern, "*?[") && strchr(pattern, '=');
-}
 
 static Strings keys_of(const json_t *events) {
     Strings keys = {0};
@@ -15,16 +11,6 @@ static Strings keys_of(const json_t *events) {
         if (event_is(json_array_get(events, i), "case"))
             strings_add(&keys, json_field_text(json_array_get(events, i), "key"));
     return keys;
-}
-
-static json_t *list_suite(const Worker *worker, const Selection *selection, Suite suite, Error *error) {
-    AUTO_STRINGS Strings arguments = strings_split(phrase("list --suite %d --set", suite), " ");
-    PUSH(arguments, strings_join(&selection->overrides, " "));
-    strings_add(&arguments, "--");
-    FOR_EACH (pattern, selection->patterns)
-        if (is_whole_key(*pattern))
-            strings_add(&arguments, *pattern);
-    return worker_ask(worker, &arguments, error);
 }
 
 static void explain_no_match(const Worker *worker, const Selection *selection, char *pattern, const Strings *keys,

@@ -7,8 +7,9 @@ typedef enum { SUITE_QUICK, SUITE_DEFAULT, SUITE_FULL } Suite;
 
 typedef struct {
     Suite suite;
-    Strings patterns;  /* none selects the whole suite */
-    Strings overrides; /* each --set */
+    Strings patterns;   /* none selects the whole suite */
+    Strings overrides;  /* each --set */
+    bool has_front_end; /* as the built-in worker's suites have */
 } Selection;
 
 /* The worker's "workload" and "strategy" events and the "case" events selected, or NULL. Every pattern must match. */

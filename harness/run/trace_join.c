@@ -3,6 +3,7 @@
 #include "analysis/summary.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 /* A range encloses its round closely, so a large difference means that the tracer's wall clock was set meanwhile. */
 enum { CLOCK_STEP_NS = 100000000 };
@@ -140,16 +141,17 @@ static bool has_strays(Matches *matches, const TracedCase *traced) {
     return streams > lanes;
 }
 
-static void join_round(const Join *join, const RoundRange *range, TracedCase *traced) {
+static bool is_inside_runtime_call(const SpoolRecords *calls, const SpoolRecord *call) {
+    return call > calls->items && call->correlation == call[-1].correlation;
+}
+
+/* They point into `calls`. */
+static Matches matches_of(const Join *join, const SpoolRecords *calls, const RoundRange *range) {
     const SpoolRecords *operations = &join->trace->operations;
-    AUTO_FREE SpoolRecords calls = calls_within(&join->trace->calls, range);
-    AUTO_FREE Matches matches = {0};
-    FOR_EACH (call, calls) {
-        if (call > calls.items && call->correlation == call[-1].correlation)
-            continue; /* the driver call inside a runtime call */
-        PUSH(join->results->calls,
-             (CallRow){traced->case_row, join->process, (int32_t)range->round, name_row(join, call), call->place,
-                       call->correlation, since_epoch(join, call->start_ns), since_epoch(join, call->end_ns)});
+    Matches matches = {0};
+    FOR_EACH (call, *calls) {
+        if (is_inside_runtime_call(calls, call))
+            continue;
         SpoolRecord key = {.correlation = call->correlation, .end_ns = UINT64_MAX};
         for (size_t at = lower_bound(operations, key, compare_issue_order);
              at < operations->count && operations->items[at].correlation == call->correlation; at++)
@@ -157,6 +159,17 @@ static void join_round(const Join *join, const RoundRange *range, TracedCase *tr
         if (strstr(join->trace->spool.names.items[call->name], "GraphLaunch"))
             match_loop_bodies(operations, range, call, &matches);
     }
+    return matches;
+}
+
+static void join_round(const Join *join, const RoundRange *range, TracedCase *traced) {
+    AUTO_FREE SpoolRecords calls = calls_within(&join->trace->calls, range);
+    FOR_EACH (call, calls)
+        if (!is_inside_runtime_call(&calls, call))
+            PUSH(join->results->calls,
+                 (CallRow){traced->case_row, join->process, (int32_t)range->round, name_row(join, call), call->place,
+                           call->correlation, since_epoch(join, call->start_ns), since_epoch(join, call->end_ns)});
+    AUTO_FREE Matches matches = matches_of(join, &calls, range);
     traced->strays = traced->strays || has_strays(&matches, traced);
     bool threads = join->results->cases.items[traced->case_row].traits & TRAIT_THREADS;
     SORT(matches, threads ? compare_match_streams : compare_matches);
@@ -180,8 +193,27 @@ static void check_clock(const Join *join, const RoundRange *range, const TracedC
                        "the tracer's clock stepped during a round, so per-launch times may be wrong");
 }
 
+/* Python code has no plan, so its fullest round stands for one. Its steps are calls, which share the launches evenly if
+ * they can. */
+static void plan_from_trace(const Join *join, size_t index, TracedCase *traced) {
+    CaseRow *row = &join->results->cases.items[traced->case_row];
+    row->launches = 0;
+    FOR_EACH (range, join->trace->rounds) {
+        if (range->case_index != index || !range->end_ns)
+            continue;
+        AUTO_FREE SpoolRecords calls = calls_within(&join->trace->calls, range);
+        AUTO_FREE Matches matches = matches_of(join, &calls, range);
+        row->launches = MAX(row->launches, (int64_t)matches.count);
+    }
+    bool even = row->steps > 0 && row->launches % row->steps == 0;
+    for (int64_t i = 0; i < row->launches; i++)
+        PUSH(traced->planned, (PlannedLaunch){even ? (int32_t)(i * row->steps / row->launches) : ABSENT, 0});
+}
+
 static void join_case(const Join *join, size_t index, TracedCase *traced) {
     Results *results = join->results;
+    if (results->cases.items[traced->case_row].launches == ABSENT)
+        plan_from_trace(join, index, traced);
     SummaryRow *summary = &results->summary.items[traced->summary_row];
     size_t first_launch = results->launches.count;
     FOR_EACH (range, join->trace->rounds) {

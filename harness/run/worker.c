@@ -1,6 +1,7 @@
 #include "run/worker.h"
 
 #include "build_config.h"
+#include "run/python_worker.h"
 
 bool event_is(const json_t *event, const char *name) {
     return text_equal(json_field_text(event, "event"), name);
@@ -25,7 +26,10 @@ static void dispatch(char *line, void *context) {
 ChildResult worker_run(const Worker *worker, const Strings *arguments, const Strings *environment, EventHandler handler,
                        void *context, Error *error) {
     AUTO_STRINGS Strings command = {0};
-    PUSH(command, text_format("%s%s", strchr(worker->path, '/') ? "" : "./", worker->path));
+    if (worker_is_python(worker))
+        command = python_worker_command(worker);
+    else
+        PUSH(command, text_format("%s%s", strchr(worker->path, '/') ? "" : "./", worker->path));
     FOR_EACH (argument, *arguments)
         strings_add(&command, *argument);
     Listener listener = {handler, context, error};
@@ -52,7 +56,9 @@ json_t *worker_ask(const Worker *worker, const Strings *arguments, Error *error)
                   "which is " BUILD_VERSION,
                   worker->path);
     error_set(error, reported.status, "%s", reported.message);
-    if (!child_succeeded(&result))
+    if (result.end == CHILD_NOT_STARTED && worker_is_python(worker))
+        error_set(error, STATUS_USAGE, "%s %s; name a Python with --python", python_of(worker), result.description);
+    else if (!child_succeeded(&result))
         error_set(error, result.end == CHILD_NOT_STARTED ? STATUS_USAGE : STATUS_UNMEASURED, "the worker %s %s",
                   worker->path, result.description);
     else if (json_array_size(events) == 0)

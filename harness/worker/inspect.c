@@ -109,6 +109,7 @@ static void judge_driver(const Gpu *gpu, json_t *warnings) {
 static void inspect_gpu(int ordinal, bool old_driver) {
     Gpu gpu = {0};
     Error problem = {0};
+    int core = -1;
     json_t *facts = json_object(), *warnings = json_array();
     if (gpu_describe(ordinal, &gpu, &problem)) {
         AUTO_FREE char *path = text_format("/sys/bus/pci/devices/%s/numa_node", gpu.bus_id),
@@ -121,10 +122,12 @@ static void inspect_gpu(int ordinal, bool old_driver) {
                                          json_sprintf("%zu", gpu.memory_bytes >> 20), "numa_node", node ? node : "-1"));
         Monitor monitor = monitor_open(&gpu);
         monitor_describe(&monitor, facts, warnings);
+        long index = monitor_index(&monitor);
+        core = affinity_choose(gpu.bus_id, index < 0 ? ordinal : index).core;
         judge_driver(&gpu, warnings);
         judge_targets(&gpu, old_driver, warnings, &problem);
     }
-    event_send("gpu", json_pack("{s:o, s:o, s:o}", "facts", facts, "warnings", warnings, "problem",
+    event_send("gpu", json_pack("{s:o, s:o, s:i, s:o}", "facts", facts, "warnings", warnings, "core", core, "problem",
                                 json_text(problem.message)));
 }
 

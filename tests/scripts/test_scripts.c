@@ -111,8 +111,9 @@ TEST(with_no_gpu_make_bench_builds_the_host_code_apart) {
     expect(0, MOCK_BUILD "rm build/launchtax; echo whole >build/launchtax; make bench; grep -x whole build/launchtax");
     static const char *const whole[] = {"has_gpu true; make bench", "has_gpu false; make bench CUDA_ARCH_LIST=9.0"};
     for (size_t i = 0; i < COUNT_OF(whole); i++)
-        assert_string_equal(expect(0, MOCK_BUILD "%s", whole[i]),
+        assert_string_equal(expect(0, MOCK_BUILD "%s | grep -vF 'run front-end'", whole[i]),
                             "ran scripts/setup []\nbuilt build []\nran build/launchtax []\n");
+    assert_int_equal(count_of(expect(0, MOCK_BUILD "%s", whole[0]), "run front-end"), 1);
 }
 
 /* `make test` over the real `all`, with rules that print their targets. */

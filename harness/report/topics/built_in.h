@@ -10,12 +10,13 @@ Section write_busy_finding, write_busy_chart;
 Section write_call_finding, write_call_chart, write_queue_finding;
 Section write_several_streams_finding, write_cold_start_finding, write_cold_start_chart;
 Section write_graph_update_finding, write_graph_setup_charts;
+Section write_front_end_finding, write_front_end_chart;
 Section write_llm_finding;
 Section write_lone_launch_finding;
 Section write_transfer_finding;
 Section write_launch_cost_finding, write_strategy_findings;
 Section write_launch_parts, write_launch_latencies;
-Charts write_empty_charts, write_llm_tables;
+Charts write_empty_charts, write_front_end_table, write_llm_tables;
 
 void print_encoder_tables(const Results *results, FILE *out);
 void print_llm_tables(const Results *results, FILE *out);

@@ -11,6 +11,8 @@ static const struct {
     {PLACE_COSTS, "cold", write_several_streams_finding},
     {PLACE_COSTS, "lone", write_lone_launch_finding},
     {PLACE_COSTS, "cold", write_cold_start_finding},
+    {PLACE_COSTS, "front-end", write_front_end_finding},
+    {PLACE_COSTS, "front-end", write_front_end_chart},
     {PLACE_ADVICE, "busy", write_busy_finding},
     {PLACE_ADVICE, "empty", write_strategy_findings},
     {PLACE_ADVICE, "graph-setup", write_graph_update_finding},
@@ -38,9 +40,12 @@ bool topics_write_charts(const Report *report, const Survey *survey) {
     const char *topic = survey->workload->topic;
     if (text_equal(topic, "empty"))
         write_empty_charts(report, survey);
+    if (text_equal(topic, "front-end"))
+        write_front_end_table(report, survey);
     if (text_equal(topic, "llm")) /* which gets the usual charts too */
         write_llm_tables(report, survey);
-    return text_equal(topic, "empty") || text_equal(topic, "busy"); /* whose chart stands among the cures */
+    return text_equal(topic, "empty") || text_equal(topic, "front-end") ||
+           text_equal(topic, "busy"); /* whose chart stands among the cures */
 }
 
 void topics_write_details(const Report *report, const WorkloadRow *workload) {
