@@ -13,7 +13,7 @@ do for [i = 1:count] {
     set label figures[i] at graph 1, first pitch * (i - 1) + 10 right font small textcolor rgb ink
 }
 
-shade(key) = key == 1 ? 0x555555 : key == 2 ? colour('stream') : key == 3 ? 0xBBBBBB : colour('graph')
+shade(key) = key == 1 ? 0x777777 : key == 2 ? colour('stream') : key == 3 ? 0xCCCCCC : colour('graph')
 left = edge
 row = down(top + pitch * count + 64)
 do for [key = 1:4] {

@@ -175,6 +175,7 @@ class Group:
         return runner, max(self._compare(*each, against) for each in zip(trail, wanted, whens))
 
     def poison(self, variant: Variant, runner: Runner) -> None:
+        runner.run(self.workload.calls_in_graph)  # under `reduce-overhead`, another case's turn ends an output's life
         runner.poison(self._reference(variant).rewritten)
 
     def check_again(self, variant: Variant, runner: Runner) -> None:

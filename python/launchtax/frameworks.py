@@ -51,6 +51,9 @@ class Framework:
     def wait(self, output: object) -> None:
         driver.synchronize()
 
+    def can_wait_for(self, returned: object, arrays: list[object]) -> bool:
+        return True  # the wait is for the whole GPU
+
     def type_name(self, array: Any) -> str:
         kind = array.__cuda_array_interface__["typestr"][1:]
         return f"float{8 * int(kind[1:])}" if kind[0] == "f" else kind
@@ -193,6 +196,10 @@ class Jax(Framework):
 
     def wait(self, output: object) -> None:
         sys.modules["jax"].block_until_ready(output)
+
+    def can_wait_for(self, returned: object, arrays: list[object]) -> bool:
+        known = {*map(id, sys.modules["jax"].tree_util.tree_leaves(returned))}
+        return all(id(array) in known for array in arrays if self.owns(array))
 
     def type_name(self, array: Any) -> str:
         return str(array.dtype)

@@ -315,6 +315,7 @@ def bump(PARAMETERS):
 @front_end("Warp: wp.launch")
 def warp(inputs: Inputs) -> Launch:
     wp = load("warp")
+    wp.config.log_level = getattr(wp, "LOG_WARNING", None)  # or every process would print its banner
     kernel = define("warp", WARP, len(inputs), "{}: wp.array(dtype=float)", "{}[i]")
     arguments = [wp.array(values, dtype=float, device="cuda") for values in inputs]
     return Launch(lambda: wp.launch(kernel, THREADS, arguments), arguments[0], wp.get_stream().cuda_stream)

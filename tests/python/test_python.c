@@ -138,15 +138,16 @@ TEST(front_end_is_only_in_the_full_suite_or_by_name_and_nothing_else_needs_pytho
 
 TEST(front_ends_are_checked_split_and_set_beside_c_and_absent_ones_are_skipped) {
     prepare();
-    const char *text = expect(0, "$T/bin/launchtax run" QUICKLY "--quick --charts -o $T/run.h5 front-end");
+    const char *text =
+        expect(0, "STAND_IN_LAUNCH_NS=5000 $T/bin/launchtax run" QUICKLY "--quick --charts -o $T/run.h5 front-end");
     assert_line(text, "skipped", "jax is not installed");
     assert_lacks(text, "PARTIAL");
     const Results *results = load("run.h5");
     assert_near(item_time(results, case_row(results, "front-end/torch-in-place/stream")).centre, 10025, 0.01);
     assert_near(item_time(results, case_row(results, "front-end/torch-new/graph")).centre, 1045, 0.01);
-    /* The tracer adds 2 us to each call of 5, in C and in Python, and the split takes that out again. */
+    /* The traced calls from C and from Python both take 7 us, so the driver's part is the untraced launch from C. */
     assert_string_equal(expect(0, "grep -v '^#' $T/run-charts/front-ends.dat | head -2"),
-                        "5.01 5.01 5.01 5.01 1.018\n10.025 10.025 10.025 5.01 1.045\n");
+                        "6.01 6.01 6.01 6.01 1.018\n10.025 10.025 10.025 6.01 1.045\n");
     assert_line(expect(0, "cat $T/run-charts/report.md"), "torch-in-place", "10.0");
 }
 

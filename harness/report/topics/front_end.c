@@ -77,7 +77,7 @@ static const char *caption_text(const Results *results, const FrontEnds *all, lo
         most = fmax(most, traced_summary(results, each->case_row)->slowdown);
     }
     return phrase("Less is better, and the whiskers are 95%% intervals. %s The front ends' graphs run a kernel that "
-                  "touches memory, in a process that has used several streams, so they take longer than that of C.",
+                  "touches memory, in a process that many libraries share, so C's may be faster.",
                   most > 0 ? phrase("Each whole bar is untraced, but its split is an estimate: the driver's call is "
                                     "from cupti, which slowed these cases %.2f to %.2f×, and is scaled so that the "
                                     "call from C fills its bar.",
