@@ -30,20 +30,21 @@ inference_mode = contextlib.nullcontext
 class Spool:
     """As harness/trace/spool.h has it."""
 
+    VERSION = 2
     HEADER, NAME, CALL, KERNEL, RANGE_BEGIN, RANGE_END, FOOTER = 1, 2, 3, 4, 7, 8, 10
 
     def __init__(self, folder):
         self.file = open(f"{folder}/{os.getpid()}.spool", "wb")  # noqa: SIM115
         self.ranges = 0
-        self.write(self.HEADER, name=1, identity=1)
+        self.write(self.HEADER, name=self.VERSION, identity=1)
         for name in (b"cuLaunchKernel", b"cuGraphLaunch", b"kernel"):
             self.write(self.NAME, name)
         atexit.register(self.file.close)
         atexit.register(self.write, self.FOOTER)
 
     def write(self, kind, text=b"", name=0, identity=0, ns=0):
-        fields = (kind, len(text), name, state.correlation, 1, identity, state.now, state.now + ns)
-        self.file.write(struct.pack("HHIIIQQQ", *fields) + text)
+        fields = (kind, len(text), name, state.correlation, 1, identity, state.now, state.now + ns, 0)
+        self.file.write(struct.pack("HHIIIQQQQ", *fields) + text)
 
     def range_begin(self, case, number):
         state.now += 1
@@ -87,7 +88,7 @@ def synchronize():
 
 
 class Tensor:
-    is_cuda, dtype = True, "torch.float32"
+    is_cuda, dtype, gpu = True, "torch.float32", 0
 
     def __init__(self, values):
         self.values = array.array("d", values)
@@ -119,6 +120,9 @@ class Tensor:
 
     def data_ptr(self):
         return self.values.buffer_info()[0]
+
+    def get_device(self):
+        return self.gpu
 
     def numel(self):
         return len(self.values)
@@ -178,6 +182,7 @@ _C = types.SimpleNamespace(_cuda_endAllocateToPool=lambda device, pool: None)
 time.perf_counter_ns = lambda: state.now
 driver.captured_nodes = lambda stream: len(state.capture)
 driver.free_bytes = lambda: (1 << 40) - state.graphs * GRAPH_BYTES
+driver.synchronize = synchronize
 driver.is_healthy = lambda: state.healthy
 driver.make_first_graph = lambda: None
 driver.bus_id = lambda: b""
