@@ -1,7 +1,10 @@
 """What a file of workloads declares."""
 
+import inspect
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -85,6 +88,17 @@ def check(declared: Workload) -> None:
     counts = (declared.calls, declared.calls_in_graph)
     if any(type(count) is not int or count < 1 for count in counts) or declared.calls % declared.calls_in_graph:
         raise Mistake("calls must be a positive multiple of calls_in_graph")
+    for name, limit in {"tolerance": declared.tolerance, "replay_tolerance": declared.replay_tolerance}.items():
+        if limit is not None and not (isinstance(limit, (int, float)) and 0 <= limit < math.inf):
+            raise Mistake(f"{name} must be a finite number from 0 up, not {limit!r}")
+
+
+def _check_builder(declared: Workload) -> None:
+    names = [*(["variant"] if declared.builder_takes_variant else []), *declared.parameters]
+    try:
+        inspect.signature(declared.builder).bind(**dict.fromkeys(names))
+    except TypeError as error:
+        raise Mistake(f"the builder of {declared.name} is given {', '.join(names) or 'nothing'}: {error}") from None
 
 
 def workload(
@@ -116,8 +130,10 @@ def workload(
     """
     if callable(name):
         raise Mistake("write @launchtax.workload(), with the brackets")
-    if isinstance(variants, str):
-        raise Mistake("variants must be a list of names")
+    if isinstance(variants, (str, Mapping, AbstractSet)) or any(map(callable, variants)):
+        raise Mistake("variants must be a list of names; the builder is given one, and returns that variant's function")
+    if not isinstance(parameters or {}, Mapping):
+        raise Mistake('parameters must be a dictionary, such as {"batch": [1, 64]}')
 
     def declare(builder: Builder) -> Builder:
         declared = Workload(
@@ -136,6 +152,7 @@ def workload(
         )
         _check_names((each.name for each in (*registry, declared)), "workload")
         check(declared)
+        _check_builder(declared)
         registry.append(declared)
         return builder
 

@@ -39,6 +39,11 @@ def _doubles(array: Any) -> bytes:
     return bytes(array.astype("d").tobytes())
 
 
+def _require_current(gpus: set[int], current: int) -> None:
+    for gpu in sorted(gpus - {current}):
+        raise Problem(f"an output is on GPU {gpu}, and only the current one, GPU {current}, is waited for")
+
+
 class Framework:
     """Any array with `__cuda_array_interface__`, by the driver alone. The subclasses use their framework's own ways."""
 
@@ -51,8 +56,8 @@ class Framework:
     def wait(self, output: object) -> None:
         driver.synchronize()
 
-    def can_wait_for(self, returned: object, arrays: list[object]) -> bool:
-        return True  # the wait is for the whole GPU
+    def check_wait(self, returned: object, arrays: list[Any]) -> None:
+        """Refuses outputs that `wait` would not wait for. This one is for the whole of the current GPU."""
 
     def type_name(self, array: Any) -> str:
         kind = array.__cuda_array_interface__["typestr"][1:]
@@ -112,6 +117,10 @@ class Torch(Framework):
     def wait(self, output: object) -> None:
         sys.modules["torch"].cuda.synchronize()
 
+    def check_wait(self, returned: object, arrays: list[Any]) -> None:
+        gpus = {array.get_device() for array in arrays if self.owns(array) and array.is_cuda}
+        _require_current(gpus, sys.modules["torch"].cuda.current_device())
+
     def type_name(self, array: Any) -> str:
         return str(array.dtype)
 
@@ -159,6 +168,10 @@ class CuPy(Framework):
     def wait(self, output: object) -> None:
         sys.modules["cupy"].cuda.runtime.deviceSynchronize()
 
+    def check_wait(self, returned: object, arrays: list[Any]) -> None:
+        gpus = {array.device.id for array in arrays if self.owns(array)}
+        _require_current(gpus, sys.modules["cupy"].cuda.runtime.getDevice())
+
     def type_name(self, array: Any) -> str:
         return str(array.dtype)
 
@@ -197,9 +210,10 @@ class Jax(Framework):
     def wait(self, output: object) -> None:
         sys.modules["jax"].block_until_ready(output)
 
-    def can_wait_for(self, returned: object, arrays: list[object]) -> bool:
+    def check_wait(self, returned: object, arrays: list[Any]) -> None:
         known = {*map(id, sys.modules["jax"].tree_util.tree_leaves(returned))}
-        return all(id(array) in known for array in arrays if self.owns(array))
+        if not all(id(array) in known for array in arrays if self.owns(array)):
+            raise Problem("it must return its outputs as a pytree, or JAX cannot wait for them")
 
     def type_name(self, array: Any) -> str:
         return str(array.dtype)
@@ -233,6 +247,8 @@ def at_work(outputs: list[object]) -> Framework:
     for framework in _ALL:
         if framework in owners:
             return framework
+    if any(map(JAX.owns, outputs)):  # which works in the background there too
+        raise Problem("JAX made its outputs on the CPU")
     if "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized():
         return TORCH
     if "cupy" in sys.modules:

@@ -10,7 +10,6 @@ import functools
 import gc
 import importlib
 import linecache
-import os
 import random
 import sys
 import types
@@ -164,7 +163,7 @@ def torch_custom_op(inputs: Inputs) -> Launch:
 
 @functools.cache
 def compiled(count: int, mode: str) -> Any:
-    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # or its helpers would still be starting as we time
+    load("torch._inductor.config").compile_threads = 1  # or its helpers would still be starting as we time
     load("torch._inductor.compile_fx")
     return load("torch").compile(define(mode.replace("-", "_"), PYTHON, count), mode=mode, fullgraph=True)
 

@@ -55,14 +55,18 @@ def measure(
     the function. That seeds the random generators. `case_ms` is the most time to spend on the rounds of a strategy, and
     the other arguments are those of `workload`.
     """
-    given = function or build
-    if not callable(given) or (function and build):
+    if (function is None) == (build is None):
         raise Mistake("measure takes either a function or build=")
+    given = build if function is None else function
+    if not callable(given):
+        raise Mistake(f"measure takes a function, such as lambda: model(x), not {type(given).__name__}")
+    if type(case_ms) is not int or case_ms < 1:
+        raise Mistake(f"case_ms must be a positive whole number, not {case_ms!r}")
     if os.environ.get("CUDA_LAUNCH_BLOCKING", "0") not in ("", "0"):
         raise Problem("CUDA_LAUNCH_BLOCKING makes every launch wait, so all strategies would measure the same")
     workload = Workload("measure", given, calls=calls, tolerance=tolerance, replay_tolerance=replay_tolerance)
     check(workload)
-    group = (Group if build else BorrowedGroup)(workload, {})
+    group = (Group if function is None else BorrowedGroup)(workload, {})
     cases, problems = [], {}
     for strategy in STRATEGIES:
         try:

@@ -1,10 +1,12 @@
 """Why a case has no time, and how an exception is put into one line."""
 
 import os
+import re
 import sysconfig
 import traceback
 
 _LIBRARIES = (os.path.dirname(__file__) + os.sep, sysconfig.get_path("stdlib") + os.sep)
+_INSTALLED_OR_GENERATED = re.compile(r"-packages/|\.pyx$|/torchinductor_|^<frozen|^<eval_with_key")
 
 
 class Problem(Exception):
@@ -32,7 +34,7 @@ class Mistake(Exception):
 
 
 def _is_users(file: str) -> bool:
-    return not file.startswith((*_LIBRARIES, "<frozen")) and "-packages/" not in file and not file.endswith(".pyx")
+    return not (file.startswith(_LIBRARIES) or _INSTALLED_OR_GENERATED.search(file))
 
 
 def explain(error: BaseException) -> str:

@@ -29,8 +29,7 @@ class Runner:
         if not outputs.leaves(self.output):
             raise Problem("it returns no array or number, so there is nothing to check")
         self.framework = frameworks.at_work(outputs.leaves(self.output))
-        if not self.framework.can_wait_for(self._returned, outputs.leaves(self.output)):
-            raise Problem("it must return its outputs as a pytree, or JAX cannot wait for them")
+        self.framework.check_wait(self._returned, outputs.leaves(self.output))
         self.calls_made = 1
         self.run(WARM_UP_CALLS - 1)
 

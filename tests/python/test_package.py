@@ -5,13 +5,14 @@ import ctypes
 import itertools
 import math
 import sys
+import types
 import unittest
 from unittest import mock
 
 import launchtax
 import torch
 from launchtax import catalog, declaration, driver, outputs
-from launchtax.problems import Mistake, Problem
+from launchtax.problems import Mistake, Problem, explain
 
 
 def measure(function=None, **options):
@@ -49,6 +50,27 @@ class Measure(unittest.TestCase):
         self.assertRaises(ZeroDivisionError, measure, lambda: 1 / 0)
         self.assertRaisesRegex(Problem, "nothing to check", measure, lambda: None)
         self.assertRaises(Mistake, launchtax.measure)
+
+    def test_a_result_in_place_of_its_function_is_named(self):
+        with mock.patch.object(torch.Tensor, "__bool__", side_effect=RuntimeError("ambiguous"), create=True):
+            self.assertRaisesRegex(Mistake, "lambda.*Tensor", measure, torch.rand(8))
+        self.assertRaisesRegex(Mistake, "case_ms", launchtax.measure, print, case_ms=0.5)
+
+    def test_work_that_no_wait_would_cover_gets_no_time(self):
+        x = torch.rand(8)
+        with mock.patch.object(torch.Tensor, "gpu", 1):
+            self.assertRaisesRegex(Problem, "GPU 1", measure, lambda: x + 1)
+        on_cpu = type("Array", (), {"devices": lambda self: [types.SimpleNamespace(platform="cpu")]})
+        with mock.patch.dict(sys.modules, jax=types.SimpleNamespace(Array=on_cpu)):
+            self.assertRaisesRegex(Problem, "JAX.*CPU", measure, on_cpu)
+
+    def test_the_line_of_an_error_is_not_one_that_a_compiler_wrote(self):
+        user = compile("\nexec(generated)", "/home/me/bench.py", "exec")
+        try:
+            exec(user, {"generated": compile("1 / 0", "/tmp/torchinductor_me/ab/cab.py", "exec")})  # noqa: S102
+        except ZeroDivisionError as error:
+            text = explain(error)
+        self.assertIn("(bench.py:2)", text)
 
 
 class Checks(unittest.TestCase):
@@ -163,6 +185,15 @@ class Declarations(unittest.TestCase):
             ({"name": "a/b"}, "a/b"),
             ({"name": print}, "brackets"),
             ({"variants": "eager"}, "list"),
+            ({"variants": [min, max]}, "list of names"),
+            ({"variants": {"a": min}}, "list of names"),
+            ({"variants": {"a", "b"}}, "list of names"),
+            ({"variants": ["a"]}, "given variant"),
+            ({"parameters": {"n": [1]}}, "given n"),
+            ({"parameters": ["n"]}, "dictionary"),
+            ({"tolerance": math.inf}, "tolerance"),
+            ({"tolerance": "1e-3"}, "tolerance"),
+            ({"replay_tolerance": math.nan}, "replay_tolerance"),
             ({"variants": ["a", "A"]}, "twice"),
             ({"variants": [launchtax.Variant("a", strategies=["pdl"])]}, "pdl"),
             ({"parameters": {"n": 4}}, "'n'"),
@@ -172,7 +203,7 @@ class Declarations(unittest.TestCase):
             ({"calls_in_graph": 3}, "calls_in_graph"),
         ]:
             with self.assertRaisesRegex(Mistake, named):
-                launchtax.workload(**options)(measure)
+                launchtax.workload(**{"name": "w"} | options)(lambda: None)
         self.assertEqual(declaration.registry, [])
 
     def test_a_key_is_read_as_people_type_it(self):
