@@ -27,7 +27,7 @@ bool machine_inspect(const Worker *worker, Machine *machine, Error *error);
 void machine_free(Machine *machine);
 
 void machine_describe(const Machine *machine, long gpu, Facts *facts); /* with that GPU, if it has one */
-void add_event_facts(Facts *facts, const json_t *event); /* those in its field "facts" */
+void add_event_facts(Facts *facts, const json_t *event);               /* those in its field "facts" */
 
 /* Refuses an environment that would make every result meaningless. */
 bool environment_is_sound(Error *error);

@@ -168,11 +168,31 @@ static void flag_shortfall(const Attempt *attempt, const SpoolReader *spool) {
                          spool->complete ? "" : "; it was cut short by the worker's death or a full disk"));
 }
 
+static bool is_same_work(const CaseRow *one, const CaseRow *other) {
+    return text_equal(one->workload, other->workload) && text_equal(one->variant, other->variant) &&
+           text_equal(one->parameters, other->parameters);
+}
+
+/* A kernel in another stream runs once, during the capture, and what it wrote may let every replay pass its check.
+ * This is only a note, since a library may also take a shorter path while it is captured. */
+static void flag_shorter_graph(Results *results, const CaseRow *graph) {
+    if (!(graph->traits & TRAIT_GRAPH) || graph->launches <= 0)
+        return;
+    FOR_EACH (eager, results->cases) {
+        if (!is_same_work(eager, graph) || eager->launches <= graph->launches)
+            continue;
+        PUSH(results->notes,
+             text_format("%s may leave work out: its round has %lld launches, and that of eager calls has %lld; a "
+                         "capture takes only what goes to the framework's current stream",
+                         graph->key, (long long)graph->launches, (long long)eager->launches));
+        return;
+    }
+}
+
 /* The other strategies have waited for such work, but a capture never saw it. */
 static void refuse_graphs_like(Run *run, const CaseRow *straying) {
     FOR_EACH (row, run->results->cases) {
-        if (!(row->traits & TRAIT_GRAPH) || !case_ok(row) || !text_equal(row->workload, straying->workload) ||
-            !text_equal(row->variant, straying->variant) || !text_equal(row->parameters, straying->parameters))
+        if (!(row->traits & TRAIT_GRAPH) || !case_ok(row) || !is_same_work(row, straying))
             continue;
         run_raise_status(run, STATUS_UNMEASURED);
         run_settle_case(run, (size_t)(row - run->results->cases.items), "failed",
@@ -187,14 +207,19 @@ static void collect_trace(const Attempt *attempt, int pid) {
     Error error = {0};
     bool ok = worker_trace_load(path, &trace, &error);
     unlink(path);
-    if (trace.spool.cupti_version)
+    bool in_python = worker_is_python(attempt->worker);
+    /* A framework may bring a CUPTI of its own, which must not stand for the one that watched the cases in C. */
+    if (trace.spool.cupti_version && !(in_python && *facts_get(&results->machine, "cupti")))
         facts_set(&results->machine, "cupti", phrase("%u", trace.spool.cupti_version));
     if (ok) {
         trace_join(&trace, attempt->cases.items, attempt->cases.count, attempt->process, results);
         flag_shortfall(attempt, &trace.spool);
-        FOR_EACH (c, attempt->cases)
+        FOR_EACH (c, attempt->cases) {
             if (c->strays)
                 refuse_graphs_like(attempt->run, &results->cases.items[c->case_row]);
+            if (in_python)
+                flag_shorter_graph(results, &results->cases.items[c->case_row]);
+        }
     } else {
         strings_intern(&results->notes, phrase("tracing failed (--no-trace goes without): %s", error.message));
         run_raise_status(attempt->run, STATUS_UNMEASURED);

@@ -2,6 +2,7 @@
 
 #include "common/pattern.h"
 #include "run/listing.h"
+#include "run/python_worker.h"
 
 #include <strings.h>
 
@@ -22,6 +23,11 @@ static void explain_no_match(const Worker *worker, const Selection *selection, c
             error_set(error, STATUS_USAGE, "'%s' matches only cases of a wider suite; %s", pattern,
                       wider == SUITE_FULL ? "add --full" : "leave out --quick");
     }
+    if (worker_is_python(&(Worker){pattern}) && !worker_is_python(worker))
+        error_set(error, STATUS_USAGE, "no case matches '%s'; put --worker before a Python file", pattern);
+    /* A plain `list` does not show it. */
+    if (selection->has_front_end && key_matches("front*end", pattern) && !key_matches(FRONT_END_WORKLOAD, pattern))
+        error_set(error, STATUS_USAGE, "no case matches '%s'; the workload is named " FRONT_END_WORKLOAD, pattern);
     patterns_all_match(&(Strings){&pattern, 1}, keys, error);
 }
 

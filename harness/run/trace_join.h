@@ -12,11 +12,10 @@ typedef struct {
 /* A case that the traced process was given. */
 typedef struct {
     int32_t case_row;
-    long summary_row;   /* -1 unless it gave a result */
-    size_t first_round; /* its first row of /rounds */
-    ARRAY(PlannedLaunch)
-    planned;     /* one round's launches, in the order of issue; from the trace if /cases has no count */
-    bool strays; /* a round ran more than that, and in more streams than its lanes have */
+    long summary_row;             /* -1 unless it gave a result */
+    size_t first_round;           /* its first row of /rounds */
+    ARRAY(PlannedLaunch) planned; /* one round's launches, in the order of issue; for Python, from the trace */
+    bool strays;                  /* a round ran more than that, and in more streams than its lanes have */
 } TracedCase;
 
 /* Appends to the launches, calls and names, and completes the cases' summaries and the process's row. `cases` are in

@@ -61,6 +61,9 @@ json_t *worker_ask(const Worker *worker, const Strings *arguments, Error *error)
     else if (!child_succeeded(&result))
         error_set(error, result.end == CHILD_NOT_STARTED ? STATUS_USAGE : STATUS_UNMEASURED, "the worker %s %s",
                   worker->path, result.description);
+    else if (json_array_size(events) == 0 && worker_is_python(worker))
+        error_set(error, STATUS_USAGE, "%s gave no answer for %s; name a Python with --python", python_of(worker),
+                  worker->path);
     else if (json_array_size(events) == 0)
         error_set(error, STATUS_USAGE, "%s is no launchtax worker: it gave no answer", worker->path);
     return error->status == STATUS_OK ? json_incref(events) : NULL;

@@ -67,6 +67,13 @@ TEST(a_wrong_variant_and_a_scheduler_in_a_graph_fail_their_checks) {
     }
 }
 
+TEST(a_graph_with_fewer_launches_than_its_eager_calls_is_flagged) {
+    prepare();
+    assert_line(expect(0, RUN "--processes 1 -o $T/run.h5 strays last"), "strays/plain/graph", "leave work out", "10",
+                "20");
+    assert_int_equal(load("run.h5")->notes.count, 1);
+}
+
 TEST(a_capture_that_fails_is_skipped_with_its_cause) {
     prepare();
     assert_line(expect(0, ONCE "-o $T/run.h5 waits last"), "skipped", "waits/plain/graph", "stream is capturing",
@@ -118,6 +125,10 @@ TEST(bad_files_settings_and_pythons_are_named) {
         {"front-end --python $T/nothing", {"nothing", "--python"}},
         {"front-end/jax-jit/graph/arguments=1", {"jax-jit", "stream"}},
         {"'*/triton/*'", {"--full"}},
+        {"frontend", {"frontend", "front-end"}},
+        {"front_end/triton", {"front_end", "front-end"}},
+        {"bench.py", {"bench.py", "--worker"}},
+        {"--worker $T/none.py --python true", {"true", "--python"}},
     };
     for (size_t i = 0; i < COUNT_OF(mistakes); i++)
         assert_told(&mistakes[i], expect(2, "$LT list --python $T/bare-python %s", mistakes[i].input));
@@ -149,6 +160,14 @@ TEST(front_ends_are_checked_split_and_set_beside_c_and_absent_ones_are_skipped) 
     assert_string_equal(expect(0, "grep -v '^#' $T/run-charts/front-ends.dat | head -2"),
                         "6.01 6.01 6.01 6.01 1.018\n10.025 10.025 10.025 6.01 1.045\n");
     assert_line(expect(0, "cat $T/run-charts/report.md"), "torch-in-place", "10.0");
+}
+
+TEST(bare_loops_agree_only_if_enough_front_ends_were_measured) {
+    skip_without_new_python();
+#define LOOPS PACKAGES ":python python3 -S tools/overhead/front_end_loops.py"
+    assert_line(expect(0, LOOPS " torch-new"), "torch-new", "10.03", "10.01", "+0.1%");
+    assert_line(expect(1, LOOPS " torch-new jax-jit"), "jax-jit", "skipped");
+    assert_line(expect(1, LOOPS), "3 front ends", "10 should");
 }
 
 TEST(an_installed_command_finds_the_package_and_leaves_nothing_in_it) {

@@ -40,6 +40,12 @@ def training(rate):
 
 
 @launchtax.workload()
+def strays():
+    x, between = torch.rand(8), torch.zeros(8)
+    return lambda: between.assign(lambda: x.values, captured=False) + 1
+
+
+@launchtax.workload()
 def waits():
     x = torch.rand(8)
     return lambda: x + (x + 1).item()
