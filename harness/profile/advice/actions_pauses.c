@@ -94,7 +94,7 @@ static bool is_between_librarys_calls(const Adviser *adviser, const Pause *pause
     const FrameRow *call = pause->site.call, *before = pause->site.pause ? pause->site.pause : pause->before;
     if (adviser->library_graphs && !pause->site.pause) /* it may as well have been in that library's loop */
         return true;
-    return library_frame(results, call) && library_frame(results, before) && call->line > 0 &&
+    return call && library_frame(results, call) && library_frame(results, before) && call->line > 0 &&
            innermost(results, call, USERS_FRAME) == innermost(results, before, USERS_FRAME) &&
            !owner_of_frame(adviser, THIN_FILES, library_frame(results, call));
 }

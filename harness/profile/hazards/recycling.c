@@ -15,11 +15,12 @@ static int compare_by_step(const void *a, const void *b) {
 
 static Use *find(const Uses *uses, const Sample *sample, size_t word, __compar_fn_t compare) {
     Use wanted = {sample->arguments.values[word], sample->step};
-    return sample->arguments.on_gpu[word] ? bsearch(&wanted, uses->items, uses->count, sizeof wanted, compare) : NULL;
+    bool may_be_there = uses->count && sample->arguments.on_gpu[word];
+    return may_be_there ? bsearch(&wanted, uses->items, uses->count, sizeof wanted, compare) : NULL;
 }
 
 Use *use_of(const Uses *uses, const Sample *sample, size_t word) {
-    return uses->count ? find(uses, sample, word, compare_by_address) : NULL;
+    return find(uses, sample, word, compare_by_address);
 }
 
 /* Every address of each step, once, by step. */

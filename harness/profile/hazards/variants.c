@@ -181,10 +181,12 @@ static int64_t count_shapes(const Variants *variants, const Survey *survey, bool
 /* A library picks its kernels by the shapes, so where mostly those change, other kernels are no further news. In a
  * trace without sizes, that is all that shows of them. */
 void variants_judge(const Variants *variants, const SeriesSet *set, Founds *founds) {
-    const Variant *usual = NULL;
+    if (!variants->kept.count)
+        return;
+    const Variant *usual = variants->kept.items[0];
     FOR_EACH (variant, variants->kept)
-        usual = !usual || (*variant)->steps > usual->steps ? *variant : usual;
-    Survey survey = usual ? survey_variants(variants, set, usual) : (Survey){0};
+        usual = (*variant)->steps > usual->steps ? *variant : usual;
+    Survey survey = survey_variants(variants, set, usual);
     const Item *resized = survey.shape.resized;
     bool branches = survey.branch && survey.odd_steps >= LEAST_ODD_STEPS;
     if (resized && !(branches && survey.odd_steps > survey.resized_steps)) {

@@ -40,7 +40,7 @@ static inline Token token_at(const Sequence *sequence, size_t position) {
 
 /* A loop's body goes round, so the offset may lie beyond it. */
 static inline Token token_in(const Sequence *sequence, Span body, size_t offset) {
-    return token_at(sequence, body.first + offset % span_length(body));
+    return token_at(sequence, body.first + offset % span_length(body)); /* NOLINT(*DivideZero): no body is empty */
 }
 
 /* To meet the host is to wait for the GPU, or to copy to or from the host. */
