@@ -112,6 +112,16 @@ TEST(a_stack_from_the_set_up_does_not_make_layers_of_the_steps) {
     assert_int_equal(step_choose(&sequence, &tree), 1);
 }
 
+TEST(a_log_that_launches_the_marker_adds_no_steps) {
+    AUTO(sequence_free) Sequence sequence = sequence_of("upload wait 1500( a b c d wait every:50( c read read ) )", 1);
+    AUTO(tree_free) LoopTree tree = tree_find(&sequence);
+    Loop step = tree.loops.items[step_choose(&sequence, &tree)];
+    step.marker = marker_without_strays(&sequence, step.marker);
+    size_t steps = 0;
+    steps_extent(&sequence, &step, &steps);
+    assert_int_equal(steps, 1500);
+}
+
 static long between(unsigned short *seed, long least, long most) {
     return least + nrand48(seed) % (most - least + 1);
 }

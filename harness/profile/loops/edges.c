@@ -129,9 +129,11 @@ static long wholeness(const Sequence *sequence, Marker marker) {
 }
 
 Marker marker_without_strays(const Sequence *sequence, Marker marker) {
-    Marker longer = marker;
-    longer.length = MIN(4 * marker.length, span_length(marker.body));
-    return wholeness(sequence, longer) > wholeness(sequence, marker) ? longer : marker;
+    for (Marker longer = marker, first = marker; longer.length < MIN(4 * first.length, span_length(first.body));) {
+        longer.length = MIN(2 * longer.length, span_length(first.body));
+        marker = wholeness(sequence, longer) > wholeness(sequence, marker) ? longer : marker;
+    }
+    return marker;
 }
 
 /* Each marker lies in a step if the pass that holds the larger part of that step belongs to the loop. */
@@ -139,11 +141,10 @@ uint8_t *edges_find(const Sequence *sequence, Marker marker) {
     size_t count = sequence->symbols.count, edge = marker.body.first + edge_in_body(sequence, marker);
     Way forward = way_over(sequence, (Span){marker.body.first, edge}, edge - 1);
     Way back = way_over(sequence, (Span){edge, marker.body.end}, edge);
-    size_t before_marker = marker.body.end - edge, after_marker = edge - marker.body.first;
+    size_t before_marker = marker.body.end - edge, after_marker = edge - marker.body.first, last_end = NOWHERE;
     bool started = false;
     uint8_t *edges = allocate(count / 8 + 1, 1);
     AUTO(passes_free) Passes passes = passes_start(sequence, marker, (Span){0, count});
-    size_t last_end = NOWHERE;
     passes_next(&passes);
     for (Passes before = passes; passes_next(&passes); before = passes) {
         if (!(before.belongs && before_marker >= after_marker) && !(passes.belongs && after_marker >= before_marker))
