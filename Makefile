@@ -4,6 +4,7 @@
 # make gate        builds the git ref BASE aside, and judges this tree against it
 # make install     installs what is missing, builds, and copies launchtax to PREFIX (uninstall removes it)
 # make dist        the same, into an archive that runs wherever it is unpacked
+# make wheel       the same, into a wheel for pip, with code for every GPU from Volta to Blackwell
 # make overhead    measures what the harness and the collector add to bare baselines
 # make scale       times export and compare on files of 1 and 10 million launches, and profile --from on 1 GB
 # make prediction  holds what `launchtax profile` predicts against real graphs
@@ -31,7 +32,7 @@ say = @printf '  %-6s %s\n' $(1) $(2)
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 export NO_INSTALL CUDA_HOME NVCC CUDA_ARCH_LIST TORCH_CUDA_ARCH_LIST
 
-.PHONY: all bench bench-full test gate install uninstall dist overhead scale lint clean
+.PHONY: all bench bench-full test gate install uninstall dist wheel overhead scale lint clean
 
 # Not empty if there is no GPU, no targets are named, and no goal but these needs the kernels.
 VISIBLE := $(if $(filter command,$(origin CUDA_VISIBLE_DEVICES)),CUDA_VISIBLE_DEVICES='$(CUDA_VISIBLE_DEVICES)')
@@ -75,14 +76,23 @@ install uninstall: export PREFIX := $(PREFIX)
 install uninstall: export DESTDIR := $(DESTDIR)
 install: $(filter all,$(MAKECMDGOALS))
 	$(Q)$(if $(filter whole,$(OTHERS_BUILD)),echo "Taking $(BUILD)/ as its owner built it",scripts/setup bench)
-	$(Q)$(if $(OTHERS_BUILD),,$(MAKE) $(JOBS) all)
+	$(Q)$(if $(OTHERS_BUILD),,$(MAKE) $(JOBS) packaged)
 	$(Q)$(if $(filter part,$(OTHERS_BUILD)),aside=$$(mktemp -d) && trap 'rm -rf "$$aside"' EXIT && $(MAKE) install BUILD="$$aside")
 	$(Q)$(if $(filter part,$(OTHERS_BUILD)),,scripts/install/place install $(BUILD))
 
+# These two are for other machines, and so are built apart, among the compilers of scripts/portable. Where those cannot
+# be had, the archive holds this machine's build. PORTABLE=0 asks for that, and PORTABLE=1 forbids it.
 dist: $(filter all install,$(MAKECMDGOALS))
-	$(Q)scripts/setup bench
-	$(Q)$(MAKE) $(JOBS) all $(BUILD)/install/launchtax
-	$(Q)scripts/install/place dist $(BUILD)
+	$(Q)if $(if $(filter 0,$(PORTABLE)),false,$(if $(PORTABLE),true,scripts/portable true)); then \
+		scripts/portable $(MAKE) $(JOBS) archive BUILD=$(BUILD)/portable ARCHIVE_FOLDER=$(BUILD); \
+	else \
+		$(if $(PORTABLE),,echo "The archive will hold this machine's own build.";) \
+		scripts/setup bench && $(MAKE) $(JOBS) archive ARCHIVE_FOLDER=$(BUILD); \
+	fi
+
+wheel: export CUDA_ARCH_LIST := $(or $(CUDA_ARCH_LIST),7.0 7.5 8.0 8.6 8.9 9.0a 10.0 12.0+PTX)
+wheel: $(filter all install dist,$(MAKECMDGOALS))
+	$(Q)scripts/portable --cuda12 scripts/install/wheel $(BUILD)
 
 uninstall:
 	$(Q)scripts/install/place uninstall
@@ -90,7 +100,7 @@ uninstall:
 clean:
 	$(Q)rm -rf $(BUILD)
 
-ifneq ($(filter-out bench bench-full test gate install uninstall dist clean,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out bench bench-full test gate install uninstall dist wheel clean,$(or $(MAKECMDGOALS),all)),)
 include make/toolchain.mk
 include make/programs.mk
 include make/tests.mk

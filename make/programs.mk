@@ -48,16 +48,16 @@ $(BUILD)/launchtax: $(call objects,$(COMMAND) $(COMMON))
 	$(call link,$(COMMAND_LIBS))
 
 $(BUILD)/launchtax-sector: $(call objects,$(SECTOR) $(SECTOR_PLAN)) $(BUILD)/liblaunchtax.a
-	$(call link,$(JANSSON_LIBS) $(CUDA_LIBS) -lpthread)
+	$(call link,$(JANSSON_LIBS) $(CUDA_LIBS) -ldl -lpthread)
 
 $(BUILD)/liblaunchtax.a: $(call objects,$(LIBRARY) $(COMMON) $(filter kernels/harness/%,$(KERNELS)))
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/launchtax-worker: $(call objects,$(KERNELS) $(WORKLOADS)) $(BUILD)/liblaunchtax.a
-	$(call link,$(JANSSON_LIBS) $(if $(NVCC),$(CUDA_LIBS) -lcublasLt) -ldl -lpthread)
+	$(call link,$(JANSSON_LIBS) $(CUDA_LIBS) -ldl -lpthread)
 
-# It loads CUPTI itself, from the folders that these flags name.
+# It loads CUPTI itself. Where the command names none, it looks in the folders that these flags name.
 $(BUILD)/liblaunchtax-collector.so: $(call objects,$(COLLECTOR))
 	$(call link,-shared -z nodelete $(CUDA_LDFLAGS) -ldl -lpthread)
 
@@ -90,7 +90,7 @@ $(BUILD)/launchtax-overhead: $(call objects,tools/overhead/overhead.c harness/wo
 
 # The worker with a slow-down planted in its launch path, for trying the gate.
 $(BUILD)/planted-worker: $(call objects,tools/planted/slow_launch.c $(KERNELS) $(WORKLOADS)) $(BUILD)/liblaunchtax.a
-	$(call link,-Wl$(comma)--wrap=cudaLaunchKernelExC $(JANSSON_LIBS) $(CUDA_LIBS) -lcublasLt -ldl)
+	$(call link,-Wl$(comma)--wrap=cudaLaunchKernelExC $(JANSSON_LIBS) $(CUDA_LIBS) -ldl)
 
 $(BUILD)/generate-launches: $(call objects,tools/scale/generate_launches.c $(filter-out harness/cli/%,$(COMMAND)) $(COMMON))
 	$(call link,$(COMMAND_LIBS))

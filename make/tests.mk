@@ -11,6 +11,7 @@ TEST_INCLUDES = -I$(TESTS)/generated $(HARNESS_INCLUDES) $(BENCH_INCLUDES) -Ites
 # The stand-in poses as GPUs that the real build may not have been made for.
 define TEST_CONFIG
 #define BUILD_TARGETS "7.5;9.0+PTX"
+#define BUILD_TOOLKIT_FOLDERS "$(TOOLKIT_FOLDERS)"
 #define BUILD_COMMIT "test"
 #define BUILD_VERSION "$(VERSION)"
 endef
@@ -67,7 +68,7 @@ $(TESTS)/libnvidia-ml.so.1: $(call checked,tests/stand_in/nvml.c)
 TEST_SOURCES := $(sort $(wildcard tests/*/test_*.c))
 test_program = $(addprefix $(TESTS)/,$(basename $(notdir $(1))))
 $(foreach source,$(TEST_SOURCES),$(eval $(call test_program,$(source)): $(call checked,$(source))))
-STAND_IN_TESTS := $(addprefix $(TESTS)/test_,any_kernel baseline checks limits random_inputs strategies)
+STAND_IN_TESTS := $(addprefix $(TESTS)/test_,any_kernel baseline checks cublas limits random_inputs strategies)
 CUDA_TESTS := $(STAND_IN_TESTS) $(TESTS)/test_llm_kernels
 PLAIN_TESTS := $(filter-out $(CUDA_TESTS),$(call test_program,$(TEST_SOURCES)))
 
@@ -79,6 +80,7 @@ $(TESTS)/libunder-test.so: $(call checked,$(SUPPORT) $(HOST_WORKLOADS) $(NO_CUDA
 $(PLAIN_TESTS) $(TESTS)/test_llm_kernels: $(TESTS)/libunder-test.so
 	$(call link,$(CMOCKA_LIBS) $(COMMAND_LIBS) -ldl)
 
+$(TESTS)/test_cublas: $(call checked,bench/cublas_calls_gpu.c bench/matmul/library_gpu.c)
 $(STAND_IN_TESTS): $(call checked,$(SUPPORT) $(HOST_WORKLOADS) $(STAND_IN))
 	$(call link,$(CMOCKA_LIBS) $(COMMAND_LIBS) -ldl -lstdc++)
 

@@ -1,7 +1,8 @@
 # Finds the libraries and the CUDA toolkit, and sets the flags.
 
 # Where scripts/setup puts what it takes from conda-forge. It is a link if the checkout's path has a space.
-TOOLCHAIN := $(realpath .toolchain)
+# scripts/portable brings another.
+TOOLCHAIN := $(or $(PORTABLE_TOOLCHAIN),$(realpath .toolchain))
 PKG_CONFIG ?= pkg-config
 ifneq ($(TOOLCHAIN),)
 export PATH := $(PATH):$(TOOLCHAIN)/bin
@@ -22,7 +23,7 @@ libs_of = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 HDF5_LIBS := $(call libs_of,hdf5)
 JANSSON_LIBS := $(call libs_of,jansson)
 # For every program that links the command's code. The last has __cxa_demangle, and named so needs no C++ compiler.
-COMMAND_LIBS := $(HDF5_LIBS) $(JANSSON_LIBS) $(call libs_of,yajl sqlite3 zlib) -l:libstdc++.so.6
+COMMAND_LIBS := $(HDF5_LIBS) $(JANSSON_LIBS) $(call libs_of,yajl sqlite3 zlib) -lpthread -ldl -l:libstdc++.so.6
 
 override NVCC := $(shell CUDA_HOME="$(CUDA_HOME)" NVCC="$(NVCC)" scripts/find-nvcc || echo error)
 ifeq ($(NVCC),error)
@@ -36,8 +37,10 @@ CUDA_ROOT := $(abspath $(shell "$(NVCC)" --dryrun -x cu -c /dev/null 2>&1 | sed 
 CUDA_FOLDERS := $(wildcard $(CUDA_ROOT)/targets/$(shell uname -m | sed s/aarch64/sbsa/)-linux) $(CUDA_ROOT) \
 	$(wildcard $(CUDA_ROOT)/extras/CUPTI)
 CUDA_CFLAGS := $(addprefix -isystem ,$(wildcard $(addsuffix /include,$(CUDA_FOLDERS))))
-CUDA_LDFLAGS := $(foreach folder,$(wildcard $(addsuffix /lib64,$(CUDA_FOLDERS)) $(addsuffix /lib,$(CUDA_FOLDERS))), \
-	-L$(folder) -Wl,-rpath,$(folder))
+CUDA_LIBRARY_FOLDERS := $(wildcard $(addsuffix /lib64,$(CUDA_FOLDERS)) $(addsuffix /lib,$(CUDA_FOLDERS)))
+CUDA_LDFLAGS := $(foreach folder,$(CUDA_LIBRARY_FOLDERS),-L$(folder) -Wl,-rpath,$(folder))
+# Where the command looks for CUPTI and cuBLAS first. The portable toolkit will not be where the programs run.
+TOOLKIT_FOLDERS := $(filter-out $(addsuffix /%,$(PORTABLE_TOOLCHAIN)),$(CUDA_LIBRARY_FOLDERS))
 CUDA_LIBS := $(CUDA_LDFLAGS) -lcudart_static -lstdc++ -lrt -lpthread -ldl
 HAS_CUPTI := $(shell $(CC) $(CUDA_CFLAGS) -E -include cupti.h -x c /dev/null >/dev/null 2>&1 && echo yes)
 TARGETS := $(shell CUDA_ARCH_LIST=$(call quoted,$(CUDA_ARCH_LIST)) \
@@ -45,8 +48,9 @@ TARGETS := $(shell CUDA_ARCH_LIST=$(call quoted,$(CUDA_ARCH_LIST)) \
 ifeq ($(TARGETS),)
 $(error no GPU targets to build for)
 endif
-NVCC_FLAGS := -std=c++17 -O3 -lineinfo --threads 2 -Wno-deprecated-gpu-targets -Iharness/include -Ikernels \
-	$(shell scripts/cuda-arch --flags '$(TARGETS)') $(if $(WERROR),--Werror all-warnings) $(NVCCFLAGS)
+# Line tables would be most of a package.
+NVCC_FLAGS := -std=c++17 -O3 $(if $(PORTABLE_TOOLCHAIN),,-lineinfo) --threads 2 -Wno-deprecated-gpu-targets \
+	-Iharness/include -Ikernels $(shell scripts/cuda-arch --flags '$(TARGETS)') $(if $(WERROR),--Werror all-warnings) $(NVCCFLAGS)
 endif
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
@@ -61,6 +65,7 @@ update = $(shell mkdir -p $(dir $(1)))$(file >$(1).new,$(2))$(shell cmp -s $(1).
 COMMIT ?= $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null || echo unknown)
 define BUILD_CONFIG
 #define BUILD_TARGETS "$(TARGETS)"
+#define BUILD_TOOLKIT_FOLDERS "$(TOOLKIT_FOLDERS)"
 #define BUILD_COMMIT "$(COMMIT)"
 #define BUILD_VERSION "$(VERSION)"
 endef

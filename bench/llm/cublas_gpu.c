@@ -1,9 +1,9 @@
 /* The baseline, given a fair try. cuBLASLt does the products, with Q, K and V joined, gate and up joined, the residual
  * added by the product itself, and the fastest algorithm by trial. That leaves nine launches a layer. */
+#include "cublas_calls.h"
 #include "llm/plans.h"
 #include "llm/round.h"
 
-#include <cublasLt.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -36,14 +36,6 @@ typedef struct {
     float *gate_up;
 } Library;
 
-static bool succeeded(lt_job *job, cublasStatus_t status, const char *call) {
-    if (status != CUBLAS_STATUS_SUCCESS)
-        lt_fail(job, "%s: %s", call, cublasLtGetStatusName(status));
-    return status == CUBLAS_STATUS_SUCCESS;
-}
-
-#define CUBLAS(job, function, ...) (lt_ok(job) && succeeded(job, function(__VA_ARGS__), #function))
-
 static const char *multiply(void *context, lt_stream stream) {
     static const float one = 1;
     const Call *call = context;
@@ -51,10 +43,10 @@ static const char *multiply(void *context, lt_stream stream) {
     const LlmProduct *product = matrix->product;
     const uint16_t *weights = product->weights + (ptrdiff_t)call->layer * product->rows * product->columns;
     cublasStatus_t status =
-        cublasLtMatmul(matrix->handle, matrix->operation, &one, weights, matrix->weights, matrix->vector, matrix->input,
-                       &matrix->keeps_output, call->output, matrix->output, call->output, matrix->output,
-                       &matrix->algorithm, matrix->workspace, WORKSPACE_BYTES, stream);
-    return status == CUBLAS_STATUS_SUCCESS ? NULL : cublasLtGetStatusName(status);
+        cublas.Matmul(matrix->handle, matrix->operation, &one, weights, matrix->weights, matrix->vector, matrix->input,
+                      &matrix->keeps_output, call->output, matrix->output, call->output, matrix->output,
+                      &matrix->algorithm, matrix->workspace, WORKSPACE_BYTES, stream);
+    return status == CUBLAS_STATUS_SUCCESS ? NULL : cublas.GetStatusName(status);
 }
 
 /* Goes round the layers, since one layer's weights would stay in the cache. */
@@ -72,17 +64,17 @@ static void run_trial(lt_job *job, void *out, const void *context) {
     cublasLtMatmulPreference_t preference = NULL;
     cublasLtMatmulHeuristicResult_t candidates[CANDIDATES];
     int count = 0;
-    if (!CUBLAS(job, cublasLtMatmulPreferenceCreate, &preference))
+    if (!CUBLAS(job, MatmulPreferenceCreate, &preference))
         return;
-    bool listed = CUBLAS(job, cublasLtMatmulPreferenceSetAttribute, preference,
-                         CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &workspace_bytes, sizeof workspace_bytes) &&
-                  CUBLAS(job, cublasLtMatmulPreferenceSetAttribute, preference,
-                         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, &output_alignment, sizeof output_alignment) &&
-                  CUBLAS(job, cublasLtMatmulPreferenceSetAttribute, preference,
-                         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, &output_alignment, sizeof output_alignment) &&
-                  CUBLAS(job, cublasLtMatmulAlgoGetHeuristic, matrix.handle, matrix.operation, matrix.weights,
-                         matrix.input, matrix.output, matrix.output, preference, CANDIDATES, candidates, &count);
-    cublasLtMatmulPreferenceDestroy(preference);
+    bool listed = CUBLAS(job, MatmulPreferenceSetAttribute, preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                         &workspace_bytes, sizeof workspace_bytes) &&
+                  CUBLAS(job, MatmulPreferenceSetAttribute, preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
+                         &output_alignment, sizeof output_alignment) &&
+                  CUBLAS(job, MatmulPreferenceSetAttribute, preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES,
+                         &output_alignment, sizeof output_alignment) &&
+                  CUBLAS(job, MatmulAlgoGetHeuristic, matrix.handle, matrix.operation, matrix.weights, matrix.input,
+                         matrix.output, matrix.output, preference, CANDIDATES, candidates, &count);
+    cublas.MatmulPreferenceDestroy(preference);
     double best_ns = INFINITY;
     call.matrix = &matrix;
     for (int i = 0; listed && i < count; i++) {
@@ -120,12 +112,12 @@ static void open_matrix(lt_job *job, Library *library, LlmPhase phase, void *wor
                        .workspace = workspace};
     char name[64];
     snprintf(name, sizeof name, "algorithm %d %d %d %d", (int)phase, product->rows, product->columns, matrix->layers);
-    if (CUBLAS(job, cublasLtMatmulDescCreate, &matrix->operation, CUBLAS_COMPUTE_32F, CUDA_R_32F) &&
-        CUBLAS(job, cublasLtMatmulDescSetAttribute, matrix->operation, CUBLASLT_MATMUL_DESC_TRANSA, &transposed,
+    if (CUBLAS(job, MatmulDescCreate, &matrix->operation, CUBLAS_COMPUTE_32F, CUDA_R_32F) &&
+        CUBLAS(job, MatmulDescSetAttribute, matrix->operation, CUBLASLT_MATMUL_DESC_TRANSA, &transposed,
                sizeof transposed) &&
-        CUBLAS(job, cublasLtMatrixLayoutCreate, &matrix->weights, CUDA_R_16BF, columns, rows, product->columns) &&
-        CUBLAS(job, cublasLtMatrixLayoutCreate, &matrix->input, CUDA_R_16BF, columns, 1, product->columns) &&
-        CUBLAS(job, cublasLtMatrixLayoutCreate, &matrix->output, CUDA_R_32F, rows, 1, product->rows))
+        CUBLAS(job, MatrixLayoutCreate, &matrix->weights, CUDA_R_16BF, columns, rows, product->columns) &&
+        CUBLAS(job, MatrixLayoutCreate, &matrix->input, CUDA_R_16BF, columns, 1, product->columns) &&
+        CUBLAS(job, MatrixLayoutCreate, &matrix->output, CUDA_R_32F, rows, 1, product->rows))
         lt_once_per_run(job, name, &matrix->algorithm, sizeof matrix->algorithm, run_trial,
                         &(Call){matrix, 0, output_of(library, phase, 0)});
 }
@@ -136,11 +128,11 @@ static void close_library(void *resource) {
         cublasLtMatrixLayout_t layouts[] = {matrix->output, matrix->input, matrix->weights};
         for (size_t i = 0; i < 3; i++)
             if (layouts[i])
-                cublasLtMatrixLayoutDestroy(layouts[i]);
+                cublas.MatrixLayoutDestroy(layouts[i]);
         if (matrix->operation)
-            cublasLtMatmulDescDestroy(matrix->operation);
+            cublas.MatmulDescDestroy(matrix->operation);
     }
-    cublasLtDestroy(library->handle);
+    cublas.Destroy(library->handle);
 }
 
 /* NULL if the job has failed. */
@@ -151,7 +143,7 @@ static const Library *open_library(lt_job *job, const LlmRound *round) {
             longest = (size_t)round->decoder.products[phase].columns;
     Library *library = lt_state(job, sizeof *library);
     void *workspace = lt_device_input(job, NULL, WORKSPACE_BYTES);
-    if (!library || !CUBLAS(job, cublasLtCreate, &library->handle))
+    if (!library || !CUBLAS(job, Create, &library->handle))
         return NULL;
     lt_defer(job, close_library, library);
     library->round = round;
@@ -186,7 +178,7 @@ static void add_layer(lt_job *job, const Library *library, LlmPlace place) {
 }
 
 void llm_build_cublas(lt_job *job) {
-    const LlmRound *round = llm_prepare_round(job, true);
+    const LlmRound *round = cublas_require(job) ? llm_prepare_round(job, true) : NULL;
     const Library *library = round ? open_library(job, round) : NULL;
     if (!library)
         return;

@@ -1,7 +1,8 @@
 /* cuBLAS is column-major, so the row-major x W is asked for as W x. */
 #include "matmul/library.h"
 
-#include <cublasLt.h>
+#include "cublas_calls.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -30,14 +31,6 @@ struct Library {
     size_t call_count;
 };
 
-static bool succeeded(lt_job *job, cublasStatus_t status, const char *call) {
-    if (status != CUBLAS_STATUS_SUCCESS)
-        lt_fail(job, "%s: %s", call, cublasLtGetStatusName(status));
-    return status == CUBLAS_STATUS_SUCCESS;
-}
-
-#define CUBLAS(job, function, ...) succeeded(job, function(__VA_ARGS__), #function)
-
 static const char *multiply(void *context, lt_stream stream) {
     static const float one_float = 1;
     static const double one_double = 1, zero = 0; /* a zero of any of these types */
@@ -47,18 +40,18 @@ static const char *multiply(void *context, lt_stream stream) {
     const void *one = library->product.type == MATMUL_FP64   ? (const void *)&one_double
                       : library->product.type == MATMUL_INT8 ? (const void *)&one_integer
                                                              : (const void *)&one_float;
-    cublasStatus_t status = cublasLtMatmul(
+    cublasStatus_t status = cublas.Matmul(
         library->handle, library->operation, one, call->operands.weights, library->weights, call->operands.input,
         library->input, &zero, call->operands.output, library->output, call->operands.output, library->output,
         &library->choice.algorithm, call->workspace, WORKSPACE_BYTES, stream);
-    return status == CUBLAS_STATUS_SUCCESS ? NULL : cublasLtGetStatusName(status);
+    return status == CUBLAS_STATUS_SUCCESS ? NULL : cublas.GetStatusName(status);
 }
 
 static void release_layouts(Library *library) {
     cublasLtMatrixLayout_t layouts[] = {library->output, library->input, library->weights};
     for (size_t i = 0; i < 3; i++)
         if (layouts[i])
-            cublasLtMatrixLayoutDestroy(layouts[i]);
+            cublas.MatrixLayoutDestroy(layouts[i]);
     library->output = library->input = library->weights = NULL;
 }
 
@@ -66,9 +59,9 @@ static void library_close(void *resource) {
     Library *library = resource;
     release_layouts(library);
     if (library->operation)
-        cublasLtMatmulDescDestroy(library->operation);
+        cublas.MatmulDescDestroy(library->operation);
     if (library->handle)
-        cublasLtDestroy(library->handle);
+        cublas.Destroy(library->handle);
 }
 
 static const struct {
@@ -86,11 +79,11 @@ static const struct {
 static bool describe_matrices(lt_job *job, const Product *product, size_t n, cudaDataType_t type, size_t matrices_apart,
                               cublasLtMatrixLayout_t *layout) {
     int64_t stride = (int64_t)(matrices_apart * product->side * product->side);
-    if (!CUBLAS(job, cublasLtMatrixLayoutCreate, layout, type, n, n, (int64_t)product->side))
+    if (!CUBLAS(job, MatrixLayoutCreate, layout, type, n, n, (int64_t)product->side))
         return false;
-    return product->batch == 1 || (CUBLAS(job, cublasLtMatrixLayoutSetAttribute, *layout,
-                                          CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &product->batch, sizeof product->batch) &&
-                                   CUBLAS(job, cublasLtMatrixLayoutSetAttribute, *layout,
+    return product->batch == 1 || (CUBLAS(job, MatrixLayoutSetAttribute, *layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
+                                          &product->batch, sizeof product->batch) &&
+                                   CUBLAS(job, MatrixLayoutSetAttribute, *layout,
                                           CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride, sizeof stride));
 }
 
@@ -111,7 +104,7 @@ static size_t in_whole_tiles(size_t n) {
 static bool set_relu(lt_job *job, Library *library, bool relu) {
     const cublasLtEpilogue_t epilogue = relu ? CUBLASLT_EPILOGUE_RELU : CUBLASLT_EPILOGUE_DEFAULT;
     library->product.relu = relu;
-    return CUBLAS(job, cublasLtMatmulDescSetAttribute, library->operation, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue,
+    return CUBLAS(job, MatmulDescSetAttribute, library->operation, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue,
                   sizeof epilogue);
 }
 
@@ -119,21 +112,23 @@ static int list_candidates(lt_job *job, const Library *library, cublasLtMatmulHe
     const uint64_t workspace_bytes = WORKSPACE_BYTES;
     cublasLtMatmulPreference_t preference = NULL;
     int count = 0;
-    if (!CUBLAS(job, cublasLtMatmulPreferenceCreate, &preference))
+    if (!CUBLAS(job, MatmulPreferenceCreate, &preference))
         return 0;
-    if (CUBLAS(job, cublasLtMatmulPreferenceSetAttribute, preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+    if (CUBLAS(job, MatmulPreferenceSetAttribute, preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
                &workspace_bytes, sizeof workspace_bytes) &&
-        cublasLtMatmulAlgoGetHeuristic(library->handle, library->operation, library->weights, library->input,
-                                       library->output, library->output, preference, CANDIDATES, candidates,
-                                       &count) != CUBLAS_STATUS_SUCCESS)
+        cublas.MatmulAlgoGetHeuristic(library->handle, library->operation, library->weights, library->input,
+                                      library->output, library->output, preference, CANDIDATES, candidates,
+                                      &count) != CUBLAS_STATUS_SUCCESS)
         count = 0;
-    cublasLtMatmulPreferenceDestroy(preference);
+    cublas.MatmulPreferenceDestroy(preference);
     return count;
 }
 
 Library *library_open(lt_job *job, Product product, size_t lanes) {
     if (product.type == MATMUL_BF16 || product.type == MATMUL_TF32)
         lt_require_architecture(job, MATMUL_MMA_ARCHITECTURE, product.type == MATMUL_BF16 ? "bf16" : "TF32");
+    if (!cublas_require(job))
+        return NULL;
     Library *library = lt_state(job, sizeof *library);
     char *workspaces = lt_device_output(job, lanes * WORKSPACE_BYTES);
     if (!lt_ok(job))
@@ -142,11 +137,9 @@ Library *library_open(lt_job *job, Product product, size_t lanes) {
     lt_defer(job, library_close, library);
     const cublasOperation_t order = product.weights_by_columns ? CUBLAS_OP_T : CUBLAS_OP_N;
     cublasLtMatmulHeuristicResult_t candidates[CANDIDATES];
-    if (CUBLAS(job, cublasLtCreate, &library->handle) &&
-        CUBLAS(job, cublasLtMatmulDescCreate, &library->operation, types[product.type].compute,
-               types[product.type].scale) &&
-        CUBLAS(job, cublasLtMatmulDescSetAttribute, library->operation, CUBLASLT_MATMUL_DESC_TRANSA, &order,
-               sizeof order) &&
+    if (CUBLAS(job, Create, &library->handle) &&
+        CUBLAS(job, MatmulDescCreate, &library->operation, types[product.type].compute, types[product.type].scale) &&
+        CUBLAS(job, MatmulDescSetAttribute, library->operation, CUBLASLT_MATMUL_DESC_TRANSA, &order, sizeof order) &&
         set_size(job, library, in_whole_tiles(product.n)) && product.relu && set_relu(job, library, true) &&
         list_candidates(job, library, candidates) == 0)
         set_relu(job, library, false);

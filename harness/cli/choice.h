@@ -16,13 +16,17 @@ typedef struct {
             .text = &(choice).worker.path                                                     \
     }
 
+#define PYTHON_OPTION(choice)                                                                                     \
+    {                                                                                                             \
+        "python", 0, "PATH", "runs the workloads in Python (default: python3 on PATH, or the one that pip used)", \
+            .text = &(choice).worker.python                                                                       \
+    }
+
 #define CHOICE_OPTIONS(choice)                                                                                \
     {"quick", 0, NULL, "the smallest suite, for a first look", .flag = &(choice).quick},                      \
         {"full", 0, NULL, "the wide sweeps", .flag = &(choice).full},                                         \
         {"set", 0, "NAME=VALUE,...", "replace a parameter's values", .texts = &(choice).selection.overrides}, \
-        {"python", 0, "PATH", "runs the workloads in Python (default: python3 on PATH)",                      \
-         .text = &(choice).worker.python},                                                                    \
-        WORKER_OPTION(choice)
+        PYTHON_OPTION(choice), WORKER_OPTION(choice)
 
 Choice choice_create(void);
 json_t *choice_resolve(Choice *choice, Error *error); /* as selection_resolve */

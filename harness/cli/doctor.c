@@ -3,15 +3,20 @@
 #include "cli/choice.h"
 #include "cli/commands.h"
 #include "render/gnuplot.h"
+#include "run/interpreter.h"
+#include "run/nvidia_libraries.h"
+#include "run/python_worker.h"
 #include "run/run.h"
 #include "trace/foreign.h"
 
 static const Help help = {
     "doctor",
     "",
-    "Checks the driver, toolkit, built targets, each GPU, CUPTI and gnuplot, and says what to do about each mismatch.\n"
-    "It runs and traces one case to do so. The exit status is 3 if something would make `run` fail.",
-    "  launchtax doctor\n",
+    "Checks the driver, toolkit, built targets, each GPU, CUPTI, cuBLAS, Python and gnuplot, and says what to do "
+    "about\n"
+    "each mismatch. It runs and traces one case to do so. The exit status is 3 if something would make `run` fail.",
+    "  launchtax doctor\n"
+    "  launchtax doctor --python .venv/bin/python\n",
 };
 
 typedef enum { FINE, WARNING, PROBLEM } Finding;
@@ -43,6 +48,40 @@ static void examine_software(const Machine *machine, Status *status) {
                "supports CUDA %s, less than the toolkit, so it cannot compile this build's PTX", driver);
     else
         report(status, FINE, "driver", "supports CUDA %s", driver);
+}
+
+static void examine_python(const char *python, Status *status) {
+    AUTO(interpreter_free) Interpreter found = interpreter_ask(python);
+    if (found.version && strverscmp(found.version, "3.10") >= 0)
+        report(status, FINE, "Python", "%s, at %s", found.version, found.executable);
+    else
+        report(status, WARNING, "Python",
+               "%s %s; for workloads in Python, install 3.10 or later, or name one with --python", python,
+               found.version ? phrase("is %s", found.version) : "does not run");
+}
+
+static void examine_library(const NvidiaLibrary *library, const char *loss, const char *python, const Machine *machine,
+                            Status *status) {
+    const char *path = nvidia_library_provide(library, python, NULL),
+               *driver = facts_get(&machine->facts, "driver_cuda");
+    const char *version = path ? nvidia_library_version(library, path) : NULL;
+    const char *remedy = phrase("run `pip install '%s'`, or set CUDA_HOME to a toolkit that has it",
+                                nvidia_library_requirement(library, driver));
+    if (!path)
+        report(status, WARNING, library->title, "none was found, so %s; %s", loss, remedy);
+    else if (text_starts(version, "13") && text_starts(driver, "12."))
+        report(status, WARNING, library->title, "%s, at %s, needs driver 580; %s", version, path, remedy);
+    else
+        report(status, FINE, library->title, "%s, at %s", version, path);
+}
+
+static void examine_libraries(const Worker *worker, const Machine *machine, Status *status) {
+    const char *python = python_of(worker);
+    examine_python(python, status);
+    if (text_equal(facts_get(&machine->facts, "toolkit"), "none"))
+        return;
+    examine_library(&cupti_library, "only a program that loads its own can be traced", python, machine, status);
+    examine_library(&cublas_library, "its cases are skipped", python, machine, status);
 }
 
 /* The catalog with only its first GPU case. */
@@ -123,6 +162,7 @@ static void examine(Choice *choice, Status *status, Error *error) {
         FOR_EACH (warning, machine.warnings)
             report(status, WARNING, "environment", "%s", *warning);
         examine_software(&machine, status);
+        examine_libraries(&choice->worker, &machine, status);
         examine_gpus(&choice->worker, catalog, &machine, status);
         problem = (Error){0};
         AUTO_FREE char *version = gnuplot_run("--version", NULL, &problem);
@@ -133,7 +173,7 @@ static void examine(Choice *choice, Status *status, Error *error) {
 
 Status command_doctor(int argc, char **argv, Error *error) {
     AUTO(choice_free) Choice choice = choice_create();
-    const Option options[] = {WORKER_OPTION(choice), {0}};
+    const Option options[] = {PYTHON_OPTION(choice), WORKER_OPTION(choice), {0}};
     AUTO_STRINGS Strings operands = {0};
     Status status = STATUS_OK;
     if (options_parse(argc, argv, options, &help, &operands, error) &&

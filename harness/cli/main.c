@@ -4,6 +4,7 @@
 #include "common/interrupt.h"
 #include "common/json.h"
 #include "common/sweeper.h"
+#include "run/interpreter.h"
 #include "store/writer.h"
 
 #include <errno.h>
@@ -35,7 +36,7 @@ static const struct {
     {"profile", "trace any CUDA program: what its launches cost, and what a graph would give back", command_profile},
     {"encode", "turn pieces into an Autonomys sector and its summary", command_sector},
     {"decode", "turn a sector back into its pieces, checking every checksum", command_sector},
-    {"doctor", "check the GPU, driver, toolkit, CUPTI and built targets", command_doctor},
+    {"doctor", "check the GPU, driver, built targets, CUPTI, cuBLAS and Python", command_doctor},
 };
 
 static void print_help(FILE *out) {
@@ -85,6 +86,7 @@ int main(int argc, char **argv) {
     results_forgo_cleanup();
     interrupt_ends_process();
     json_exit_without_memory();
+    interpreter_of_launcher();
     Error error = {0};
     Status status = dispatch(argc, argv, &error);
     int cause = file_flush(stdout);

@@ -3,6 +3,8 @@
 #include "cli/choice.h"
 #include "cli/commands.h"
 #include "cli/targets.h"
+#include "run/nvidia_libraries.h"
+#include "run/python_worker.h"
 
 #include <strings.h>
 
@@ -154,10 +156,12 @@ Status command_profile(int argc, char **argv, Error *error) {
         settings.analysis.source = from;
         settings.analysis.path = path;
         settings.worker = choice.worker;
-        if (from)
+        if (from) {
             profile_file(&settings.analysis, error);
-        else
+        } else {
+            nvidia_library_provide(&cupti_library, python_of(&choice.worker), settings.record.arguments[0]);
             profile_program(&settings, &end, error);
+        }
     }
     program_mirror_death(&end);
     return (Status)end.exit_status;

@@ -9,6 +9,8 @@
 #include "common/files.h"
 #include "common/interrupt.h"
 #include "report/tables.h"
+#include "run/nvidia_libraries.h"
+#include "run/python_worker.h"
 
 #include <unistd.h>
 
@@ -81,6 +83,17 @@ static bool has_cpu_case(const json_t *catalog) {
     return false;
 }
 
+/* The baselines depend on which cuBLAS that is, so the run records it. */
+static void provide_libraries(const Request *request, Machine *machine) {
+    const char *python = python_of(&request->choice.worker);
+    if (request->settings.trace)
+        nvidia_library_provide(&cupti_library, python, NULL);
+    bool is_built_in = text_equal(request->choice.worker.path, built_in_worker(request->choice.worker).path);
+    const char *cublas = is_built_in ? nvidia_library_provide(&cublas_library, python, NULL) : NULL;
+    if (cublas)
+        facts_set(&machine->facts, "cublas", nvidia_library_version(&cublas_library, cublas));
+}
+
 static Status run_request(Request *request, Error *error) {
     request->settings.worker = request->choice.worker;
     request->settings.trace = !request->no_trace;
@@ -106,6 +119,8 @@ static Status run_request(Request *request, Error *error) {
             print_line(stderr, "No GPU: %s. %s", machine.reason,
                        has_cpu_case(catalog) ? "Only the CPU cases are measured."
                                              : "Every chosen case needs one, so nothing is measured.");
+        if (machine.state == GPUS_READY)
+            provide_libraries(request, &machine);
         interrupt_install();
         for (size_t i = 0; i < targets.count && !interrupted(); i++) {
             if (i > 0 && !request->settings.quiet)

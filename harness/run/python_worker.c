@@ -1,6 +1,7 @@
 #include "run/python_worker.h"
 
 #include "common/files.h"
+#include "run/interpreter.h"
 
 #define PACKAGE "python/launchtax/"
 
@@ -10,7 +11,8 @@ bool worker_is_python(const Worker *worker) {
 }
 
 const char *python_of(const Worker *worker) {
-    return worker->python ? worker->python : "python3";
+    const char *python = worker->python ? worker->python : interpreter_of_launcher();
+    return python ? python : "python3";
 }
 
 Strings python_worker_command(const Worker *worker) {

@@ -7,7 +7,7 @@
 typedef struct {
     const char *path;
     long timeout_s;
-    const char *python; /* runs a worker that is a Python file; NULL for the one on PATH */
+    const char *python; /* runs a worker that is a Python file; NULL for the default */
 } Worker;
 
 enum { DEFAULT_TIMEOUT_S = 120 };

@@ -75,7 +75,8 @@ Strings facts_differences(const Facts *before, const Facts *after, bool unset_co
         strings_intern(&names, fact->name);
     FOR_EACH (name, names) {
         const char *was = facts_get(before, *name), *is = facts_get(after, *name);
-        bool known = (*was && *is) || (unset_counts && !text_equal(*name, "cupti")); /* only a traced run knows that */
+        /* Only a traced run knows its CUPTI, and only one of the built-in worker, after 1.1.0, its cuBLAS. */
+        bool known = (*was && *is) || (unset_counts && !text_equal(*name, "cupti") && !text_equal(*name, "cublas"));
         if (known && !text_equal(was, is))
             PUSH(differences, text_format("%s: %s -> %s", *name, *was ? was : "unset", *is ? is : "unset"));
     }

@@ -10,6 +10,9 @@
 #define SPOOL_FOLDER_VARIABLE "LAUNCHTAX_SPOOL"
 #define SPOOL_PATH_FORMAT "%s/%d.spool"
 
+/* The CUPTI that the collector loads, unless the process has one already. */
+#define CUPTI_PATH_VARIABLE "LAUNCHTAX_CUPTI"
+
 /* Set by `launchtax profile`: the fields of a SpoolRequest, in order. */
 #define SPOOL_REQUEST_VARIABLE "LAUNCHTAX_PROFILE"
 

@@ -1,5 +1,6 @@
 #include "worker/lane_threads.h"
 
+#include "common/thread_id.h"
 #include "worker/affinity.h"
 #include "worker/issue.h"
 
@@ -54,7 +55,7 @@ static void run_lane(Lane *lane) {
     if (issued)
         wait_for_queues(&lane->part, 1, &lane->error);
     FOR_EACH (call, lane->log)
-        call->thread = call == lane->log.items ? gettid() : call[-1].thread;
+        call->thread = call == lane->log.items ? (int)thread_id() : call[-1].thread;
 }
 
 static void *serve_lane(void *context) {

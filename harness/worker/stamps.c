@@ -1,6 +1,7 @@
 #include "worker/stamps.h"
 
 #include "common/clock.h"
+#include "common/thread_id.h"
 #include "worker/gpu.h"
 
 #include <errno.h>
@@ -54,7 +55,7 @@ static void write_span(Stamps *stamps, const Span *span, size_t number, size_t q
 static void write_calls(Stamps *stamps, const WatchedRound *round, const Operations *operations,
                         const Alignments *clocks) {
     size_t launching = 0, next = 0;
-    uint32_t thread = (uint32_t)gettid();
+    uint32_t thread = thread_id();
     FOR_EACH (call, round->calls)
         launching += !call->waits;
     FOR_EACH (call, round->calls) {

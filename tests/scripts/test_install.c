@@ -25,16 +25,41 @@ TEST(the_archive_runs_wherever_it_is_unpacked) {
     assert_string_equal(expect(0, "ldd $T/moved/lib/launchtax/launchtax | grep -F ' => ' | grep -vF $T/moved | "
                                   "sed -E '/lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc..)\\.so/d'"),
                         "");
-    assert_string_equal(
-        expect(0, "cd $T/moved/lib/launchtax; { ldd launchtax | awk '{ print $1 }'; echo libjansson.so; "
-                  "printf 'libcupti.so.%%s\\n' 12 13; "
-                  "ldd launchtax-worker *.so bundled/bin/*.real 2>/dev/null | awk '{ print $1 }'; } >$T/used; "
-                  "find . -path './bundled/lib/*' -printf '%%f\\n' | { grep -vxFf $T/used || true; }"),
-        "");
+    assert_string_equal(expect(0,
+                               "cd $T/moved/lib/launchtax; { ldd launchtax | awk '{ print $1 }'; echo libjansson.so; "
+                               "printf 'lib%%s\\n' {cupti,cublasLt}.so.{12,13}; "
+                               "ldd launchtax-worker *.so 2>/dev/null | awk '{ print $1 }'; } >$T/used; "
+                               "find . -path './bundled/lib/*' -printf '%%f\\n' | { grep -vxFf $T/used || true; }"),
+                        "");
     if (shell("test -e $(pkg-config --libs-only-L hdf5 | sed 's/-L//; s/ .*//')/libhdf5.a").status == 0)
-        assert_lacks(expect(0, "find $T/moved"), "libhdf5");
+        assert_lacks(expect(0, "find $T/moved/lib/launchtax/bundled/lib"), "libhdf5");
     expect(0, UNPACKED "launchtax run --quick --processes 1 --no-trace 'encoder/cpu/*' -o moved.h5");
     assert_true(case_ok(load("moved.h5")->cases.items));
+}
+
+TEST(an_installation_draws_with_its_own_gnuplot_and_has_a_licence_for_all_that_it_bundles) {
+    if (shell("head -c 4 \"$(PATH=.toolchain/bin:$PATH type -P gnuplot)\" | grep -q ELF").status != 0)
+        skip_because("no gnuplot to bundle");
+    expect(0, INSTALL_THERE);
+    expect(0, "PATH= $T/moved/bin/launchtax report results/reference/run.h5 -o $T/page && test -s $T/page/summary.svg");
+    assert_string_equal(expect(0,
+                               "cd $T/moved/lib/launchtax/bundled; for file in lib/*.so.* gnuplot/*/*; do "
+                               "name=${file##*/}; grep -q \"^${name%%%%[-.]*}\" licences/README || echo $file; done"),
+                        "");
+    assert_contains(expect(0, "cat $T/moved/lib/launchtax/bundled/licences/gnuplot*/*"), "Thomas Williams");
+}
+
+TEST(licences_come_from_conda_or_a_folder_above_and_a_missing_one_stops_a_release) {
+    expect(0, "cd $T; mkdir -p env/{conda-meta,lib} cache/info/licenses kit/lib bare; touch {env,kit}/lib/liba.so "
+              "bare/libb.so; "
+              "echo one >cache/info/licenses/COPYING; echo two >kit/EULA.txt; "
+              "printf '{\\n  \"extracted_package_dir\": \"%%s\",\\n  \"files\": [\"lib/liba.so\"],\\n"
+              "  \"license\": \"MIT\"\\n}' $T/cache >env/conda-meta/a-1-0.json");
+    expect(0, "printf '%%s\\n' $T/{env,kit}/lib/liba.so | scripts/install/licences $T/out");
+    assert_string_equal(expect(0, "cat $T/out/{a-1-0/COPYING,liba.so/EULA.txt}"), "one\ntwo\n");
+    assert_contains(expect(0, "cat $T/out/README"), "liba.so: a-1-0, from conda-forge; MIT\n");
+    assert_contains(expect(0, "HOME=$(realpath $T) scripts/install/licences $T/out <<<$T/bare/libb.so"), "libb.so");
+    expect(2, "HOME=$(realpath $T) PORTABLE_TOOLCHAIN=x scripts/install/licences $T/out <<<$T/bare/libb.so");
 }
 
 TEST(the_man_page_has_every_command_and_option) {

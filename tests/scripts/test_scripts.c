@@ -81,6 +81,37 @@ TEST(a_gpu_without_nvcc_gets_a_toolkit_that_suits_its_driver) {
                         gpus[i][1]);
 }
 
+#define FOR_PIP SANDBOX "mock gnuplot :; mock pkg-config :; mock id 'echo 0'; export XDG_CACHE_HOME=$T/cache; "
+
+TEST(for_pip_nothing_is_installed_and_the_one_command_outlives_its_copy_of_the_sources) {
+    const char *text = expect(2, FOR_PIP INSTALLER("apt-get") "NVCC=none scripts/setup pip");
+    assert_string_equal(last_line(text), "    apt-get install -y make");
+    assert_lacks(text, "ran ");
+    static const char *const lacking[] = {":", "echo nvcc"}; /* no toolkit, and one without all its headers */
+    for (size_t i = 0; i < COUNT_OF(lacking); i++)
+        assert_line(expect(2,
+                           FOR_PIP "mock make :; mock c++ :; mock nvcc '[ $1 = -E ]'; mock ../scripts/find-nvcc '%s'; "
+                                   "scripts/setup pip",
+                           lacking[i]),
+                    "micromamba create", "/cache/launchtax/toolchain ", "cuda-cupti-dev");
+    expect(0, FOR_PIP "mock make :; mock c++ :; mock nvcc :; mock ../scripts/find-nvcc 'echo nvcc'; scripts/setup pip");
+}
+
+#define PORTABLE SANDBOX "mock uname 'echo x86_64'; mock rm :; export XDG_CACHE_HOME=$T/cache NVCC=none; "
+
+TEST(the_portable_toolchain_is_installed_once_and_only_where_that_is_allowed) {
+    assert_contains(expect(2, PORTABLE "scripts/portable true"), "micromamba");
+    assert_contains(expect(2, PORTABLE "mock micromamba :; NO_INSTALL=1 scripts/portable true"), "NO_INSTALL");
+    assert_contains(expect(2, PORTABLE "mock micromamba 'mkdir -p $5; exit 1'; scripts/portable true"), "failed");
+    assert_contains(
+        expect(2, PORTABLE "mock ../scripts/find-nvcc :; mock ../scripts/has-gpu :; NVCC= scripts/portable true"),
+        "no toolkit");
+    const char *text = expect(0, PORTABLE "mock micromamba 'mkdir -p $5'; scripts/portable bash -c 'echo $CC $NVCC'");
+    assert_int_equal(count_of(text, "installing"), 2);
+    assert_line(text, "/cache/launchtax/portable-", "-gcc none");
+    assert_string_equal(expect(0, PORTABLE "NO_INSTALL=1 scripts/portable echo again"), "again\n");
+}
+
 TEST(the_libraries_of_ubuntu_22_04_will_do) {
     expect(0, "mkdir $T/pc; for p in hdf5:1.10.7 jansson:2.13.1 yajl:2.1.0 sqlite3:3.37.2 zlib:1.2.11 cmocka:1.1.5; do "
               "printf 'Name: %%s\\nDescription: -\\nVersion: %%s\\n' ${p/:/ } >$T/pc/${p%%:*}.pc; done; "
@@ -97,11 +128,12 @@ TEST(a_checkout_whose_path_has_a_space_gets_its_toolchain_elsewhere) {
 }
 
 /* The real Makefile, over rules that note what is built in place of building it. */
-#define MOCK_BUILD                                                                                                  \
-    "mkdir -p $T/box/{make,scripts/install}; cp Makefile $T/box; cd $T/box; touch make/{programs,tests}.mk; "       \
-    "printf 'all:\\n\\t@mkdir -p $(BUILD); install -T mock $(BUILD)/launchtax; echo \"built $(BUILD) [$(NVCC)]\"' " \
-    ">make/toolchain.mk; printf '#!/bin/sh\\necho \"ran $0 [$NVCC]\"' >mock; install mock scripts/setup; "          \
-    "install mock scripts/install/place; has_gpu() { install /bin/$1 scripts/has-gpu; }; unset BUILD NVCC "         \
+#define MOCK_BUILD                                                                                            \
+    "mkdir -p $T/box/{make,scripts/install}; cp Makefile $T/box; cd $T/box; touch make/{programs,tests}.mk; " \
+    "printf 'packaged: all\\narchive: all;@echo archive\\nall:\\n\\t@mkdir -p $(BUILD); install -T mock "     \
+    "$(BUILD)/launchtax; echo \"built $(BUILD) [$(NVCC)]\"' "                                                 \
+    ">make/toolchain.mk; printf '#!/bin/sh\\necho \"ran $0 [$NVCC]\"' >mock; install mock scripts/setup; "    \
+    "install mock scripts/install/place; has_gpu() { install /bin/$1 scripts/has-gpu; }; unset BUILD NVCC "   \
     "CUDA_ARCH_LIST; "
 
 TEST(with_no_gpu_make_bench_builds_the_host_code_apart) {
@@ -116,9 +148,21 @@ TEST(with_no_gpu_make_bench_builds_the_host_code_apart) {
     assert_int_equal(count_of(expect(0, MOCK_BUILD "%s", whole[0]), "run front-end"), 1);
 }
 
+TEST(the_archive_is_portable_where_it_can_be_and_the_wheel_always) {
+#define MOCK_PORTABLE(body) \
+    MOCK_BUILD "printf '#!/bin/sh\\n%%s' '" body "' >scripts/portable; chmod +x scripts/portable; "
+    assert_contains(expect(0, MOCK_PORTABLE("exec \"$@\"") "make dist"), "built build/portable []\narchive");
+    assert_contains(expect(0, MOCK_PORTABLE("exec \"$@\"") "make dist PORTABLE=0"), "built build []\narchive");
+    assert_contains(expect(0, MOCK_PORTABLE("exit 2") "make dist"), "built build []\narchive");
+    assert_lacks(expect(2, MOCK_PORTABLE("exit 2") "make dist PORTABLE=1"), "built");
+    assert_line(expect(0, MOCK_PORTABLE("echo $1 $CUDA_ARCH_LIST") "make wheel"), "--cuda12", "7.0", "8.9", "12.0+PTX");
+    assert_string_equal(expect(0, MOCK_PORTABLE("echo $CUDA_ARCH_LIST") "make wheel CUDA_ARCH_LIST=8.6"), "8.6\n");
+}
+
 /* `make test` over the real `all`, with rules that print their targets. */
 #define MOCK_TESTS                                                                                                 \
-    MOCK_BUILD "grep -A1 ^all: $OLDPWD/make/programs.mk >make/toolchain.mk; printf 'all: kernels\\nkernels:\\n"    \
+    MOCK_BUILD "grep -A1 ^all: $OLDPWD/make/programs.mk >make/toolchain.mk; printf 'packaged: all\\nall: "         \
+               "kernels\\nkernels:\\n"                                                                             \
                "\\t@install -D mock $(BUILD)/install/liblaunchtax.a; echo \"$(BUILD) for [$(CUDA_ARCH_LIST)]\"\\n" \
                "test-programs run-tests:;@:' >make/tests.mk; has_gpu false; "
 

@@ -1,12 +1,17 @@
 #include "trace/collector/library.h"
 
 #include "trace/collector/loaded_objects.h"
+#include "trace/spool.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { OLDEST_CUPTI = 18, NEXT_MAJOR_CUPTI = 140000 }; /* the first is that of CUDA 12.0 */
+enum { NAME_COUNT = 2 };
+static const char *const names[NAME_COUNT] = {"libcupti.so.13", "libcupti.so.12"};
 
 Cupti cupti;
 static const char *problem;
@@ -24,8 +29,15 @@ static bool take_functions(void *handle) {
            version < NEXT_MAJOR_CUPTI;
 }
 
-/* In the folders where the loader would look. Opened by its bare name, it would keep that name however we hid it. */
-static void *open_by_path(void) {
+/* Opened by its bare name, it would keep that name however we hid it. */
+static void *open_by_path(const char *path) {
+    void *handle = path && *path ? dlopen(path, RTLD_LAZY) : NULL;
+    if (handle)
+        hide_library_name(handle);
+    return handle;
+}
+
+static void *open_in_loaders_folders(void) {
     Dl_info self;
     Dl_serinfo size;
     void *collector = dladdr(&cupti, &self) ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL, *handle = NULL;
@@ -34,22 +46,26 @@ static void *open_by_path(void) {
     bool listed = folders && dlinfo(collector, RTLD_DI_SERINFOSIZE, folders) == 0 &&
                   dlinfo(collector, RTLD_DI_SERINFO, folders) == 0;
     const Dl_serpath *paths = listed ? folders->dls_serpath : NULL;
-    for (unsigned i = 0; paths && !handle && i < folders->dls_cnt; i++) {
+    for (unsigned i = 0; paths && !handle && i < folders->dls_cnt * NAME_COUNT; i++) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/" CUPTI_LIBRARY, paths[i].dls_name);
-        handle = dlopen(path, RTLD_LAZY);
+        snprintf(path, sizeof path, "%s/%s", paths[i / NAME_COUNT].dls_name, names[i % NAME_COUNT]);
+        handle = open_by_path(path);
     }
     free(folders);
-    if (handle)
-        hide_library_name(handle);
     return handle;
+}
+
+static void *open_by_name(int flags) {
+    void *handle = dlopen(names[0], flags);
+    return handle ? handle : dlopen(names[1], flags);
 }
 
 /* A copy that the program has loaded already comes first: PyTorch brings one. */
 static void *open_library(void) {
-    void *handle = dlopen(CUPTI_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
-    handle = handle ? handle : open_by_path();
-    return handle ? handle : dlopen(CUPTI_LIBRARY, RTLD_LAZY);
+    void *handle = open_by_name(RTLD_LAZY | RTLD_NOLOAD);
+    handle = handle ? handle : open_by_path(getenv(CUPTI_PATH_VARIABLE));
+    handle = handle ? handle : open_in_loaders_folders();
+    return handle ? handle : open_by_name(RTLD_LAZY);
 }
 
 static void load(void) {
@@ -59,9 +75,9 @@ static void load(void) {
     } else if (!take_functions(RTLD_DEFAULT)) {
         void *handle = open_library();
         if (!handle)
-            problem = CUPTI_LIBRARY " was not found; add the toolkit's folder that has it to LD_LIBRARY_PATH";
+            problem = "CUPTI was not found; `launchtax doctor` says how to install it";
         else if (!take_functions(handle))
-            problem = "the CUPTI library does not match the headers of this build; rebuild with `make clean all`";
+            problem = "the CUPTI library is not that of CUDA 12 or 13; put the folder of one on LD_LIBRARY_PATH";
     }
     dlerror(); /* none of this is the program's to find */
 }
@@ -78,5 +94,5 @@ const char *cupti_path(void) {
         void *address;
     } code = {cupti.GetVersion};
     Dl_info object;
-    return dladdr(code.address, &object) ? object.dli_fname : CUPTI_LIBRARY;
+    return dladdr(code.address, &object) ? object.dli_fname : "libcupti.so";
 }

@@ -4,19 +4,19 @@
 
 #include <cupti.h>
 #include <stdbool.h>
+#include <stddef.h>
 
-/* Later layouts only append fields to these. */
+/* Later layouts only append fields to these, so a build with either release's headers reads the records of both. */
 #if CUPTI_API_VERSION >= 130000
 typedef CUpti_ActivityKernel10 KernelRecord;
 typedef CUpti_ActivityMemcpy6 CopyRecord;
-enum { OLDEST_CUPTI = 130000, NEXT_MAJOR_CUPTI = 140000 };
-#define CUPTI_LIBRARY "libcupti.so.13"
 #else
 typedef CUpti_ActivityKernel9 KernelRecord;
 typedef CUpti_ActivityMemcpy5 CopyRecord;
-enum { OLDEST_CUPTI = 18, NEXT_MAJOR_CUPTI = 130000 }; /* the first is that of CUDA 12.0 */
-#define CUPTI_LIBRARY "libcupti.so.12"
 #endif
+_Static_assert(offsetof(KernelRecord, name) == 104 && offsetof(KernelRecord, graphNodeId) == 144 &&
+                   offsetof(CopyRecord, graphNodeId) == 64,
+               "CUPTI's records have changed");
 
 #define CUPTI_FUNCTIONS(F)          \
     F(ActivityDisable)              \

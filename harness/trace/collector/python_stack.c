@@ -20,7 +20,7 @@ typedef struct {
 
 /* Never held while waiting for the GIL. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t asked = PTHREAD_COND_INITIALIZER, answered = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t asked, answered;
 static PythonThread *subject; /* who asks; and then, whose pauses are sampled */
 static uint64_t turn;         /* rises whenever what our thread may be at is no longer wanted */
 static bool is_asked, is_awake, has_python;
@@ -31,7 +31,7 @@ static size_t sample_count;
 
 static bool wait_until(pthread_cond_t *condition, uint64_t ns) {
     struct timespec until = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
-    return pthread_cond_clockwait(condition, &lock, CLOCK_MONOTONIC, &until) == 0;
+    return pthread_cond_timedwait(condition, &lock, &until) == 0;
 }
 
 static void await_work(void) {
@@ -88,6 +88,11 @@ static void *serve(void *unused) {
 }
 
 static void start(void) {
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&asked, &monotonic);
+    pthread_cond_init(&answered, &monotonic);
     has_python = python_load() && start_own_thread(serve);
 }
 

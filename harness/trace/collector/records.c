@@ -1,5 +1,6 @@
 #include "trace/collector/records.h"
 
+#include "common/thread_id.h"
 #include "trace/calls.h"
 #include "trace/collector/kernel_aliases.h"
 #include "trace/collector/loaded_objects.h"
@@ -223,7 +224,7 @@ void records_add_bytes(SpoolRecord record, const void *text) {
 void records_add_call(const char *name, uint32_t correlation, uint64_t ns) {
     pthread_mutex_lock(&lock);
     if (spool.file)
-        spool_write(&spool, event_of(SPOOL_CALL, name, correlation, (uint32_t)gettid(), 0, ns, ns), NULL);
+        spool_write(&spool, event_of(SPOOL_CALL, name, correlation, thread_id(), 0, ns, ns), NULL);
     pthread_mutex_unlock(&lock);
 }
 
