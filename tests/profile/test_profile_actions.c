@@ -114,6 +114,13 @@ TEST(a_loaders_batch_is_a_new_input_though_it_always_lies_in_one_place) {
     assert_contains(where_text(hazard(HAZARD_ADDRESS)->where), "unsafe_churn.py:19");
 }
 
+TEST(what_jax_would_compile_is_promised_only_at_best) {
+    const char *text = expect(0, IMPORT "tests/data/traces/jax-eager.h5");
+    assert_string_equal(action(TOPIC_CAPTURE)->advice.remedy->pair, "jax/jit");
+    assert_true(action(TOPIC_CAPTURE)->is_bound && findings()->speedup.low == 1);
+    assert_line(text, "a step takes", "at best");
+}
+
 TEST(a_graph_that_would_replace_one_launch_is_not_advised) {
     const char *text = profile("", "200( host:12000 take=2500 wait )");
     assert_null(action(TOPIC_CAPTURE));

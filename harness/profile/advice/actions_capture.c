@@ -34,6 +34,7 @@ static void split_if_needed(Adviser *adviser, Capture *capture) {
                                             : NULL;
     if (!why)
         return;
+    capture->is_bound = true;
     adviser->actions.blockers.count = blockers;
     memset(adviser->is_blocker, 0, adviser->step.count * sizeof *adviser->is_blocker);
     capture->advice =
@@ -84,6 +85,8 @@ static double gain_of(const Adviser *adviser, const Capture *capture, Moved move
     const Prediction *p = adviser->prediction;
     const Results *results = adviser->results;
     double eager_ns = p->eager_ns.centre - fmax(mean_value(results, adviser->case_row, "step_cuda"), 0);
+    if (capture->is_bound && capture->compiler) /* which may take in any of the host's code */
+        return eager_ns - p->graph_ns.centre;
     double launch_ns =
         fmax(eager_ns - p->host_ns.centre - fmax(mean_value(results, adviser->case_row, "step_unexplained"), 0), 0) /
         fmax(mean_value(results, adviser->case_row, "launches"), 1);
@@ -114,7 +117,7 @@ static void offer(Adviser *adviser, const Capture *capture) {
     Moved moved = moved_by(adviser, capture);
     double graph_ns = adviser->step_ns + moved.launches * costs_of(adviser->results).setup_ns;
     advise(adviser, (Action){capture->advice, .how = how_to(adviser, capture), gain_of(adviser, capture, moved),
-                             .is_bound = capture->advice.topic == TOPIC_PIECES, .is_capture = true,
+                             .is_bound = capture->is_bound, .is_capture = true,
                              .is_whole = capture->advice.topic == TOPIC_CAPTURE && moved.is_all && !capture->compiler,
                              .compiles = capture->compiler != NULL,
                              graph_ns + (capture->compiler ? moved.launches * capture->compiler->compile_ns : 0)});

@@ -27,6 +27,7 @@ struct Capture {
     bool *stays;   /* of each row: it is left outside */
     const char *caution;
     const Framework *compiler; /* if one does the capturing */
+    bool is_bound;             /* what it gives is known only at best */
 };
 
 /* Some rows of the step, by their positions. */

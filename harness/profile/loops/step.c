@@ -112,14 +112,13 @@ static bool passes_end_at_host(const Sequence *sequence, Span body, Span stretch
            TOKEN_MEETS_HOST;
 }
 
-/* A log may reset the sum that it has read. Were that the start of a next pass, a whole pass would always follow it. */
+/* A log may read first, and then reset a sum. Were that the start of a next pass, a whole pass would follow it. */
 static bool reads_and_resets(const Sequence *sequence, Span body, Span around) {
-    unsigned flags = flags_in(sequence, body, (Span){around.first, around.end - 1});
-    bool only_reads = sequence->has_ends && flags & TOKEN_DOWNLOADS && !(flags & TOKEN_HAS_KERNEL);
+    bool reads = sequence->has_ends && token_in(sequence, body, around.first) & TOKEN_DOWNLOADS;
     size_t due = around.first, count = sequence->symbols.count;
-    for (size_t at = count - span_length(body) + 1; only_reads && at < count && due < around.end; at++)
+    for (size_t at = count - span_length(body) + 1; reads && at < count && due < around.end; at++)
         due = token_at(sequence, at) == token_in(sequence, body, due) ? due + 1 : around.first;
-    return only_reads && due == around.end;
+    return reads && due == around.end;
 }
 
 static bool has_several_kernels(const Sequence *sequence, Span pass) {

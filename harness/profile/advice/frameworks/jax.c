@@ -16,6 +16,7 @@ static bool compile_step(Adviser *adviser, Capture *capture) {
     capture->caution =
         "Its Python code then runs only once for each shape, so pass in whatever changes, and read results outside.";
     capture->compiler = &jax_framework;
+    capture->is_bound = true; /* the trace cannot tell what XLA will make of the whole */
     return true;
 }
 
@@ -27,7 +28,6 @@ const Framework jax_framework = {
     .signs[COMPILER_FILES] = SIGNS("jax/_src/compiler"),
     .has_allocator = true,
     .compile_ns = 10e6,
-    .compiled_call_ns = 100e3,
     .adapt = compile_step,
     .remedies = {[TOPIC_CAPTURE] = {"jax/jit", "Compile the whole step",
                                     "Put all of its array work in one function under jax.jit, which takes the state "
