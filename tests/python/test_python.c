@@ -118,7 +118,6 @@ TEST(bad_files_settings_and_pythons_are_named) {
         {"--worker $T/missing.py", {"missing.py"}},
         {"--worker $T/none.py", {"none.py", "@launchtax.workload"}},
         {"--worker $T/syntax.py", {"SyntaxError", "syntax.py:1"}},
-        {"--worker $T/import.py", {"absent", "import.py:2", "--python"}},
         {"--worker $T/none.py --python $T/nothing", {"nothing", "--python"}},
         {"--worker tests/python/workloads.py --set width=2", {"width", "length"}},
         {"--worker tests/python/workloads.py chain --set length=long", {"length", "long"}},
@@ -132,6 +131,9 @@ TEST(bad_files_settings_and_pythons_are_named) {
     };
     for (size_t i = 0; i < COUNT_OF(mistakes); i++)
         assert_told(&mistakes[i], expect(2, "$LT list --python $T/bare-python %s", mistakes[i].input));
+    /* This one names the machine's own Python, so it has no snapshot. */
+    assert_names(expect(2, "$LT list --python $T/bare-python --worker $T/import.py"), "absent", "import.py:2",
+                 "--python");
 }
 
 TEST(front_end_is_only_in_the_full_suite_or_by_name_and_nothing_else_needs_python) {
