@@ -39,7 +39,7 @@ static bool is_right(char *const *fields, unsigned short seed) {
 
 TEST(every_script_gets_its_step) {
     AUTO_STRINGS Strings lines = strings_split(expect(0, "grep -v '^#' tests/data/loops.txt"), "\n"), wrong = {0};
-    assert_int_equal(lines.count, 125);
+    assert_int_equal(lines.count, 126);
     FOR_EACH (line, lines) {
         AUTO_STRINGS Strings fields = strings_split(*line, "|");
         assert_int_equal(fields.count, FIELDS);

@@ -112,13 +112,14 @@ static bool passes_end_at_host(const Sequence *sequence, Span body, Span stretch
            TOKEN_MEETS_HOST;
 }
 
-/* A log may read first, and then reset a sum. Were that the start of a next pass, a whole pass would follow it. */
+/* A log reads, then resets a sum and does not wait for that. Were it the start of a pass, a whole one would follow. */
 static bool reads_and_resets(const Sequence *sequence, Span body, Span around) {
-    bool reads = sequence->has_ends && token_in(sequence, body, around.first) & TOKEN_DOWNLOADS;
+    bool is_log = sequence->has_ends && token_in(sequence, body, around.first) & TOKEN_DOWNLOADS &&
+                  !(flags_after_kernels(sequence, body, around) & TOKEN_MEETS_HOST);
     size_t due = around.first, count = sequence->symbols.count;
-    for (size_t at = count - span_length(body) + 1; reads && at < count && due < around.end; at++)
+    for (size_t at = count - span_length(body) + 1; is_log && at < count && due < around.end; at++)
         due = token_at(sequence, at) == token_in(sequence, body, due) ? due + 1 : around.first;
-    return reads && due == around.end;
+    return is_log && due == around.end;
 }
 
 static bool has_several_kernels(const Sequence *sequence, Span pass) {
