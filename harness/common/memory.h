@@ -1,4 +1,5 @@
-/* Allocation that ends the program when memory runs out, growable arrays, and sets. */
+/* Allocation that ends the program when memory runs out, growable arrays, and sets. Declare a local that owns memory
+ * with AUTO_FREE or AUTO(its_free_function). */
 #pragma once
 
 #include <stdbool.h>

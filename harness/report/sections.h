@@ -1,4 +1,11 @@
-/* The sections of a run's page that serve any workload. Each adds nothing unless its cases were measured. */
+/* The sections of a run's page that serve any workload. Each adds nothing unless its cases were measured.
+ *
+ * A new one is a file in this folder. Declare its function here, and call it from write_sections in report.c. A section
+ * about one workload goes into topics/ instead: give the workload a `topic`, declare the function in built_in.h, and
+ * add a row to the table in topics.c.
+ *
+ * analysis/lookup.h finds cases, analysis/timing.h gives their times, and render/page.h and render/charts.h write and
+ * escape the output. Try it with `launchtax report` on a stored run, which needs no GPU. */
 #pragma once
 
 #include "analysis/families.h"

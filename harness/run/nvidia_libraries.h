@@ -1,6 +1,6 @@
 /* Finds CUPTI and cuBLAS, of CUDA 12 or 13, for the collector and the worker to load. It looks on LD_LIBRARY_PATH, in
  * the toolkit of this build, in Python environments, in CUDA_HOME and /usr/local/cuda, and then among the system's
- * libraries. */
+ * libraries. Children are told their paths in LAUNCHTAX_CUPTI and LAUNCHTAX_CUBLAS. */
 #pragma once
 
 #include "common/text.h"

@@ -1,4 +1,5 @@
-/* The importers of other tracers' files, and what they share: each reads its format into these events. */
+/* The importers of other tracers' files, and what they share: each reads its format into these events. A new
+ * importer does the same, and gets a case in foreign.c. */
 #pragma once
 
 #include "trace/foreign.h"

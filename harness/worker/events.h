@@ -3,7 +3,10 @@
  * The first, "worker", names its release. The command `list` then sends "workload", "strategy" and "case", and
  * `inspect` sends "machine" and "gpu". `measure` sends "process", then "at" before each piece of work so that a crash
  * can be blamed on a case, and ends each case with "result", "skipped", "failed" or "wrong". A "note", more "facts" or
- * an "error" may come at any time. */
+ * an "error" may come at any time.
+ *
+ * python/launchtax/ sends the same events for a Python file, and marks its rounds through liblaunchtax-ranges.so. The
+ * built-in worker answers `inspect` for it. */
 #pragma once
 
 #include "common/error.h"
