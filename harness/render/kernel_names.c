@@ -30,6 +30,8 @@ static void shorten(char *name) {
     for (const char *in = name + (text_starts(name, "void ") ? strlen("void ") : 0); *in;) {
         if (*in == '(' || *in == '{' || text_starts(in, "[lambda")) {
             in = past_brackets(in);
+        } else if (text_equal(in, " const")) {
+            break;
         } else if (text_starts(in, "<unnamed>::")) {
             in += strlen("<unnamed>::");
         } else if (text_starts(in, "::operator()") || text_starts(in, " const::") || text_starts(in, "::{") ||

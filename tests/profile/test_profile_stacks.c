@@ -116,6 +116,24 @@ TEST(the_actions_speak_of_the_libraries_that_the_stacks_show) {
     assert_true(comes_first(TOPIC_COMPILING));
 }
 
+static char *first_nodes_stack(const char *file) {
+    const Results *results = load(file);
+    return stack_text(results, find_site(results, 0, SITE_NODE, 0).call);
+}
+
+TEST(the_nodes_of_a_graph_that_a_framework_made_while_warming_up_go_to_the_steps_line) {
+    expect(0, "ln -s $BUILD/for-python/scripted.so $T/libcuda.so.1"); /* which the collector asks about graphs */
+    setenv("LD_LIBRARY_PATH", getenv("T"), 1);
+    profile_python("", "graphs.py compiled");
+    expect(0, "$LT profile --from $T/p.h5 -o $T/again.h5");
+    AUTO_FREE char *compiled = first_nodes_stack("p.h5"), *again = first_nodes_stack("again.h5");
+    assert_string_equal(compiled, "tests/profile/stacks/graphs.py:26 > compiler.py:2 (record)");
+    assert_string_equal(again, compiled);
+    profile_python("", "graphs.py captured");
+    AUTO_FREE char *captured = first_nodes_stack("p.h5");
+    assert_string_equal(captured, "tests/profile/stacks/graphs.py:22 > compiler.py:2 (record)");
+}
+
 TEST(a_thread_that_holds_the_gil_costs_the_stacks_and_hangs_nothing) {
     const char *text = profile_python("", "awkward.py hogged");
     assert_contains(text, "done\n");

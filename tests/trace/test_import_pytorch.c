@@ -266,6 +266,8 @@ TEST(the_commands_for_result_files_print_one_that_makes_a_profile) {
 
 TEST(names_that_a_tracer_has_demangled_are_shortened_as_mangled_ones_are) {
     static const char *const names[][2] = {
+        {"_ZZ4mainENKUliE_clEi", "main"},
+        {"_ZNK6Solver4stepEv", "step"},
         {"void at::(anonymous namespace)::gemm<4, at::relu(int&)::{lambda()#1}::operator()() "
          "const::{lambda(float)#1}>(float*)",
          "gemm<4, relu>"},

@@ -66,6 +66,8 @@ static double add_piece(Sightings *sightings, const Piece *piece) {
         add_part(&time, call->call_start_ns, stack.place);
         add_part(&time, call->call_end_ns, stack.name);
         FOR_EACH (row, rows) {
+            if (row->in_graph)
+                node_stacks_note_replay(&sightings->nodes, &trace->stacks, stack.name);
             add_row(sightings, (Sighting){row->name, row->kind[0], piece->is_step, call->drains && is_wait(row),
                                           row->in_graph, stack.name, time.frame, time.at_ns - time.from_ns});
             time = (HostTime){time.at_ns, time.at_ns};
@@ -160,7 +162,8 @@ static void extend_runs(Step step, Located *located) {
 }
 
 /* Where no stack was taken as a node was made, the pass that warmed up for its graph may have launched the same. */
-static void locate_nodes(Sightings *sightings, Step step) {
+static void locate_nodes(Sightings *sightings, Step step, const Located *calls) {
+    const Stacks *stacks = &sightings->trace->stacks;
     AUTO_FREE Located *eager = allocate(step.count, sizeof *eager);
     if (outside_graphs(step).graphs > 0)
         match_rows(sightings, step, true, eager);
@@ -168,8 +171,9 @@ static void locate_nodes(Sightings *sightings, Step step) {
         const GraphNode *node =
             graphs_node(&sightings->trace->graphs, (uint64_t)row->graph << 32 | (uint64_t)row->node);
         const char *name = sightings->analysis->results.names.items[row->name];
-        uint32_t frame = node && node->frame ? stacks_past_stub(&sightings->trace->stacks, node->frame, name)
-                                             : eager[row - step.items].frame;
+        uint32_t made = node ? stacks_past_stub(stacks, node->frame, name) : 0;
+        uint32_t frame = made ? node_stack(&sightings->nodes, stacks, made, calls[row - step.items].frame)
+                              : eager[row - step.items].frame;
         if (row->in_graph && frame)
             add_site(sightings, SITE_NODE, row - step.items, frame, 0, 0);
     }
@@ -184,6 +188,7 @@ static void locate_step(Sightings *sightings, Step step, bool *is_listed) {
             add_site(sightings, SITE_STEP, (int64_t)i, located[i].frame, located[i].pause_frame, 0);
         is_listed[located[i].frame] = true;
     }
+    locate_nodes(sightings, step, located);
 }
 
 static void locate_other_waits(Sightings *sightings, bool has_step, bool *is_listed) {
@@ -230,16 +235,15 @@ void sightings_store(Sightings *sightings) {
     AUTO_FREE bool *is_listed = allocate(stacks->frames.count + 1, sizeof *is_listed);
     Step step = step_of_case(results, sightings->case_row);
     bool has_step = sample_value(results, sightings->case_row, "step") > 0 && step.count;
-    if (has_step) {
+    if (has_step)
         locate_step(sightings, step, is_listed);
-        locate_nodes(sightings, step);
-    }
     locate_other_waits(sightings, has_step, is_listed);
     FOR_EACH (pause, results->pauses)
         if (pause->case_row == sightings->case_row)
             locate_pause(sightings, pause, pause - results->pauses.items);
     int32_t first = (int32_t)results->frames.count;
     stacks_store_frames(stacks, results, sightings->case_row);
+    node_stacks_store(&sightings->nodes, results, first);
     FOR_EACH (site, sightings->sites) {
         site->frame = site->frame ? first + site->frame - 1 : ABSENT;
         site->pause_frame = site->pause_frame ? first + site->pause_frame - 1 : ABSENT;
@@ -254,4 +258,5 @@ void sightings_store(Sightings *sightings) {
 void sightings_free(Sightings *sightings) {
     free(sightings->rows.items);
     free(sightings->sites.items);
+    node_stacks_free(&sightings->nodes);
 }

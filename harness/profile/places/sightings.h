@@ -4,6 +4,7 @@
 
 #include "profile/analyse.h"
 #include "profile/loops/steps.h"
+#include "profile/places/node_stacks.h"
 
 /* An operation, a wait or a blocker, as the typical step has them. Frames are the spool's, and 0 where unknown. */
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     int32_t case_row;
     ARRAY(Sighting) rows;
     ARRAY(SiteRow) sites; /* with the spool's frames */
+    NodeStacks nodes;
     bool broken_off;
     int64_t last_call_ns;           /* when it ended */
     bool are_timed;                 /* too few other steps are left, so those with stacks count too */
