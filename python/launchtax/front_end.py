@@ -320,6 +320,58 @@ def warp(inputs: Inputs) -> Launch:
     return Launch(lambda: wp.launch(kernel, THREADS, arguments), arguments[0], wp.get_stream().cuda_stream)
 
 
+TILELANG = """
+import tilelang.language as T
+
+@T.prim_func
+def bump(PARAMETERS):
+    with T.Kernel(1, threads=32):
+        for i in T.Parallel(32):
+            a0[i] = a0[i] + ADDENDS
+"""
+
+
+@functools.cache
+def tilelang_kernel(count: int) -> Any:
+    library = load("tilelang")
+    library.set_log_level("ERROR")  # or every process would say what it compiles
+    return library.compile(define("tilelang", TILELANG, count, '{}: T.Tensor((32,), "float32")', "{}[i]"))
+
+
+@front_end("TileLang: a compiled kernel, on PyTorch's tensors")
+def tilelang(inputs: Inputs) -> Launch:
+    arguments, kernel = tensors(inputs), tilelang_kernel(len(inputs))
+    return Launch(lambda: kernel(*arguments), arguments[0])
+
+
+CUTE = """
+from cutlass import cute
+
+@cute.kernel
+def kernel(PARAMETERS):
+    i, _, _ = cute.arch.thread_idx()
+    a0[i] = a0[i] + ADDENDS
+
+@cute.jit
+def bump(PARAMETERS, stream):
+    kernel(PARAMETERS).launch(grid=(1, 1, 1), block=(32, 1, 1), stream=stream)
+"""
+
+
+@functools.cache
+def cute_function(count: int) -> Any:
+    float32, cute = load("cutlass").Float32, load("cutlass.cute")
+    shapes = [cute.runtime.make_fake_compact_tensor(float32, (THREADS,)) for _ in range(count)]
+    stream = cute.runtime.make_fake_stream(use_tvm_ffi_env_stream=True)
+    return cute.compile(define("cute", CUTE, count, addend="{}[i]"), *shapes, stream, options="--enable-tvm-ffi")
+
+
+@front_end("CuTe DSL: a function compiled for TVM FFI, on PyTorch's tensors")
+def cute_dsl(inputs: Inputs) -> Launch:
+    arguments, function = tensors(inputs), cute_function(len(inputs))
+    return Launch(lambda: function(*arguments), arguments[0])
+
+
 def jax_arrays(inputs: Inputs) -> list[Any]:
     jax = load("jax")
     return [jax.device_put(load("numpy").array(values, "float32"), jax.devices("gpu")[0]) for values in inputs]
