@@ -20,7 +20,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
-VERSION := 1.1.0
+VERSION := 1.2.0
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:

@@ -4,5 +4,5 @@ from .declaration import Step, Variant, workload
 from .one_function import Measurement, measure
 from .problems import Skip
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 __all__ = ["Measurement", "Skip", "Step", "Variant", "measure", "workload"]
