@@ -64,10 +64,11 @@ hazards: all $(if $(HAS_CUPTI),hazard-programs)
 	$(if $(HAS_CUPTI),,$(error this needs a CUDA toolkit with CUPTI))
 	$(Q)tools/hazards/validate $(BUILD) $(ARGS)
 
+# A native program's places are functions, so these keep theirs: an inlined one would move between a program's two runs.
 $(BUILD)/graphs/%: tools/graphs/%.cu
 	$(call say,NVCC,$<)
 	@mkdir -p $(@D)
-	$(Q)"$(NVCC)" -O2 -std=c++17 -arch=sm_90 -o $@ $<
+	$(Q)"$(NVCC)" -O2 -std=c++17 -arch=sm_90 -Xcompiler -fno-inline,-fno-optimize-sibling-calls -o $@ $<
 
 graph-programs: $(patsubst tools/%.cu,$(BUILD)/%,$(wildcard tools/graphs/*/*.cu))
 

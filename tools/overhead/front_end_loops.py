@@ -14,7 +14,7 @@ from collections.abc import Callable
 from launchtax import Skip, declaration, driver, front_end, machine, turns
 from launchtax.checks import Group
 
-REPETITIONS, BARE_LAUNCHES, ALLOWED, FEWEST = 5, 500, 0.05, 10
+REPETITIONS, BARE_LAUNCHES, ALLOWED, FEWEST = 20, 500, 0.05, 10
 CASE_MS, PATIENCE_MS = 10, 16  # as in a default run
 
 

@@ -11,14 +11,27 @@ static uint32_t users_line(const Stacks *stacks, uint32_t frame) {
     return frame && stacks->frames.items[frame - 1].record.place ? frame : 0;
 }
 
-void node_stacks_note_replay(NodeStacks *nodes, const Stacks *stacks, uint32_t frame) {
+/* The frame that this line calls, or else the line itself. */
+static uint32_t called_by(const Stacks *stacks, uint32_t line, uint32_t frame) {
+    while (frame != line && caller_in(stacks, frame) != line)
+        frame = caller_in(stacks, frame);
+    return frame;
+}
+
+void node_stacks_note_instantiation(NodeStacks *nodes, const Stacks *stacks, uint32_t frame) {
     uint32_t line = users_line(stacks, frame);
-    if (line && !nodes->replays) {
-        nodes->replays = allocate(stacks->frames.count + 1, sizeof *nodes->replays);
+    if (line && !nodes->builders) {
+        nodes->builders = allocate(stacks->frames.count + 1, sizeof *nodes->builders);
         nodes->latest_copy = allocate(stacks->frames.count + 1, sizeof *nodes->latest_copy);
     }
     if (line)
-        nodes->replays[line] = true;
+        nodes->builders[line] = called_by(stacks, line, frame);
+}
+
+static bool is_librarys_own(const NodeStacks *nodes, const Stacks *stacks, uint32_t line, uint32_t made) {
+    const SpooledFrame *frames = stacks->frames.items;
+    return nodes->builders && nodes->builders[line] &&
+           text_equal(frames[nodes->builders[line] - 1].text, frames[called_by(stacks, line, made) - 1].text);
 }
 
 static uint32_t copy_under(NodeStacks *nodes, const Stacks *stacks, uint32_t frame, uint32_t caller) {
@@ -33,7 +46,7 @@ static uint32_t copy_under(NodeStacks *nodes, const Stacks *stacks, uint32_t fra
 
 uint32_t node_stack(NodeStacks *nodes, const Stacks *stacks, uint32_t made, uint32_t replayed) {
     uint32_t from = users_line(stacks, made), to = users_line(stacks, replayed);
-    if (!nodes->replays || !nodes->replays[from] || !to || to == from)
+    if (!to || to == from || !is_librarys_own(nodes, stacks, from, made))
         return made;
     AUTO_FREE ARRAY(uint32_t) below = {0};
     for (uint32_t frame = made; frame != from; frame = caller_in(stacks, frame))
@@ -54,7 +67,7 @@ void node_stacks_store(const NodeStacks *nodes, Results *results, int32_t first)
 }
 
 void node_stacks_free(NodeStacks *nodes) {
-    free(nodes->replays);
+    free(nodes->builders);
     free(nodes->latest_copy);
     free(nodes->moved.items);
 }

@@ -61,13 +61,13 @@ static double add_piece(Sightings *sightings, const Piece *piece) {
             stack.name = stacks_past_stub(&trace->stacks, stack.name, trace->spool.names.items[call[1].name]);
         if (found)
             add_site(sightings, SITE_CALL, call->correlation, stack.name, stack.place, (int64_t)stack.id);
+        if (found && strstr(trace->spool.names.items[call->name], "GraphInstantiate"))
+            node_stacks_note_instantiation(&sightings->nodes, &trace->stacks, stack.name);
         cost_ns += (double)stack.id;
         typical_rows(call, end - first, &rows);
         add_part(&time, call->call_start_ns, stack.place);
         add_part(&time, call->call_end_ns, stack.name);
         FOR_EACH (row, rows) {
-            if (row->in_graph)
-                node_stacks_note_replay(&sightings->nodes, &trace->stacks, stack.name);
             add_row(sightings, (Sighting){row->name, row->kind[0], piece->is_step, call->drains && is_wait(row),
                                           row->in_graph, stack.name, time.frame, time.at_ns - time.from_ns});
             time = (HostTime){time.at_ns, time.at_ns};

@@ -59,8 +59,6 @@ static void enter(GraphCall kind, const CUpti_CallbackData *call) {
     if (kind == INSTANTIATES || kind == UPDATES)
         origins_mark_call(call->correlationId);
     if (kind == LAUNCHES)
-        origins_mark_replay(call->correlationId);
-    if (kind == LAUNCHES)
         replays_enter(parameters->executable,
                       !parameters->stream && strstr(call->functionName, "ptsz") ? CU_STREAM_PER_THREAD
                                                                                 : parameters->stream,

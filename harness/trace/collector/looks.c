@@ -172,10 +172,6 @@ static uint32_t own_stack(void) {
     return python_stack(&frame) ? frame : native_stack();
 }
 
-bool looks_see_launches(void) {
-    return sight == SEE_ALL;
-}
-
 uint32_t looks_stack(void) {
     if (!take_lock())
         return 0;

@@ -12,5 +12,4 @@ void looks_tick(void);         /* starts one if enough calls have gone by since 
 void looks_code_loaded(void);  /* starts one, since the program is about to do something new */
 
 void looks_call(const CUpti_CallbackData *call);
-bool looks_see_launches(void);
 uint32_t looks_stack(void); /* of this thread, within a look or not; or 0 */

@@ -26,7 +26,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *graphs; /* a tsearch tree of Origins */
 static size_t held_frames;
 static _Atomic uint64_t spent_ns, unmarked_ns;
-static _Thread_local bool has_built;
 
 uint64_t node_id(CUgraphNode node) {
     uint64_t id = 0;
@@ -123,23 +122,9 @@ void origins_forget(uint32_t graph) {
     pthread_mutex_unlock(&lock);
 }
 
-static void write_stack(uint32_t correlation, uint64_t earlier_ns) {
-    uint64_t start_ns = monotonic_now_ns();
-    uint32_t frame = looks_stack();
-    records_add_bytes((SpoolRecord){SPOOL_STACK, .name = frame, .correlation = correlation,
-                                    .id = earlier_ns + monotonic_now_ns() - start_ns},
-                      NULL);
-}
-
 void origins_mark_call(uint32_t correlation) {
     uint64_t ns = atomic_exchange(&unmarked_ns, 0);
-    has_built |= ns != 0;
     if (ns)
-        write_stack(correlation, ns);
-}
-
-void origins_mark_replay(uint32_t correlation) {
-    if (has_built && !looks_see_launches())
-        write_stack(correlation, 0);
-    has_built = false;
+        records_add_bytes((SpoolRecord){SPOOL_STACK, .name = looks_stack(), .correlation = correlation, .id = ns},
+                          NULL);
 }

@@ -14,6 +14,3 @@ void origins_forget(uint32_t graph);
 /* Writes the stack of a call that builds a graph, if stacks of nodes were taken since the last. That marks its step as
  * slowed by them. */
 void origins_mark_call(uint32_t correlation);
-
-/* Writes the stack of the thread's first replay after such a call, which shows whether one line made both. */
-void origins_mark_replay(uint32_t correlation);

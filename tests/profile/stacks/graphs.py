@@ -1,4 +1,4 @@
-"""Programs whose graph is made while they warm up, by a framework's call or by their own capture."""
+"""Programs whose graph is made while they warm up, by one call of a library or by their own capture."""
 # ruff: noqa: S102
 
 import sys
@@ -6,21 +6,17 @@ import sys
 from scripted import act
 
 LIBRARY = """
-def record(): act(b"begin gemm=3000 relu=1000 end:1")
+def model(): act(b"begin gemm=3000 relu=1000")
+def end_capture(): act(b"end:1")
+def compiled(): model(); end_capture()
 def replay(): act(b"replay:1 wait")
-def compiled(is_first):
-    if is_first: record()
-    replay()
 """
 library = {"act": act}
 exec(compile(LIBRARY, "/site-packages/compiler.py", "exec"), library)
 
 act(b"400( filler=1000 )")  # so that no look is under way as the graph is made
-if sys.argv[1] == "compiled":
-    library["compiled"](True)
-else:
-    library["record"]()
-    library["replay"]()
+for name in sys.argv[1:]:
+    library[name]()
 act(b"400( filler=1000 ) module:code")
 for _ in range(3000):
-    library["compiled"](False)
+    library["replay"]()
