@@ -55,6 +55,8 @@ bool present_file(const char *path, const Presentation *how, Error *error) {
         bool by_size = !print_summary(results, stdout) || how->all_tables || has_few_cases(results);
         if (by_size)
             print_sizes(results, stdout);
+        else
+            topics_print_summary(results, stdout);
         print_notes(results, stdout);
         if (!by_size)
             print_line(stdout, "Every size: launchtax report %s", path);

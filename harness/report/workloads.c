@@ -120,7 +120,8 @@ void write_workload(const Report *report, const WorkloadRow *workload) {
         }
         page_fold(page, phrase("Every case of %s", workload->name));
         FOR_EACH (family, survey.families)
-            if (family == survey.featured || family < survey.families.items + MOST_FAMILIES)
+            if (topic_charts_sizes(workload) &&
+                (family == survey.featured || family < survey.families.items + MOST_FAMILIES))
                 write_times(report, &survey, family);
         long timeline = best_timeline(report->results, workload);
         if (timeline != best_timeline(report->results, NULL))

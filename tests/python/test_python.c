@@ -164,6 +164,17 @@ TEST(front_ends_are_checked_split_and_set_beside_c_and_absent_ones_are_skipped) 
     assert_line(expect(0, "cat $T/run-charts/report.md"), "torch-in-place", "10.0");
 }
 
+TEST(a_run_of_many_front_ends_prints_them_and_draws_no_chart_of_all_their_sizes) {
+    skip_without_program("gnuplot");
+    expect(0, "$LT report results/reference/front-end.h5 -o $T/page");
+    expect(0, "test -s $T/page/front-ends.svg && test ! -e $T/page/front-end-size.svg");
+    const char *text = expect(0, "cp results/reference/front-end.h5 $T; CUDA_VISIBLE_DEVICES= $LT run --quick "
+                                 "--reference $T/front-end.h5 --processes 1 -o $T/run.h5");
+    const Results *results = load("front-end.h5");
+    long numba = case_row(results, "front-end/numba/stream/arguments=16");
+    assert_line(text, "numba", figure_text(item_time(results, numba).centre / 1000));
+}
+
 TEST(bare_loops_agree_only_if_enough_front_ends_were_measured) {
     skip_without_new_python();
 #define LOOPS PACKAGES ":python python3 -S tools/overhead/front_end_loops.py"

@@ -19,6 +19,7 @@ Section write_launch_parts, write_launch_latencies;
 Charts write_empty_charts, write_front_end_table, write_llm_tables;
 
 void print_encoder_tables(const Results *results, FILE *out);
+void print_front_end_table(const Results *results, FILE *out);
 void print_llm_tables(const Results *results, FILE *out);
 
 /* Nanoseconds for a sector's records, in the fastest mainnet case; NaN if there is none. */

@@ -119,13 +119,14 @@ void write_front_end_finding(const Report *report, const WorkloadRow *workload) 
     write_finding(report->page, "From Python", "One more launch costs ", &parts);
 }
 
-void write_front_end_table(const Report *report, const Survey *survey) {
-    const Results *results = report->results;
-    AUTO_FREE Numbers sizes = sizes_of(results, survey->workload);
-    AUTO_FREE FrontEnds all = front_ends_of(results, survey->workload);
-    Grid grid = page_grid("µs per launch");
+static Grid front_end_table(const Results *results, const WorkloadRow *workload, const char *unit) {
+    AUTO_FREE Numbers sizes = sizes_of(results, workload);
+    AUTO_FREE FrontEnds all = front_ends_of(results, workload);
+    Grid grid = page_grid(unit);
     FOR_EACH (size, sizes)
-        grid_text(&grid, count_phrase(*size, "argument", "arguments"));
+        grid_number(&grid, text_copy(count_phrase(*size, "argument", "arguments")));
+    if (sizes.count)
+        grid_number(&grid, text_format("%.0f, in a graph", sizes.items[0]));
     FOR_EACH (each, all) {
         grid_row(&grid);
         grid_text(&grid, results->cases.items[each->case_row].variant);
@@ -133,6 +134,21 @@ void write_front_end_table(const Report *report, const Survey *survey) {
             long case_row = with_setting(results, each->case_row, phrase("arguments=%.0f", *size));
             grid_number(&grid, format_figure(item_time(results, case_row).centre / 1000));
         }
+        long in_graph = with_strategy(results, each->case_row, STRATEGY_GRAPH);
+        grid_number(&grid, format_figure(item_time(results, in_graph).centre / 1000));
     }
+    return grid;
+}
+
+void write_front_end_table(const Report *report, const Survey *survey) {
+    Grid grid = front_end_table(report->results, survey->workload, "µs per launch");
     page_table(report->page, &grid);
+}
+
+void print_front_end_table(const Results *results, FILE *out) {
+    AUTO(grid_free) Grid grid = front_end_table(results, workload_about(results, "front-end"), "us per launch");
+    if (grid.count < 2)
+        return;
+    fputc('\n', out);
+    grid_print(&grid, out, 0);
 }

@@ -53,6 +53,14 @@ void topics_write_details(const Report *report, const WorkloadRow *workload) {
         page_preformatted(report->page, printed_text(report, print_encoder_tables));
 }
 
+void topics_print_summary(const Results *results, FILE *out) {
+    print_front_end_table(results, out);
+}
+
+bool topic_charts_sizes(const WorkloadRow *workload) {
+    return !text_equal(workload->topic, "front-end");
+}
+
 void topics_print(const Results *results, FILE *out) {
     print_encoder_tables(results, out);
     print_llm_tables(results, out);

@@ -21,6 +21,10 @@ void topics_write(const Report *report, Place place);
 bool topics_write_charts(const Report *report, const Survey *survey);
 void topics_write_details(const Report *report, const WorkloadRow *workload); /* after its table of cases */
 void topics_print(const Results *results, FILE *out);                         /* after the terminal's table */
+void topics_print_summary(const Results *results, FILE *out); /* of those that have no row in that table */
+
+/* False if its variants are too many for a chart of time against size. */
+bool topic_charts_sizes(const WorkloadRow *workload);
 
 void write_claims(const Report *report);
 
