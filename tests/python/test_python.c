@@ -1,7 +1,8 @@
 /* Workloads in Python, end to end, on stand-ins whose virtual clocks make every figure known. */
-#include "support/words.h"
+#include "render/format.h"
 
 #include "analysis/lookup.h"
+#include "render/format.h"
 
 #define PACKAGES "PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$PWD/tests/stand_in/python"
 #define QUICKLY " --python $T/bare-python --case-ms 1 --patience 0 "
