@@ -135,6 +135,7 @@ TEST(the_headline_is_what_the_actions_give_together) {
     assert_near(found->prospect.ns.centre, after_ns, 1);
     assert_near(found->speedup.centre, found->actions.step_ns / after_ns, 1e-6);
     assert_line(text, "a step takes", time_phrase(after_ns));
+    assert_line(text, "graph alone", figure_text(found->prediction.speedup.high)); /* which decides the verdict */
     assert_true(action(TOPIC_GENERATE)->setup_ns > 10e9);
     assert_line(text, "generate()", "compiling", "repay");
 }

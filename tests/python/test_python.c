@@ -1,5 +1,5 @@
 /* Workloads in Python, end to end, on stand-ins whose virtual clocks make every figure known. */
-#include "render/format.h"
+#include "support/words.h"
 
 #include "analysis/lookup.h"
 #include "render/format.h"

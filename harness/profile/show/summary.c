@@ -70,6 +70,9 @@ static void describe_speedup(const Findings *findings, Strings *sentences) {
                          p->eager_ns.low == p->eager_ns.high ? ""
                          : can_rerun                         ? ", which --untraced-step or --rerun would narrow"
                                                              : ", which --untraced-step would narrow"));
+    if (findings->verdict == PERHAPS_LAUNCH_BOUND && prospect->speedup.low >= WORTHWHILE)
+        PUSH(*sentences, text_format("The verdict is that of a graph alone, which would give %sx to %sx.",
+                                     figure_text(p->speedup.low), figure_text(p->speedup.high)));
     if (prospect->is_estimated && prospect->best_ns < (1 - LEAST_SHARE) * prospect->ns.centre)
         PUSH(*sentences, text_format("With the actions whose gain is only bounded, it might come to %s at best.",
                                      time_phrase(prospect->best_ns)));
