@@ -16,8 +16,10 @@ from .problems import Mistake, explain
 from .session import Options, Session
 
 _USAGE_STATUS, _QUICK_SUITE = 2, 0
-_FRAMEWORKS = ("torch", "triton", "cupy", "jax", "jaxlib", "numba", "numba_cuda", "cuda.bindings", "cuda.core")
-_FRAMEWORKS += ("warp", "tilelang", "cutlass")
+_FRAMEWORKS = (
+    *("torch", "triton", "cupy", "jax", "jaxlib", "numba", "numba_cuda"),
+    *("cuda.bindings", "cuda.core", "warp", "tilelang", "cutlass"),
+)
 
 
 class Channel:
