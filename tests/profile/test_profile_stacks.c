@@ -123,7 +123,7 @@ static char *first_nodes_stack(const char *file) {
 
 TEST(the_nodes_that_a_library_captured_by_itself_go_to_the_line_that_replays_them) {
     expect(0, "ln -s $BUILD/for-python/scripted.so $T/libcuda.so.1"); /* which the collector asks about graphs */
-    setenv("LD_LIBRARY_PATH", getenv("T"), 1);
+    setenv("LD_LIBRARY_PATH", expect(0, "printf %%s $T"), 1);
     profile_python("", "graphs.py compiled");
     expect(0, "$LT profile --from $T/p.h5 -o $T/again.h5");
     AUTO_FREE char *compiled = first_nodes_stack("p.h5"), *again = first_nodes_stack("again.h5");
