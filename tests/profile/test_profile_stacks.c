@@ -123,15 +123,15 @@ static char *first_nodes_stack(const char *file) {
 
 TEST(the_nodes_that_a_library_captured_by_itself_go_to_the_line_that_replays_them) {
     expect(0, "ln -s $BUILD/for-python/scripted.so $T/libcuda.so.1"); /* which the collector asks about graphs */
-    setenv("LD_LIBRARY_PATH", expect(0, "printf %%s $T"), 1);
-    profile_python("", "graphs.py compiled");
+    setenv("LD_LIBRARY_PATH", scratch_path(""), 1);
+    profile_python("", "warm_up.py compiled");
     expect(0, "$LT profile --from $T/p.h5 -o $T/again.h5");
     AUTO_FREE char *compiled = first_nodes_stack("p.h5"), *again = first_nodes_stack("again.h5");
-    assert_string_equal(compiled, "tests/profile/stacks/graphs.py:22 > compiler.py:2 (model)");
+    assert_string_equal(compiled, "tests/profile/stacks/warm_up.py:22 > compiler.py:2 (model)");
     assert_string_equal(again, compiled);
-    profile_python("", "graphs.py model end_capture");
+    profile_python("", "warm_up.py model end_capture");
     AUTO_FREE char *captured = first_nodes_stack("p.h5");
-    assert_string_equal(captured, "tests/profile/stacks/graphs.py:19 > compiler.py:2 (model)");
+    assert_string_equal(captured, "tests/profile/stacks/warm_up.py:19 > compiler.py:2 (model)");
 }
 
 TEST(a_thread_that_holds_the_gil_costs_the_stacks_and_hangs_nothing) {
