@@ -55,7 +55,10 @@ const char *explain_slowdown(const Metric *base, const Metric *new, double added
         if (!(suspects[i].ns >= added_ns / 2))
             continue;
         *part = suspects[i].name;
-        return phrase("%s %s, of %s", *part, signed_duration(suspects[i].ns), signed_duration(added_ns));
+        /* A part may grow by more than the whole, by overlapping another or by noise, but explains no more than that.
+         */
+        return phrase("%s %s, of %s", *part, signed_duration(fmin(suspects[i].ns, added_ns)),
+                      signed_duration(added_ns));
     }
     *part = "";
     if (!isnan(moved[PART_KERNEL]))

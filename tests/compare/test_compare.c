@@ -2,6 +2,7 @@
 #include "support/support.h"
 
 #include "common/json.h"
+#include "compare/attribution.h"
 
 #include <stdio.h>
 
@@ -99,6 +100,15 @@ TEST(a_slower_case_names_the_part_that_moved_and_what_differs) {
     }
     assert_contains(json_string_value(json_array_get(json_object_get(verdicts, "differences"), 0)), "-> 999");
     json_decref(verdicts);
+}
+
+TEST(no_part_explains_more_than_the_whole_slowdown) {
+    Metric base = {0}, new = {0};
+    PUSH(base.observations, (Observation){.ns = 1000, .host_ns = 500});
+    PUSH(new.observations, (Observation){.ns = 1100, .host_ns = 800});
+    assert_string_equal(explain_slowdown(&base, &new, 100, &(const char *){0}), "host call +100 ns, of +100 ns");
+    free(base.observations.items);
+    free(new.observations.items);
 }
 
 TEST(another_gpu_and_a_case_that_is_now_skipped_or_wrong_never_pass) {
