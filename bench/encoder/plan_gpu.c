@@ -92,7 +92,7 @@ static void build_in_batches(lt_job *job, int batch_size) {
                                               records->inputs[first + i], records->outputs[first + i]};
         if (!lt_ok(job))
             return;
-        lt_kernel kernel = encoder_fused_launch(&batch, lt_gpu(job).sm_count, (int)records->count / batch_size);
+        lt_kernel kernel = encoder_fused_launch(&batch, lt_gpu(job).sm_count);
         lt_begin_lane(job);
         lt_add_fill(job, batch.progress, 0, progress_bytes);
         lt_add_kernel(job, kernel, &batch, sizeof batch);

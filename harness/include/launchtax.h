@@ -183,6 +183,9 @@ enum {
     LT_KERNEL_STRIDES = 1 << 2,
     /* Its first parameter is an `lt_stamp *`, which the harness passes. See launchtax_stamp.cuh. */
     LT_KERNEL_STAMPED = 1 << 3,
+    /* Its blocks stay until the work is done, and any number of them can do it. `grid.x` is lowered to what the GPU
+     * holds at once, or to half of that where lanes run side by side. */
+    LT_KERNEL_PERSISTENT = 1 << 4,
 };
 
 /* The launch of any `__global__` function. */

@@ -3,7 +3,9 @@
 
 #include "common/text.h"
 
-enum { PDL_ARCHITECTURE = 90, CLUSTER_ARCHITECTURE = 90, PORTABLE_CLUSTER_BLOCKS = 8 };
+#include <sys/param.h>
+
+enum { PDL_ARCHITECTURE = 90, CLUSTER_ARCHITECTURE = 90, PORTABLE_CLUSTER_BLOCKS = 8, PERSISTENT_LANES = 2 };
 
 static const lt_dim3 largest_grid = {INT32_MAX, 65535, 65535}, largest_block = {1024, 1024, 64};
 
@@ -118,23 +120,48 @@ static bool count_resident_blocks(const Launch *launch, const Gpu *gpu, size_t *
            failure(error, STATUS_SKIPPED, "a block of this kernel does not fit an SM of the %s", gpu->name);
 }
 
+/* The blocks that each of so many lanes can have resident at once. */
+static bool count_share(const Launch *launch, lt_dim3 cluster, size_t lanes, const Gpu *gpu, size_t *share,
+                        Error *error) {
+    size_t resident = 0;
+    if (volume(cluster) > 1 ? !count_resident_clusters(launch, cluster, gpu, &resident, error)
+                            : !count_resident_blocks(launch, gpu, &resident, error))
+        return false;
+    *share = (resident > lanes ? resident / lanes : 1) * volume(cluster);
+    return true;
+}
+
+/* The widest such grid of at most so many blocks, or 0. */
+static unsigned width_within(size_t blocks, lt_dim3 grid, lt_dim3 cluster) {
+    return (unsigned)(blocks / grid.y / grid.z / cluster.x * cluster.x);
+}
+
+/* Two lanes share the GPU, so that one's work fills the other's gaps. Further ones can wait their turn, since no block
+ * needs one that has not started. */
+static bool make_persistent(Launch *launch, lt_dim3 cluster, size_t concurrent_lanes, const Gpu *gpu, Error *error) {
+    const lt_dim3 grid = launch->step->kernel.grid;
+    size_t share = 0;
+    if (!count_share(launch, cluster, MIN(concurrent_lanes, (size_t)PERSISTENT_LANES), gpu, &share, error))
+        return false;
+    launch->config.gridDim.x = MIN(grid.x, MAX(width_within(share, grid, cluster), cluster.x));
+    return true;
+}
+
 /* Blocks of a cooperative grid must all be resident, and so must those of the lanes that run beside it. */
 static bool make_cooperative(Launch *launch, lt_dim3 cluster, size_t concurrent_lanes, const Gpu *gpu, Error *error) {
     const lt_launch *kernel = &launch->step->kernel;
     if (!gpu->cooperative)
         return failure(error, STATUS_SKIPPED, "the %s has no cooperative launch", gpu->name);
-    size_t resident = 0;
-    if (volume(cluster) > 1 ? !count_resident_clusters(launch, cluster, gpu, &resident, error)
-                            : !count_resident_blocks(launch, gpu, &resident, error))
+    size_t share = 0;
+    if (!count_share(launch, cluster, concurrent_lanes, gpu, &share, error))
         return false;
-    size_t share = (resident > concurrent_lanes ? resident / concurrent_lanes : 1) * volume(cluster);
     if (share < volume(kernel->grid)) {
-        size_t width = share / kernel->grid.y / kernel->grid.z / cluster.x * cluster.x;
+        unsigned width = width_within(share, kernel->grid, cluster);
         if (!width || !(kernel->flags & LT_KERNEL_STRIDES))
             return failure(error, STATUS_SKIPPED,
                            "a cooperative grid has %zu blocks, and its lane's share of the %s is %zu",
                            volume(kernel->grid), gpu->name, share);
-        launch->config.gridDim.x = (unsigned)width;
+        launch->config.gridDim.x = width;
     }
     add_attribute(launch, (cudaLaunchAttribute){.id = cudaLaunchAttributeCooperative, .val.cooperative = 1});
     return true;
@@ -158,6 +185,8 @@ bool kernel_launch_prepare(Launch *launch, bool pdl, size_t concurrent_lanes, co
         return false;
     if (kernel->flags & LT_KERNEL_COOPERATIVE)
         return make_cooperative(launch, cluster, concurrent_lanes, gpu, error);
+    if ((kernel->flags & LT_KERNEL_PERSISTENT) && !make_persistent(launch, cluster, concurrent_lanes, gpu, error))
+        return false;
     if (pdl)
         add_attribute(launch, (cudaLaunchAttribute){.id = cudaLaunchAttributeProgrammaticStreamSerialization,
                                                     .val.programmaticStreamSerializationAllowed = 1});

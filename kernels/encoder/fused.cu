@@ -170,8 +170,7 @@ static uint32_t blocks_wanted(const EncoderBatch &batch, uint32_t sm_count) {
     return batch.count == 1 ? items : (items * 2 / 3 + sm_count - 1) / sm_count * sm_count;
 }
 
-lt_kernel encoder_fused_launch(EncoderBatch *batch, int sm_count, int batches) {
-    constexpr int BATCHES_AT_ONCE = 2;
+lt_kernel encoder_fused_launch(EncoderBatch *batch, int sm_count) {
     constexpr uint32_t BACKGROUND_BLOCKS = 128; /* a power of 2, like the number of tiles */
     const EncoderLane &lane = batch->records[0].lane;
     for (int stage = 0; stage < QUEUE_STAGES; stage++)
@@ -180,14 +179,11 @@ lt_kernel encoder_fused_launch(EncoderBatch *batch, int sm_count, int batches) {
         lane.tables.k == MAINNET_K ? (const void *)encoder_fused<MAINNET_K> : (const void *)encoder_fused<ANY_K>;
     int blocks_an_sm = 0;
     cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_an_sm, kernel, THREADS, 0);
-
-    /* Batches share the GPU, so that one's work fills the gaps between another's stages. */
-    const uint32_t share = std::max(blocks_an_sm / std::min(batches, BATCHES_AT_ONCE), 1) * sm_count;
-    const uint32_t blocks = std::min(blocks_wanted(*batch, sm_count), share);
+    const uint32_t blocks = std::min<uint32_t>(blocks_wanted(*batch, sm_count), std::max(blocks_an_sm, 1) * sm_count);
 
     /* Where one table keeps the GPU busy, records follow each other a stage apart, so that their copies and first
      * tables overlap other work. */
     batch->abreast = batch->items[LAST_TABLE] > 2 * blocks ? 1 : batch->count;
     batch->first_tiles_a_ticket = std::max(batch->items[FIRST_TABLE] / BACKGROUND_BLOCKS, 1U);
-    return {kernel, blocks, THREADS, 0, 0, 0};
+    return {kernel, blocks, THREADS, 0, LT_KERNEL_PERSISTENT, 0};
 }

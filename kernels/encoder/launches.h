@@ -62,8 +62,8 @@ typedef struct {
     uint32_t first_tiles_a_ticket;
 } EncoderBatch;
 
-/* One kernel that takes a whole batch from pinned memory to pinned memory. `batches` such kernels may run at once. */
-lt_kernel encoder_fused_launch(EncoderBatch *batch, int sm_count, int batches);
+/* One kernel that takes a whole batch from pinned memory to pinned memory. */
+lt_kernel encoder_fused_launch(EncoderBatch *batch, int sm_count);
 
 #ifdef __cplusplus
 }

@@ -206,6 +206,28 @@ TEST(a_cooperative_grid_gets_its_share_of_the_gpu) {
     assert_int_equal(lane.blocks, 132 * STAND_IN_BLOCKS_PER_SM / 2);
 }
 
+static size_t persistent_blocks(const char *strategy, unsigned wanted) {
+    Step steps[4];
+    for (size_t i = 0; i < 4; i++) {
+        steps[i] = kernel_step(i, LT_KERNEL_PERSISTENT, &note);
+        steps[i].kernel.grid.x = wanted;
+    }
+    Plan plan = plan_of(steps, 4);
+    Error error;
+    executor_close(open_under(&plan, strategy, &error));
+    return lane.blocks;
+}
+
+TEST(a_persistent_grid_gets_the_whole_gpu_unless_lanes_run_side_by_side) {
+    const size_t whole = (size_t)132 * STAND_IN_BLOCKS_PER_SM;
+    assert_int_equal(persistent_blocks("sync", 100000), whole);
+    assert_int_equal(persistent_blocks("stream", 100000), whole);
+    assert_int_equal(persistent_blocks("streams", 100000), whole / 2);
+    assert_int_equal(persistent_blocks("threads", 100000), whole / 2);
+    assert_int_equal(persistent_blocks("graph", 100000), whole / 2);
+    assert_int_equal(persistent_blocks("graph", 7), 7);
+}
+
 static const char *wait_inside(void *context, lt_stream stream) {
     note_twice(context, stream);
     return cudaStreamSynchronize(stream) == cudaSuccess ? NULL : "waited during a capture";
