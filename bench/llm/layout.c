@@ -69,6 +69,13 @@ static int lg_splits(const LlmModel *model, int blocks) {
     return lg;
 }
 
+static bool is_short(const LlmDecoder *decoder, LlmPhase phase) {
+    const LlmProduct *product = &decoder->products[phase];
+    const int thread_quads = divided_up(product->columns / 4, LLM_WORKER_THREADS);
+    return stage_count(product) == 1 && thread_quads <= (phase == LLM_DOWN ? 2 : 1) &&
+           (phase != LLM_OUTPUT || decoder->splits <= 2);
+}
+
 static uint16_t *halves(const LlmDevice *device, int layers, int rows, int columns) {
     return device->input(device->context, NULL, (size_t)layers * (size_t)rows * (size_t)columns * sizeof(uint16_t));
 }
@@ -180,6 +187,8 @@ bool llm_lay_out(LlmDecoder *decoder, const LlmModel *model, bool tiled, const L
                      [LLM_GATE_UP] = cut(2 * model->mlp_width, model->width, device),
                      [LLM_DOWN] = cut(model->width, model->mlp_width, device),
                      [LLM_HEAD] = cut(model->vocabulary, model->width, device)}};
+    for (LlmPhase phase = 0; phase < LLM_HEAD; phase++)
+        decoder->products[phase].is_short = is_short(decoder, phase);
     if (!allocate(decoder, device))
         return false;
     fill(decoder, device);
@@ -193,8 +202,9 @@ static LlmRoom room_for(const LlmDecoder *decoder, LlmPhase first, LlmPhase last
     for (LlmPhase phase = first; phase <= last && phase <= LLM_HEAD; phase++) {
         const LlmProduct *product = &decoder->products[phase];
         const int pieces = product->batch_tiles * product->tile_pieces;
+        const int turns = product->block_tiles > product->batch_tiles ? 2 : 1;
         sum_bytes =
-            most(sum_bytes, (product->block_tiles > product->batch_tiles ? 2 : 1) * pieces * LLM_PIECE_SUM_BYTES);
+            most(sum_bytes, product->is_short ? 32 * LLM_SHORT_ROW_BYTES : turns * pieces * LLM_PIECE_SUM_BYTES);
         input_bytes = most(input_bytes, product->columns * (int)sizeof(float));
         slot_bytes = most(slot_bytes, least(LLM_WORKERS, pieces) * product->piece_units * LLM_UNIT_BYTES);
     }

@@ -29,7 +29,7 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
     const LlmPlace place;
     const int row = block.lane / 4, in_row = block.lane % 4;
     const int vector = block.thread / VECTOR_THREADS, quad = block.thread % VECTOR_THREADS;
-    const int group = decoder.group;
+    const int group = held(decoder.group), position = held(model.context + place.token); /* of the new row */
     int item, kv_head = 0, split = 0, first = 0, end = 0;
 
     uint4 keys[2][KEY_CHUNKS] = {}, values[4][VALUE_CHUNKS] = {};
@@ -37,7 +37,7 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
     uint2 gains[2] = {};
 
     __device__ __forceinline__ Memory &memory() const {
-        return *(Memory *)(block.memory + block.room.input_at);
+        return *(Memory *)block.input;
     }
 
     __device__ __forceinline__ float4 *sums_of(int head, int warp) const {
@@ -90,8 +90,25 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
         load_rows(rows_in(decoder.new_rows, model.tokens), model.context, place.token);
     }
 
+    __device__ __forceinline__ void load_new_row() {
+        UNROLL
+        for (int i = 0; i < 2; i++) {
+            UNROLL
+            for (int chunk = 0; chunk < KEY_CHUNKS; chunk++)
+                if (first + 8 * i + row == position)
+                    keys[i][chunk] = memory().new_row[4 * chunk + in_row];
+        }
+        UNROLL
+        for (int i = 0; i < 4; i++) {
+            UNROLL
+            for (int chunk = 0; chunk < VALUE_CHUNKS; chunk++)
+                if (position_of(i) == position)
+                    values[i][chunk] = memory().new_row[ROW_CHUNKS + 8 * chunk + row];
+        }
+    }
+
     __device__ __forceinline__ void prepare_item() {
-        const unsigned positions = model.context + place.token + 1;
+        const unsigned positions = position + 1;
         kv_head = item >> decoder.lg_splits;
         split = item & (decoder.splits - 1);
         first = (positions * split >> decoder.lg_splits) + block.warp * LLM_WARP_POSITIONS;
@@ -114,35 +131,41 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
     }
 
     /* The vectors are the group's queries, the key and the value. */
-    __device__ __forceinline__ void stage_vectors() const {
+    template <bool NORMS_HEADS> __device__ __forceinline__ void stage_vectors() const {
         if (block.warp * 32 >= (group + 2) * VECTOR_THREADS)
             return;
         const bool is_query = vector < group, is_value = vector == group + 1, exists = vector < group + 2;
         const int head = is_query ? kv_head * group + vector : model.heads + is_value * model.kv_heads + kv_head;
         const float4 *from = (const float4 *)decoder.qkv + head * 2 * VECTOR_THREADS + quad;
-        float4 halves[2] = {};
-        receive<POLLS>(
-            halves, block.use_at(place), [&](int) { return exists; },
-            [&](int i) { return load_coherent(from + i * VECTOR_THREADS); });
-        float4 front = halves[0], back = halves[1];
-        float scale = is_query ? LOG2_E * (HEAD_SIZE == 64 ? 0.125f : 0.0883883476f) : 1;
-        if (model.norms_heads) {
-            float squares = sum_of_lanes<VECTOR_THREADS>(squares_of(front) + squares_of(back));
-            scale *= rsqrtf(fmaf(squares, 1.0f / HEAD_SIZE, model.epsilon));
-            front = with_gains(front, gains[0]);
-            back = with_gains(back, gains[1]);
+        /* The value is turned by no angle, so that all threads run the same code. */
+        const float scale = is_query ? LOG2_E * (HEAD_SIZE == 64 ? 0.125f : 0.0883883476f) : 1;
+        const float4 along = is_value ? float4{1, 1, 1, 1} : scaled(cosines, scale),
+                     across = is_value ? float4{} : scaled(sines, scale);
+        uint4 *const query = memory().queries[is_query ? vector : 0] + quad;
+        uint2 *const new_row = (uint2 *)memory().new_row + 2 * is_value * VECTOR_THREADS + quad;
+        const uint32_t use = block.use_at(place);
+        float4 front, back;
+        poll<POLLS>([&] {
+            front = load_coherent(from);
+            back = load_coherent(from + VECTOR_THREADS);
+            return mismatch(front, use) | mismatch(back, use);
+        });
+        if (NORMS_HEADS) {
+            const float squares = sum_of_lanes<VECTOR_THREADS>(squares_of(front) + squares_of(back));
+            const float norm = reciprocal_root(fmaf(squares, 1.0f / HEAD_SIZE, model.epsilon));
+            if (!is_value) {
+                front = scaled(with_gains(front, gains[0]), norm);
+                back = scaled(with_gains(back, gains[1]), norm);
+            }
         }
-        if (!is_value) {
-            halves[0] = scaled(turned(front, cosines, scaled(back, -1), sines), scale);
-            halves[1] = scaled(turned(back, cosines, front, sines), scale);
-        }
+        const float4 halves[] = {turned(front, along, scaled(back, -1), across), turned(back, along, front, across)};
         UNROLL
         for (int i = 0; i < 2; i++) {
             Terms a(halves[i].x, halves[i].y), b(halves[i].z, halves[i].w);
             if (is_query)
-                memory().queries[vector][i * VECTOR_THREADS + quad] = {a.high, a.low, b.high, b.low};
-            else if (exists)
-                ((uint2 *)memory().new_row)[(2 * is_value + i) * VECTOR_THREADS + quad] = {a.high, b.high};
+                query[i * VECTOR_THREADS] = {a.high, a.low, b.high, b.low};
+            if (!is_query && exists)
+                new_row[i * VECTOR_THREADS] = {a.high, b.high};
         }
     }
 
@@ -178,25 +201,27 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
         return __byte_perm(of_a[index / 2], of_b[index / 2], index % 2 ? 0x7632 : 0x5410);
     }
 
-    __device__ __forceinline__ void attend(Softmax &softmax) const {
+    /* A warp without positions finds NO_SCORE as its largest, and so has no weight in the merge. */
+    template <bool IS_FIRST> __device__ __forceinline__ void attend(Softmax &softmax) const {
         float weights[4];
         score(weights);
         float largest = fmaxf(fmaxf(weights[0], weights[1]), fmaxf(weights[2], weights[3]));
         largest = fmaxf(largest, __shfl_xor_sync(~0U, largest, 1));
-        largest = fmaxf(fmaxf(largest, softmax.largest), __shfl_xor_sync(~0U, largest, 2));
+        largest = fmaxf(IS_FIRST ? largest : fmaxf(largest, softmax.largest), __shfl_xor_sync(~0U, largest, 2));
         const float kept = power_of_two(softmax.largest - largest);
         UNROLL
         for (float &weight : weights)
             weight = power_of_two(weight - largest);
         softmax.largest = largest;
-        softmax.total = fmaf(softmax.total, kept, sum_of({weights[0], weights[1], weights[2], weights[3]}));
+        const float total = sum_of_lanes<4>(sum_of({weights[0], weights[1], weights[2], weights[3]}));
+        softmax.total = IS_FIRST ? total : fmaf(softmax.total, kept, total);
         const Terms front(weights[0], weights[1]), back(weights[2], weights[3]);
         UNROLL
         for (int chunk = 0; chunk < VALUE_CHUNKS; chunk++) {
             UNROLL
             for (int i = 0; i < 8; i++) {
                 float *sums = softmax.sums[chunk];
-                float4 terms = {sums[i] * kept, sums[8 + i] * kept, 0, 0};
+                float4 terms = IS_FIRST ? float4{} : float4{sums[i] * kept, sums[8 + i] * kept, 0, 0};
                 multiply_add(
                     terms, {front.high, front.low, back.high, back.low},
                     {paired(values[0][chunk], values[1][chunk], i), paired(values[2][chunk], values[3][chunk], i)});
@@ -207,7 +232,6 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
     }
 
     __device__ __forceinline__ void leave_sums(const Softmax &softmax) const {
-        const float total = sum_of_lanes<4>(softmax.total);
         if (row >= group)
             return;
         UNROLL
@@ -216,7 +240,7 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
             sums_of(row, block.warp)[4 * i + in_row] = {sums[0], sums[1], sums[2], sums[3]};
         }
         if (in_row == 0)
-            memory().largest_and_total[row][block.warp] = {softmax.largest, total};
+            memory().largest_and_total[row][block.warp] = {softmax.largest, softmax.total};
     }
 
     __device__ __forceinline__ void merge_warps() const {
@@ -224,19 +248,26 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
         for (int index = block.thread; index < group * HEAD_SIZE; index += LLM_WORKER_THREADS) {
             const int head = (unsigned)index / HEAD_SIZE, element = (unsigned)index % HEAD_SIZE;
             const int stored_at = (element & ~0x3c) | (element & 0x30) >> 2 | (element & 0xc) << 2;
-            const float2 *of_warp = memory().largest_and_total[head];
-            float largest = of_warp[0].x, total = 0, sum = 0;
+            const float4 *of_pair = (const float4 *)memory().largest_and_total[head];
+            float4 pairs[LLM_WORKERS / 2];
+            float parts[LLM_WORKERS];
             UNROLL
-            for (int warp = 1; warp < LLM_WORKERS; warp++)
-                largest = fmaxf(largest, of_warp[warp].x);
+            for (int i = 0; i < LLM_WORKERS / 2; i++)
+                pairs[i] = of_pair[i];
             UNROLL
-            for (int warp = 0; warp < LLM_WORKERS; warp++) {
-                float weight = power_of_two(of_warp[warp].x - largest);
-                total = fmaf(of_warp[warp].y, weight, total);
-                sum = fmaf(((const float *)sums_of(head, warp))[stored_at], weight, sum);
+            for (int warp = 0; warp < LLM_WORKERS; warp++)
+                parts[warp] = ((const float *)sums_of(head, warp))[stored_at];
+            const float largest = fmaxf(fmaxf(fmaxf(pairs[0].x, pairs[0].z), fmaxf(pairs[1].x, pairs[1].z)),
+                                        fmaxf(fmaxf(pairs[2].x, pairs[2].z), fmaxf(pairs[3].x, pairs[3].z)));
+            float total = 0, sum = 0;
+            UNROLL
+            for (int i = 0; i < LLM_WORKERS / 2; i++) {
+                const float a = power_of_two(pairs[i].x - largest), b = power_of_two(pairs[i].z - largest);
+                total = fmaf(pairs[i].w, b, fmaf(pairs[i].y, a, total));
+                sum = fmaf(parts[2 * i + 1], b, fmaf(parts[2 * i], a, sum));
             }
             const int share = split * model.heads + kv_head * group + head;
-            publish(decoder.attended + share * HEAD_SIZE + element, __fdividef(sum, total), block.use_at(place));
+            publish(decoder.attended + share * HEAD_SIZE + element, sum * reciprocal(total), block.use_at(place));
             if (element == 0)
                 publish(decoder.attended_logs + share * LLM_LOG_STRIDE, largest + __log2f(total), block.use_at(place));
         }
@@ -244,18 +275,20 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
 
     __device__ __forceinline__ void run_item() {
         load_rows_of_this_round();
-        stage_vectors();
+        if (model.norms_heads)
+            stage_vectors<true>();
+        else
+            stage_vectors<false>();
         meet_workers();
         Softmax softmax;
+        load_new_row();
+        attend<true>(softmax);
         NO_UNROLL
-        while (first < end) {
-            load_rows(memory().new_row, model.context + place.token, 1);
-            attend(softmax);
-            first += LLM_WORKERS * LLM_WARP_POSITIONS;
-            if (first >= end)
-                break;
+        while ((first += LLM_WORKERS * LLM_WARP_POSITIONS) < end) {
             load_cached_rows();
             load_rows_of_this_round();
+            load_new_row();
+            attend<false>(softmax);
         }
         leave_sums(softmax);
         meet_workers();
@@ -298,7 +331,7 @@ template <int HEAD_SIZE, bool POLLS> class Attention {
     __device__ __forceinline__ void prefetch() {
         if (item >= items())
             return;
-        const unsigned positions = model.context + place.token + 1;
+        const unsigned positions = position + 1;
         kv_head = item >> decoder.lg_splits;
         split = item & (decoder.splits - 1);
         const int last = min((int)(positions * (split + 1) >> decoder.lg_splits), model.context);

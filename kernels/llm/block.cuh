@@ -9,6 +9,7 @@ struct Block {
     const LlmDecoder &decoder;
     const LlmRoom &room;
     char *const memory = block_memory();
+    char *const input = memory + held(room.input_at);
     Ring ring;
     int thread, lane;
     const int warp = __shfl_sync(~0U, (int)threadIdx.x / 32, 0); /* so the compiler knows that its lanes agree */

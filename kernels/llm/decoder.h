@@ -24,6 +24,7 @@ enum {
     LLM_MAX_PIECE_UNITS = 9,
     LLM_MAX_BATCH_TILES = 32 / LLM_TILE_ROWS,
     LLM_PIECE_SUM_BYTES = 2 * LLM_TILE_ROWS * 4,
+    LLM_SHORT_ROW_BYTES = 2 * LLM_WORKERS * 4 + 16, /* the padding keeps rows in different banks */
     LLM_MAX_SLOTS = 16,
 
     LLM_MAX_GROUP = 8,       /* query heads for one KV head */
@@ -38,6 +39,7 @@ typedef struct {
     int rows, columns;
     int block_tiles, batch_tiles, tile_pieces, piece_units;
     uint8_t piece_in_tile[LLM_WORKERS + 1]; /* of a batch's first pieces. A GPU is slow to divide */
+    bool is_short;                          /* one stage, and a vector that the workers receive at once */
 } LlmProduct;
 
 /* A block's shared memory, in bytes. It starts with the ring's barriers and the workers' sums of squares. */

@@ -64,6 +64,18 @@ __device__ __forceinline__ void receive(Value (&values)[COUNT], uint32_t use, Wa
     }
 }
 
+/* For a few values, in fewer instructions: `load` loads them all, and gives their mismatch. */
+template <bool POLLS, typename Load> __device__ __forceinline__ void poll(Load load) {
+    NO_UNROLL
+    for (int polls = 0;; polls++) {
+        const uint32_t bits = load();
+        if (POLLS && polls == MOST_POLLS)
+            __trap();
+        if (!POLLS || !(bits & TAG_MASK))
+            return;
+    }
+}
+
 template <bool POLLS, typename Value> __device__ __forceinline__ Value receive(const Value *from, uint32_t use) {
     Value value[1];
     receive<POLLS>(

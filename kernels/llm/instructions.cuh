@@ -7,10 +7,15 @@
 
 #define NO_UNROLL _Pragma("unroll 1")
 
-/* Its address stays in a register. The compiler would otherwise work it out again at each use, which is slow. */
+/* A value that a whole warp shares stays in a register. The compiler would otherwise work it out again at each use,
+ * which is slow. */
+__device__ __forceinline__ int held(int value) {
+    return __shfl_sync(~0U, value, 0);
+}
+
 __device__ __forceinline__ char *block_memory() {
     extern __shared__ __align__(128) char dynamic_memory[];
-    return (char *)__cvta_shared_to_generic(__shfl_sync(~0U, shared_address(dynamic_memory), 0));
+    return (char *)__cvta_shared_to_generic((uint32_t)held(shared_address(dynamic_memory)));
 }
 
 __device__ __forceinline__ int thread_index_anew() {
@@ -46,6 +51,18 @@ __device__ __forceinline__ float power_of_two(float exponent) {
     float power;
     asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(exponent));
     return power;
+}
+
+/* Unlike CUDA's own, these two spend no time on subnormal numbers. */
+
+__device__ __forceinline__ float reciprocal(float value) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+}
+
+__device__ __forceinline__ float reciprocal_root(float value) {
+    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
 }
 
 /* These go to the L2 cache, where all SMs see the same. */

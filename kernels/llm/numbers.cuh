@@ -55,7 +55,7 @@ template <int LANES> __device__ __forceinline__ float sum_of_lanes(float value) 
 }
 
 __device__ __forceinline__ float gated(float gate, float up) {
-    return __fdividef(gate * up, 1 + power_of_two(-LOG2_E * gate));
+    return gate * up * reciprocal(1 + power_of_two(-LOG2_E * gate));
 }
 
 /* The mean of attention's splits, each weighed by two to the power of its log. */
@@ -74,9 +74,16 @@ struct WeightedMean {
     }
 
     __device__ __forceinline__ float4 mean() const {
-        return scaled(sum, __fdividef(1, total));
+        return scaled(sum, reciprocal(total));
     }
 };
+
+__device__ __forceinline__ float4 mean_of_two(float4 first, float first_log, float4 second, float second_log) {
+    const float a = reciprocal(1 + power_of_two(second_log - first_log)),
+                b = reciprocal(1 + power_of_two(first_log - second_log));
+    return {fmaf(first.x, a, second.x * b), fmaf(first.y, a, second.y * b), fmaf(first.z, a, second.z * b),
+            fmaf(first.w, a, second.w * b)};
+}
 
 /* A logit and its token in one word that is larger for the better, and for the earlier of two equals. Its two lowest
  * bits are free for a tag. */

@@ -6,7 +6,9 @@
  *
  * The tensor cores are used for their short latency: one instruction sums 32 columns of 8 rows, with no unpacking and
  * no shuffles. Its 16 rows are the unit's 8 twice, each time with half of the columns, and four of its columns are the
- * two terms of the vector for either half. */
+ * two terms of the vector for either half.
+ *
+ * A short product is little more than its latency, so it has code of its own, with no loops. */
 #pragma once
 
 #include "llm/block.cuh"
@@ -39,10 +41,19 @@ struct ProductPart {
         return min(product.batch_tiles, tiles - done_tiles) * product.tile_pieces;
     }
 
+    __device__ __forceinline__ bool is_short() const {
+        return phase != LLM_HEAD && product.is_short;
+    }
+
     /* [piece][row][half]. Batches take turns in two buffers. */
     __device__ __forceinline__ float *piece_sums(int turn) const {
         return (float *)(block.memory + LLM_SUMS_AT +
                          turn * product.batch_tiles * product.tile_pieces * LLM_PIECE_SUM_BYTES);
+    }
+
+    /* A short product has these in their place: [worker][half], with zeros for the workers of other rows. */
+    __device__ __forceinline__ float *row_sums(int row) const {
+        return (float *)(block.memory + LLM_SUMS_AT + row * LLM_SHORT_ROW_BYTES);
     }
 
     __device__ __forceinline__ float *square_sums() const {
@@ -153,9 +164,13 @@ template <bool POLLS, bool PRELOADS> class ProductWorker : ProductPart {
             [&](int i) { return load_coherent(from + i * LLM_WORKER_THREADS); });
     }
 
+    __device__ __forceinline__ void stage_quad(int index, float4 quad) const {
+        const Terms front(quad.x, quad.y), back(quad.z, quad.w);
+        ((uint4 *)block.input)[index] = {front.high, back.high, front.low, back.low};
+    }
+
     /* A norm's gains are applied here, and its scale by the finisher. */
     __device__ __forceinline__ void stage_vector() {
-        uint4 *staged = (uint4 *)(block.memory + block.room.input_at);
         float squares = 0;
         NO_UNROLL
         for (int first = block.thread; first < quad_count(); first += quads_at_once() * LLM_WORKER_THREADS) {
@@ -167,15 +182,50 @@ template <bool POLLS, bool PRELOADS> class ProductWorker : ProductPart {
             for (int i = 0; i < LONG_QUADS; i++) {
                 if (i && (i == quads_at_once() || first + i * LLM_WORKER_THREADS >= quad_count()))
                     break;
-                float4 quad = norms && i < QUADS ? with_gains(quads[i], gains[i]) : quads[i];
-                Terms front(quad.x, quad.y), back(quad.z, quad.w);
-                staged[first + i * LLM_WORKER_THREADS] = {front.high, back.high, front.low, back.low};
+                stage_quad(first + i * LLM_WORKER_THREADS,
+                           norms && i < QUADS ? with_gains(quads[i], gains[i]) : quads[i]);
                 if (i < QUADS)
                     squares += squares_of(quads[i]);
             }
         }
         if (norms)
             square_sums()[block.thread] = squares;
+    }
+
+    __device__ __forceinline__ void stage_short_vector() const {
+        const float4 *const from = (const float4 *)product.vector + block.thread;
+        const uint32_t use = block.use_at(place);
+        if (block.thread >= quad_count()) {
+            if (norms)
+                square_sums()[block.thread] = 0;
+        } else if (phase == LLM_OUTPUT) {
+            const int head_shift = decoder.model.head_size == 64 ? 4 : 5;
+            const float *const log = decoder.attended_logs + (block.thread >> head_shift) * LLM_LOG_STRIDE;
+            const int next = decoder.splits - 1; /* a lone split is averaged with itself */
+            Share a, b;
+            poll<POLLS>([&] {
+                a = {load_coherent(from), load_coherent(log)};
+                b = {load_coherent(from + next * quad_count()),
+                     load_coherent(log + next * decoder.model.heads * LLM_LOG_STRIDE)};
+                return mismatch(a, use) | mismatch(b, use);
+            });
+            stage_quad(block.thread, mean_of_two(a.mean, a.log, b.mean, b.log));
+        } else if (phase == LLM_DOWN && block.thread + LLM_WORKER_THREADS < quad_count()) {
+            float4 a, b;
+            poll<POLLS>([&] {
+                a = load_coherent(from);
+                b = load_coherent(from + LLM_WORKER_THREADS);
+                return mismatch(a, use) | mismatch(b, use);
+            });
+            stage_quad(block.thread, a);
+            stage_quad(block.thread + LLM_WORKER_THREADS, b);
+        } else {
+            float4 quad;
+            poll<POLLS>([&] { return mismatch(quad = load_coherent(from), use); });
+            stage_quad(block.thread, norms ? with_gains(quad, gains[0]) : quad);
+            if (norms)
+                square_sums()[block.thread] = squares_of(quad);
+        }
     }
 
     __device__ __forceinline__ void take_piece(bool exists) {
@@ -185,6 +235,15 @@ template <bool POLLS, bool PRELOADS> class ProductWorker : ProductPart {
         for (int unit = 0; unit < LLM_MAX_PIECE_UNITS; unit++)
             weights[unit] = unit < units ? from[unit * 32] : uint4{};
         block.ring.give_back();
+    }
+
+    /* Of its row, in the first two lanes of each four. */
+    __device__ __forceinline__ float half_of(const float4 (&sums)[3]) const {
+        float of_chain[3];
+        UNROLL
+        for (int i = 0; i < 3; i++)
+            of_chain[i] = block.lane % 4 ? sums[i].z + sums[i].w : sums[i].x + sums[i].y;
+        return of_chain[0] + of_chain[1] + of_chain[2];
     }
 
     __device__ __forceinline__ void multiply_piece(const uint2 *terms, float *half_sum) const {
@@ -200,12 +259,36 @@ template <bool POLLS, bool PRELOADS> class ProductWorker : ProductPart {
                 break;
             multiply_add(sums[unit % 3], weights[unit], vector[unit]);
         }
-        float of_chain[3];
-        UNROLL
-        for (int i = 0; i < 3; i++)
-            of_chain[i] = in_row ? sums[i].z + sums[i].w : sums[i].x + sums[i].y;
+        const float half = half_of(sums);
         if (in_row < 2)
-            *half_sum = of_chain[0] + of_chain[1] + of_chain[2];
+            *half_sum = half;
+    }
+
+    /* A piece has from UNITS - 2 to UNITS units. */
+    template <int UNITS> __device__ __forceinline__ void run_short(const uint2 *terms) {
+        const int units = held(product.piece_units), in_row = block.lane % 4;
+        const bool exists = block.warp < pieces_of_batch(0);
+        int row = block.lane / 4;
+        UNROLL
+        for (int tile = 1; tile < LLM_MAX_BATCH_TILES; tile++)
+            row += block.warp >= tile * product.tile_pieces ? LLM_TILE_ROWS : 0;
+        float *const half_sum = row_sums(row) + 2 * block.warp + in_row;
+        stage_short_vector();
+        if (!PRELOADS)
+            take_piece(exists);
+        meet_workers_and_finisher();
+        uint2 vector[UNITS];
+        UNROLL
+        for (int unit = 0; unit < UNITS; unit++)
+            vector[unit] = unit < UNITS - 2 || unit < units ? terms[unit * 16] : uint2{};
+        float4 sums[3] = {};
+        UNROLL
+        for (int unit = 0; unit < UNITS; unit++)
+            multiply_add(sums[unit % 3], weights[unit], vector[unit]);
+        const float half = half_of(sums);
+        if (exists && in_row < 2)
+            *half_sum = half;
+        meet_workers_and_finisher();
     }
 
   public:
@@ -225,8 +308,12 @@ template <bool POLLS, bool PRELOADS> class ProductWorker : ProductPart {
         if (tiles <= 0)
             return;
         const int row = block.lane / 4, in_row = block.lane % 4, piece_terms = product.piece_units * 16;
-        const uint2 *const staged = (const uint2 *)(block.memory + block.room.input_at) + in_row * 4 + row % 4;
+        const uint2 *const staged = (const uint2 *)block.input + in_row * 4 + row % 4;
         const uint2 *const first_terms = staged + product.piece_in_tile[block.warp] * piece_terms, *terms = first_terms;
+        if (is_short())
+            return product.piece_units <= 3   ? run_short<3>(terms)
+                   : product.piece_units <= 6 ? run_short<6>(terms)
+                                              : run_short<9>(terms);
         const int first_half = (block.warp * LLM_TILE_ROWS + row) * 2 + in_row;
         float *half_sum = piece_sums(0) + first_half;
         int done = 0, turn = 0, pieces_left = pieces_of_batch(0);
@@ -264,7 +351,7 @@ template <bool POLLS> class ProductFinisher : ProductPart {
         UNROLL
         for (int warp = 0; warp < LLM_WORKERS; warp++)
             squares += square_sums()[warp * 32 + block.lane];
-        return rsqrtf(fmaf(sum_of_lanes<32>(squares), per_column, decoder.model.epsilon));
+        return reciprocal_root(fmaf(sum_of_lanes<32>(squares), per_column, decoder.model.epsilon));
     }
 
     __device__ __forceinline__ float add_pieces(const float2 *halves, int count) const {
@@ -301,16 +388,57 @@ template <bool POLLS> class ProductFinisher : ProductPart {
         return receive<POLLS>(stream + row_of(done_tiles), block.use_at(place));
     }
 
+    __device__ __forceinline__ bool is_last() const {
+        return phase == LLM_DOWN && place.layer == decoder.model.layers - 1;
+    }
+
+    __device__ __forceinline__ uint32_t use_of_results() const {
+        return is_last() ? place.token : block.use_at(place) + (phase == LLM_DOWN);
+    }
+
+    __device__ __forceinline__ float *place_of_results() const {
+        return phase == LLM_QKV       ? decoder.qkv
+               : phase == LLM_OUTPUT  ? decoder.middle
+               : phase == LLM_GATE_UP ? decoder.gated
+               : phase == LLM_HEAD    ? decoder.logits + (size_t)place.token * product.rows
+               : is_last()            ? decoder.last
+                                      : decoder.input;
+    }
+
+    __device__ __forceinline__ void finish_short() const {
+        const bool publishes = has_row(0) && (phase != LLM_GATE_UP || block.lane % 2 == 0);
+        const uint32_t use = use_of_results();
+        float *const result = place_of_results() + (row_of(0) >> (phase == LLM_GATE_UP));
+        const float per_column = __fdividef(1, product.columns), residual = residual_of(0);
+        float4 *const halves = (float4 *)row_sums(block.lane);
+        __syncwarp(); /* other lanes may have read these bytes in the last phase */
+        UNROLL
+        for (int i = 0; i < LLM_WORKERS / 2; i++)
+            halves[i] = {};
+        meet_workers_and_finisher();
+        float squares = 0;
+        if (norms) {
+            /* As much as fits in the workers' time. The store keeps the compiler from moving it past the barrier. */
+            float4 *const of_lane = (float4 *)square_sums() + block.lane;
+            of_lane->x = squares = sum_of_lanes<16>(sum_of(of_lane[0]) + sum_of(of_lane[32]));
+        }
+        meet_workers_and_finisher();
+        float value = sum_of({sum_of(halves[0]), sum_of(halves[1]), sum_of(halves[2]), sum_of(halves[3])});
+        if (norms)
+            value *=
+                reciprocal_root(fmaf(squares + __shfl_xor_sync(~0U, squares, 16), per_column, decoder.model.epsilon));
+        else
+            value += residual;
+        if (phase == LLM_GATE_UP)
+            value = gated(value, __shfl_xor_sync(~0U, value, 1));
+        if (publishes)
+            publish(result, value, use);
+    }
+
     /* Gives the lane's best logit, in the head. */
     __device__ __forceinline__ uint64_t finish_rows() const {
-        const bool is_last = phase == LLM_DOWN && place.layer == decoder.model.layers - 1;
-        const uint32_t use = is_last ? place.token : block.use_at(place) + (phase == LLM_DOWN);
-        float *const results = phase == LLM_QKV       ? decoder.qkv
-                               : phase == LLM_OUTPUT  ? decoder.middle
-                               : phase == LLM_GATE_UP ? decoder.gated
-                               : phase == LLM_HEAD    ? decoder.logits + (size_t)place.token * product.rows
-                               : is_last              ? decoder.last
-                                                      : decoder.input;
+        const uint32_t use = use_of_results();
+        float *const results = place_of_results();
         const int first_half =
             block.lane / LLM_TILE_ROWS * product.tile_pieces * LLM_TILE_ROWS + block.lane % LLM_TILE_ROWS;
         const float per_column = __fdividef(1, product.columns);
@@ -351,7 +479,11 @@ template <bool POLLS> class ProductFinisher : ProductPart {
             meet_workers_and_finisher();
             __threadfence();
         }
-        uint64_t best = tiles > 0 ? finish_rows() : 0;
+        uint64_t best = 0;
+        if (tiles > 0 && is_short())
+            finish_short();
+        else if (tiles > 0)
+            best = finish_rows();
         if (phase == LLM_HEAD) {
             best = best_of_warp(best);
             if (block.lane == 0)

@@ -104,3 +104,11 @@ TEST(long_rows_are_right_in_many_stages_and_in_a_ring_of_one_slot) {
     model.width = 64 * 36;
     decode(model, FUSED, 2, HOPPER_BYTES);
 }
+
+/* QKV has two tiles in pieces of five units, and the down product has pieces of nine and two quads for some threads. */
+TEST(short_products_are_right_in_long_pieces_and_several_tiles) {
+    LlmModel model = small(LLM_SMOLLM2, 1, 1, 3, 1);
+    model.width = 320;
+    model.mlp_width = 1152;
+    decode(model, FUSED, 20, HOPPER_BYTES);
+}

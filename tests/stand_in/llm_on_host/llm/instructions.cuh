@@ -37,7 +37,10 @@ inline float __uint_as_float(uint32_t bits) {
 inline float __fdividef(float a, float b) {
     return a / b;
 }
-inline float rsqrtf(float value) {
+inline float reciprocal(float value) {
+    return 1 / value;
+}
+inline float reciprocal_root(float value) {
     return 1 / sqrtf(value);
 }
 #define __log2f log2f
@@ -55,6 +58,9 @@ inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selectors) {
     return word;
 }
 
+inline int held(int value) {
+    return value;
+}
 inline int thread_index_anew() {
     return threadIdx.x;
 }
