@@ -16,6 +16,7 @@ static const struct {
     {"GraphUpload", CALL_BUILD},
     {"GraphExecDestroy", CALL_BUILD},
     {"GraphDestroy", CALL_BUILD},
+    {"NodeSetParams", CALL_SET_NODE},
     {"BeginCapture", CALL_BEGIN_CAPTURE},
     {"EndCapture", CALL_END_CAPTURE},
     {"Graph", CALL_OTHER},

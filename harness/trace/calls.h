@@ -14,6 +14,7 @@ typedef enum {
     CALL_POOL,     /* allocates or frees without waiting */
     CALL_LOAD,     /* or unloads, code */
     CALL_BUILD,    /* or destroys, a graph */
+    CALL_SET_NODE, /* gives a graph's node other parameters, as XLA does whenever a buffer has moved */
     CALL_POLL_STREAM,
     CALL_POLL_EVENT,
     CALL_RECORD_EVENT,

@@ -157,6 +157,15 @@ TEST(the_gaps_within_a_graph_are_not_the_hosts_or_the_tracers) {
     assert_near(findings()->prediction.eager_ns.centre, 400 * 500 + 12 * 2000, 2000);
 }
 
+TEST(nodes_that_are_updated_in_each_step_are_named_and_cost_the_tracer_what_launches_do) {
+    const char *text =
+        profile_script("--details", LINE "100( 90( call:cuGraphExecKernelNodeSetParams:5000 ) replay:1 wait )");
+    assert_figure("mean_node_updates", 90);
+    assert_line(text, time_phrase(90 * 5000), "cuGraphExecKernelNodeSetParams_v2");
+    double node_ns = (findings()->step.mean_ns - findings()->prediction.eager_ns.centre) / 90;
+    assert_between(node_ns, 1200, 2000); /* these costs do not say, and a launch usually has 1.3 us added */
+}
+
 TEST(a_replay_is_known_to_be_spoiled_even_if_the_timed_one_was_never_read) {
     profile_script("--step s", LINE "9( push:s replay:1 pop ) " LINE "7( push:s replay:1 wait pop )");
     assert_close(inside()->kernels_ns + inside()->gaps_ns, LINE_NS + 100 * 100);

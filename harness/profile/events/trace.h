@@ -29,7 +29,7 @@ typedef struct {
     bool blocks;      /* a call that does not wait, but cannot be captured */
     bool drains;      /* a wait for the GPU, and not one that only allocates */
     bool prepares;    /* a call in which CUDA allocates, loads code or builds a graph */
-    bool loads, pools;
+    bool loads, pools, sets_node;
     bool trims_pool; /* a wait after a memory pool grew, in which CUDA gives that back; set by timeline_measure */
     bool is_carried; /* an operation of an earlier stretch */
     bool is_read;    /* a download that its call waits for */

@@ -190,7 +190,7 @@ static void set_token(const Trace *trace, Event *call, size_t operations) {
 
 static bool prepares(CallKind kind) {
     return kind == CALL_ALLOCATE || kind == CALL_POOL || kind == CALL_LOAD || kind == CALL_BUILD ||
-           kind == CALL_BEGIN_CAPTURE || kind == CALL_END_CAPTURE;
+           kind == CALL_SET_NODE || kind == CALL_BEGIN_CAPTURE || kind == CALL_END_CAPTURE;
 }
 
 static void classify(TraceCursor *cursor, Events *events, size_t first, bool succeeded) {
@@ -201,6 +201,7 @@ static void classify(TraceCursor *cursor, Events *events, size_t first, bool suc
     if (polls && !cursor->captures && spins(cursor, call, polls))
         call->role = ROLE_WAIT;
     call->prepares = !operations && (prepares(facts.call) || (cursor->captures && call->role == ROLE_LAUNCH));
+    call->sets_node = facts.call == CALL_SET_NODE;
     call->role = (uint8_t)final_role(cursor, call, operations, succeeded);
     if (facts.call == CALL_RECORD_EVENT) {
         ThreadState *state = state_of(cursor, call->thread);

@@ -45,6 +45,7 @@ void steady_count(SteadySteps *steady, const SampledStep *step) {
     add_to(&steady->operations, step->operations + step->lost + step->unfinished, is_first);
     add_to(&steady->waits, step->waits, is_first);
     add_to(&steady->calls, step->calls, is_first);
+    add_to(&steady->node_updates, step->node_updates, is_first);
 }
 
 void steady_time(SteadySteps *steady, Stretch stretch) {
@@ -66,6 +67,8 @@ static void store_counts(const SteadySteps *steady, Results *results, long case_
         add_sample(results, case_row, phrase("periodic_%s", counts[i].metric), fmax(beyond, 0), "a step");
     }
     add_mean(results, case_row, "calls", steady->calls.sum / steady->steps, "a step");
+    if (steady->node_updates.sum > 0)
+        add_mean(results, case_row, "node_updates", steady->node_updates.sum / steady->steps, "a step");
     add_sample(results, case_row, "steady_steps", steady->steps, "");
 }
 

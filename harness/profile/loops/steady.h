@@ -16,7 +16,7 @@ typedef struct {
 /* Starts zeroed. Free its times. */
 typedef struct {
     double steps;
-    Tally launches, operations, waits, calls;
+    Tally launches, operations, waits, calls, node_updates;
     Numbers times_ns; /* of the steps that neither stacks nor lost records distort */
     double shares_ns[SHARE_COUNT];
 } SteadySteps;

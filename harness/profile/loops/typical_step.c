@@ -78,6 +78,7 @@ SampledStep step_describe(const Event *events, size_t count, Stretch stretch) {
             step.ends_with_wait = event->drains;
         step.calls += event->kind == SPOOL_CALL;
         step.joins += event->joins;
+        step.node_updates += event->sets_node;
         step.launches += token_operations(event->token) > 0;
         step.lost += event->kind == SPOOL_CALL && event->role == ROLE_LAUNCH && !token_operations(event->token);
     }

@@ -10,7 +10,7 @@ typedef struct {
     double priority;
     uint64_t shape; /* equal for steps with the same kinds of row, whatever forms their kernels have */
     Stretch stretch;
-    int64_t launches, operations, waits, joins, calls;
+    int64_t launches, operations, waits, joins, calls, node_updates;
     int64_t lost, unfinished; /* launches of which the GPU's side has no record; operations that have no times */
     bool ends_with_wait;
     TypicalRows rows;

@@ -63,7 +63,9 @@ static double hosts_idle_ns(const Results *profile, long case_row) {
 
 double tracer_step_ns(const Results *profile, long case_row, double staying_ns) {
     double launch_ns = isnan(tracer_launch_ns(profile)) ? USUAL_LAUNCH_NS : tracer_launch_ns(profile);
-    double launches = mean_value(profile, case_row, "launches"),
+    /* It prepares a node that is updated as it does a kernel that is launched. */
+    double launches =
+               mean_value(profile, case_row, "launches") + fmax(mean_value(profile, case_row, "node_updates"), 0),
            other_calls = mean_value(profile, case_row, "calls") - launches, idle_ns = hosts_idle_ns(profile, case_row);
     if (is_imported(profile) || !(other_calls >= 0))
         return NAN;
