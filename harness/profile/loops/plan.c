@@ -54,6 +54,8 @@ static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
 static double make_plan(const Trace *trace, long loop_number, StepPlan *plan, bool *is_mixed) {
     Sequence sequence = {0};
     size_t handovers = gather(trace, plan, &sequence);
+    FOR_EACH (graph, trace->graphs.list)
+        sequence.graphs += graph->is_replayed;
     *is_mixed = handovers > 0;
     AUTO(tree_free) LoopTree tree = tree_find(&sequence);
     FOR_EACH (loop, tree.loops)

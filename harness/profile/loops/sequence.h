@@ -20,6 +20,7 @@ typedef struct {
     Symbols symbols;
     ARRAY(Token) tokens;      /* of each different symbol */
     bool has_ends;            /* it starts and stops where the program chose, and not at some moment */
+    size_t graphs;            /* the different ones that it replays, or 0 if that is unknown */
     ARRAY(KnownStack) stacks; /* of the few positions that have one, in order */
 } Sequence;
 

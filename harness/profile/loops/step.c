@@ -170,6 +170,13 @@ static bool stacks_show_layers(const Sequence *sequence, const Marker *marker) {
     return votes > 1; /* the set-up alone may give one */
 }
 
+/* Layers would each have a graph of their own, since their weights differ. */
+static bool replays_again(const Sequence *sequence, const Loop *outer, const Loop *inner) {
+    Span pass = inner->marker.body;
+    return flags_in(sequence, pass, (Span){0, span_length(pass)}) & TOKEN_GRAPH && sequence->graphs &&
+           (double)sequence->graphs < MOST * (double)inner->passes / (double)outer->passes;
+}
+
 static bool inner_is_step(const Sequence *sequence, const Loop *outer, const Loop *inner) {
     Span body = outer->marker.body, stretch = inner_stretch(sequence, outer, inner);
     Span around = {stretch.end, stretch.first + span_length(body)};
@@ -187,7 +194,7 @@ static bool inner_is_step(const Sequence *sequence, const Loop *outer, const Loo
              ending = flags_after_kernels(sequence, body, (Span){stretch.first, around.end});
     if (!meetings_in(sequence, inner->marker.body))
         return is_one_stretch && !(flags & TOKEN_UPLOADS) &&
-               (ending & TOKEN_DOWNLOADS ||
+               (ending & TOKEN_DOWNLOADS || (!(flags & TOKEN_HAS_KERNEL) && replays_again(sequence, outer, inner)) ||
                 (loop_is_regular(outer) ? reads_and_resets(sequence, body, around) : !span_length(around)));
     return !is_one_stretch || ending & TOKEN_MEETS_HOST || !(flags & TOKEN_MEETS_HOST) ||
            passes_end_at_host(sequence, body, stretch, pass_length);
