@@ -47,6 +47,21 @@ TEST(the_tracers_cost_goes_whether_the_host_or_the_gpu_sets_the_pace) {
     }
 }
 
+TEST(replays_of_one_graph_between_bare_waits_are_steps_and_those_of_as_many_graphs_are_layers) {
+    profile_script("", LINE "10( 40( replay:1 ) wait )");
+    assert_figure("operations", 100);
+    profile_script("", LINE "10( 40( fill replay:1 ) wait )");
+    assert_figure("operations", 101);
+    profile_script("", "begin a b end:1 begin a b end:2 begin a b end:3 begin a b end:4 "
+                       "60( replay:1 replay:2 replay:3 replay:4 wait )");
+    assert_figure("operations", 8);
+}
+
+TEST(the_tracers_work_on_a_replay_is_not_taken_off_the_programs_own) {
+    profile_script("", LINE "100( replay:1 wait host:300000 )");
+    assert_near(findings()->prediction.eager_ns.centre, LINE_NS + ROUND_TRIP_NS + 300000, 5000);
+}
+
 TEST(a_graph_with_too_few_replays_says_that_it_lacks_its_true_time) {
     const char *text = profile_script("--step s", LINE "7( push:s replay:1 wait pop )");
     assert_false(inside()->is_true);

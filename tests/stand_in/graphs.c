@@ -6,7 +6,9 @@ enum { INSTANTIATE_NS = 100000, CONDITIONAL_NODE = 13 };
 
 static uint32_t graphs;
 
-/* Of the launch under way. An event that is recorded before it gets its start, and one after it its end. */
+/* Of the launch under way. An event that is recorded before it comes a little before its start, and one after it gets
+ * its end. */
+enum { HANDOVER_NS = 2000 };
 static CUhostFn host_function;
 static void *host_context;
 static uint64_t *early_events[2], work_ends_ns;
@@ -47,7 +49,7 @@ void graph_launch(StandInGraph *executable, uint32_t thread, RunGraph *run, void
     OpenCall call = cupti_enter("cuGraphLaunch", thread, (const void *)parameters);
     run(context, call.record.correlationId, &start_ns, &work_ends_ns);
     for (size_t i = 0; i < early_count; i++)
-        *early_events[i] = start_ns;
+        *early_events[i] = start_ns - HANDOVER_NS;
     cupti_leave(call);
     if (host_function)
         host_function(host_context);

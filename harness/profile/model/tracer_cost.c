@@ -22,6 +22,9 @@ static const double OTHER_CALL = 1.0 / 3, MOST_OF_IDLE = 0.35;
  * pauses, up to so many times as much. */
 static const double FRAMEWORK_OF_IDLE = 0.2, FRAMEWORK_FACTOR = 3;
 
+/* Its work on a replay also slows the framework's code around that, by this share of itself. */
+static const double AROUND_REPLAYS = 0.25;
+
 /* The lean collector's range, either way. Most of it is for a host whose speed changes from run to run. */
 static const double LEAN_RANGE = 1.25;
 
@@ -71,7 +74,10 @@ double tracer_step_ns(const Results *profile, long case_row, double staying_ns) 
         return NAN;
     double replays = outside_graphs(step_of_case(profile, case_row)).graphs; /* whose cost is out of the time already */
     double tight_ns = launch_ns * (fmax(launches - replays, 0) + OTHER_CALL * other_calls);
-    return fmin(fmin(fmax(tight_ns, FRAMEWORK_OF_IDLE * (idle_ns - staying_ns)), FRAMEWORK_FACTOR * tight_ns),
+    double frameworks_ns = fmax(idle_ns - staying_ns, 0),
+           replays_ns = fmax(mean_value(profile, case_row, REPLAY_COST_METRIC), 0);
+    return fmin(fmin(fmax(tight_ns, FRAMEWORK_OF_IDLE * frameworks_ns), FRAMEWORK_FACTOR * tight_ns) +
+                    fmin(AROUND_REPLAYS * replays_ns, MOST_OF_IDLE * frameworks_ns),
                 MOST_OF_IDLE * idle_ns);
 }
 

@@ -11,7 +11,7 @@
 
 /* A graph gets stacks if those of nodes have so far taken less than this part of the program's time. It then gets them
  * all, since half of its lines would mislead. */
-enum { TIME_PART = 16 };
+enum { TIME_PART = 32 };
 
 /* Of all living graphs, at four bytes each. */
 enum { MOST_FRAMES = 1 << 22 };

@@ -9,10 +9,14 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 /* The stream is held for no longer, since a launch may itself wait for room in it. */
 enum { LONGEST_HOLD_NS = 20000000, SECOND_NS = 1000000000 };
+
+/* Measured on Hopper: what it takes to get from an event into a graph and out again, beyond what an event adds. */
+enum { HANDOVER_NS = 2000 };
 
 /* The time between the first two is what an event adds. */
 enum { SPARE, BEFORE, AFTER, EVENTS };
@@ -117,6 +121,7 @@ bool stopwatch_read(Stopwatch *watch) {
     if (!is_over)
         return false;
     uint64_t ns = (uint64_t)(1e6 * (double)(ms > own_ms ? ms - own_ms : ms));
+    ns -= MIN(ns / 2, HANDOVER_NS);
     records_add_replay(watch->graph, watch->correlation, watch->start_ns, watch->start_ns + ns);
     destroy_events(watch);
     free(watch);
