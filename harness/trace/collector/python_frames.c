@@ -196,6 +196,15 @@ static const char *path_in_checkout(Object *frame, const char *file) {
     return NULL;
 }
 
+/* Code without a file is the user's if it was typed into the main module. Libraries make such code too, with exec. */
+static bool is_typed(Object *frame, const char *file) {
+    if (strcmp(file, "<string>") != 0 && strcmp(file, "<stdin>") != 0 && !after(file, "<ipython-input"))
+        return false;
+    OWNED globals = attribute(frame, "f_globals");
+    Object *module = globals ? py.PyDict_GetItemString(globals, "__name__") : NULL;
+    return module && strcmp(text_of(module), "__main__") == 0;
+}
+
 /* Its path within the library; or NULL for a file of the user's. */
 static const char *library_path(Object *frame, const char *file) {
     const char *inside = after(file, "/site-packages/");
@@ -211,8 +220,7 @@ static const char *library_path(Object *frame, const char *file) {
     if ((inside = after(file, "/lib/python3")) || (inside = after(file, "/lib64/python3")) ||
         (inside = after(file, "/torchinductor_")))
         return strchr(inside, '/') ? strchr(inside, '/') + 1 : file;
-    bool typed = strcmp(file, "<string>") == 0 || strcmp(file, "<stdin>") == 0 || after(file, "<ipython-input");
-    return *file == '<' && !typed ? file : NULL;
+    return *file == '<' && !is_typed(frame, file) ? file : NULL;
 }
 
 static const char *users_path(const char *file) {

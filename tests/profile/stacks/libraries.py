@@ -21,6 +21,8 @@ mode = sys.argv[1]
 root = "/src/checkout/" if mode == "checkout" else "/site-packages/"
 os.environ["TORCHINDUCTOR_CACHE_DIR"] = "/scratch/compiled"
 compiled = function_in("ab/cabcdef.py", "def f(): act(b'30( ' + ATEN + b' )')", "/scratch/compiled/")
+generated = {"act": act}
+exec("def launcher(): act(b'triton_poi=1000')", generated)
 grow = function_in("transformers/cache_utils.py", "def f(): act(b'CatArrayBatchedCopy=1000')", root)
 SEARCH = "def %s(model): model(); act(b'9( pick=1000 ) read a=1000 wait')\ndef f(model): %s(model)"
 generate = function_in("transformers/generation/utils.py", SEARCH % (2 * ("_sample",)), root)
@@ -37,6 +39,8 @@ class Model:
 
     def forward(self):
         compiled()
+        if mode == "checkout":
+            generated["launcher"]()
         if mode in ("generate", "checkout", "beams", "decode"):
             grow()
 
