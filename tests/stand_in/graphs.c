@@ -11,7 +11,7 @@ static uint32_t graphs;
 enum { HANDOVER_NS = 2000 };
 static CUhostFn host_function;
 static void *host_context;
-static uint64_t *early_events[2], work_ends_ns;
+static uint64_t *early_events[2], work_ends_ns, held_ns;
 static size_t early_count;
 
 void graph_begin(StandInGraph *graph) {
@@ -42,6 +42,10 @@ void graph_instantiate(StandInGraph *source, StandInGraph *executable, uint32_t 
     cupti_leave(call);
 }
 
+void graph_hold_up(uint64_t ns) {
+    held_ns = ns;
+}
+
 void graph_launch(StandInGraph *executable, uint32_t thread, RunGraph *run, void *context) {
     void *parameters[] = {executable, NULL};
     uint64_t start_ns = 0;
@@ -49,7 +53,8 @@ void graph_launch(StandInGraph *executable, uint32_t thread, RunGraph *run, void
     OpenCall call = cupti_enter("cuGraphLaunch", thread, (const void *)parameters);
     run(context, call.record.correlationId, &start_ns, &work_ends_ns);
     for (size_t i = 0; i < early_count; i++)
-        *early_events[i] = start_ns - HANDOVER_NS;
+        *early_events[i] = start_ns - HANDOVER_NS - held_ns;
+    held_ns = 0;
     cupti_leave(call);
     if (host_function)
         host_function(host_context);

@@ -23,6 +23,8 @@ void graph_begin(StandInGraph *graph);
 void graph_add(StandInGraph *graph, StandInNode node); /* as a capture does */
 void graph_instantiate(StandInGraph *source, StandInGraph *executable, uint32_t thread);
 
+void graph_hold_up(uint64_t ns); /* the next launch, between its first events and its work */
+
 /* `run` is called within the launch, takes its time, and sets when the work starts and ends. */
 typedef void RunGraph(void *context, uint32_t correlation, uint64_t *start_ns, uint64_t *end_ns);
 void graph_launch(StandInGraph *executable, uint32_t thread, RunGraph *run, void *context);

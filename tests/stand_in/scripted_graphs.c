@@ -106,6 +106,8 @@ bool act_on_graphs(const char *word, uint32_t thread, uint32_t stream, uint64_t 
         graph_instantiate(&captured.source, &named->executable, thread);
     } else if (is_capturing) {
         capture(word, operand);
+    } else if (text_starts(word, "late:")) {
+        graph_hold_up(strtoull(operand, NULL, 10));
     } else if (text_starts(word, "replay:")) {
         graph_launch(&named->executable, thread, run_graph, &(Replay){named, stream, free_ns});
     } else {

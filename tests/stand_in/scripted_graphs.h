@@ -5,6 +5,7 @@
  *   early          it follows by a programmatic edge, and starts 400 ns before the other ends
  *   body:N         the rest are the body of a loop, which makes N passes, or from 1 to N at random for N?
  *   replay:N       launches graph N
+ *   late:NS        events around the next replay lie so much further apart
  *
  * A node starts 200 ns after those that it follows. While CUPTI records kernels it takes 100 ns more, and the launch
  * takes 200 us and not 30. Otherwise it overwrites the ends of its last traced replay, as a real one does. */

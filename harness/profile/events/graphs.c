@@ -129,15 +129,32 @@ static void settle_wholes(const Graphs *graphs) {
     }
 }
 
-/* NaN if they are too few, or differ too much. */
-static double steady_ns(const NearReplay *replays, size_t count, size_t least) {
-    AUTO_FREE Numbers times = {0};
+static Numbers times_of(const NearReplay *replays, size_t count) {
+    Numbers times = {0};
     for (size_t i = 0; i < count; i++)
         if (replays[i].ns > 0)
             PUSH(times, replays[i].ns);
-    return times.count >= least && quantile(&times, 0.75) <= MOST_SPREAD * quantile(&times, 0.25)
-               ? quantile(&times, 0.5)
-               : NAN;
+    return times;
+}
+
+/* NaN if the replays by node do different work. */
+static double steady_work_ns(const Graph *graph) {
+    AUTO_FREE Numbers times = times_of(graph->by_node, NEAREST_BY_NODE);
+    return times.count && quantile(&times, 0.75) <= MOST_SPREAD * quantile(&times, 0.25) ? quantile(&times, 0.5) : NAN;
+}
+
+/* Other work on the GPU, and a late event, only lengthen a replay. So the time is the middle of the shortest ones that
+ * agree, or NaN if none do. */
+static double undisturbed_ns(const Graph *graph) {
+    AUTO_FREE Numbers times = times_of(graph->whole, SPOOL_WHOLE_REPLAYS);
+    numbers_sort(&times);
+    for (size_t first = 0, end = 0; times.count >= LEAST_WHOLE && first < times.count / 2; first++) {
+        while (end < times.count && times.items[end] <= MOST_SPREAD * times.items[first])
+            end++;
+        if (end - first > 1)
+            return quantile(&(Numbers){times.items + first, end - first}, 0.5);
+    }
+    return NAN;
 }
 
 static void keep_earlier(uint64_t *kept_ns, uint64_t ns) {
@@ -281,8 +298,8 @@ void graphs_settle(Graphs *graphs, const SpoolReader *spool) {
     sum_up_near_replays(graphs, spool);
     read_best_replays(graphs, spool);
     FOR_EACH (graph, graphs->list) {
-        graph->work_ns = steady_ns(graph->by_node, NEAREST_BY_NODE, 1);
-        graph->whole_ns = graph->work_ns > 0 ? steady_ns(graph->whole, SPOOL_WHOLE_REPLAYS, LEAST_WHOLE) : NAN;
+        graph->work_ns = steady_work_ns(graph);
+        graph->whole_ns = graph->work_ns > 0 ? undisturbed_ns(graph) : NAN;
         SORT(graph->traced, compare_records);
         fit_traced(graph);
     }

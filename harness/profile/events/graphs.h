@@ -42,7 +42,7 @@ typedef struct {
     uint32_t amid_wholes;             /* the correlation ID of the middle one, or 0 */
     NearReplay whole[SPOOL_WHOLE_REPLAYS],
         by_node[NEAREST_BY_NODE]; /* with their times; with the sums of their nodes' */
-    double whole_ns, work_ns;     /* the medians of those, or NaN */
+    double whole_ns, work_ns;     /* the usual ones of those, or NaN */
     const NearReplay *best;
     ARRAY(SpoolRecord) traced; /* that one of the latter, in the order of its nodes, and fitted to the true time */
     int64_t by_node_ns;        /* which it took as traced */
