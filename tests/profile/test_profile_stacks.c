@@ -100,6 +100,21 @@ TEST(a_library_in_a_checkout_and_compiled_code_anywhere_are_not_the_users) {
     profile_python("", "libraries.py checkout");
     assert_true(comes_first(TOPIC_GENERATE));
     assert_contains(expect(0, "$LT export $T/p.h5 --format csv --table frames | grep cabcdef"), "library");
+    assert_contains(expect(0, "$LT export $T/p.h5 --format csv --table frames | grep launcher"), "library");
+}
+
+/* The collector asks it about graphs and arguments. */
+static void stand_in_for_driver(void) {
+    expect(0, "ln -s $BUILD/for-python/scripted.so $T/libcuda.so.1");
+    setenv("LD_LIBRARY_PATH", scratch_path(""), 1);
+}
+
+TEST(a_value_that_pytorch_passes_to_its_own_graph_is_no_hazard) {
+    stand_in_for_driver();
+    profile_python("", "seeded.py random.py");
+    assert_int_equal(actions()->hazards.count, 1);
+    profile_python("", "seeded.py cuda/graphs.py");
+    assert_int_equal(actions()->hazards.count, 0);
 }
 
 TEST(the_actions_speak_of_the_libraries_that_the_stacks_show) {
@@ -122,8 +137,7 @@ static char *first_nodes_stack(const char *file) {
 }
 
 TEST(the_nodes_that_a_library_captured_by_itself_go_to_the_line_that_replays_them) {
-    expect(0, "ln -s $BUILD/for-python/scripted.so $T/libcuda.so.1"); /* which the collector asks about graphs */
-    setenv("LD_LIBRARY_PATH", scratch_path(""), 1);
+    stand_in_for_driver();
     profile_python("", "warm_up.py compiled");
     expect(0, "$LT profile --from $T/p.h5 -o $T/again.h5");
     AUTO_FREE char *compiled = first_nodes_stack("p.h5"), *again = first_nodes_stack("again.h5");

@@ -112,13 +112,19 @@ static void add_new_inputs(Adviser *adviser) {
     }
 }
 
+static bool is_frameworks_own(const Adviser *adviser, const HazardRow *row, HazardSign sign) {
+    const FrameRow *stack = frame_at(adviser->results, row->frame);
+    return sign == SIGN_ALTERNATES
+               ? adviser->has_allocator
+               : hazard_signs[sign].kind == HAZARD_VALUE && owner_of_stack(adviser, REPLAYING_FILES, stack);
+}
+
 void list_hazards(Adviser *adviser) {
     if (adviser->prediction && adviser->prediction->is_graph)
         return;
     FOR_EACH (row, adviser->results->hazards) {
         HazardSign sign = sign_of_row(row);
-        if (row->case_row == adviser->case_row && sign != SIGN_COUNT &&
-            (sign != SIGN_ALTERNATES || !adviser->has_allocator))
+        if (row->case_row == adviser->case_row && sign != SIGN_COUNT && !is_frameworks_own(adviser, row, sign))
             add_hazard(adviser, row, sign);
     }
     if (adviser->has_allocator)

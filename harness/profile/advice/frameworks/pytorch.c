@@ -138,6 +138,7 @@ const Framework pytorch_framework = {
                                "torch/accelerator/", "torch/nn/functional.py"),
     .signs[SWITCHED_FILES] = SIGNS("torch/distributions/distribution.py", "torch/distributions/constraints.py"),
     .signs[MACHINERY_FILES] = SIGNS("torch/autograd/", "torch/optim/", "torch/_inductor/", "torch/_dynamo/"),
+    .signs[REPLAYING_FILES] = SIGNS("torch/cuda/graphs.py"),
     .signs[LOADER_FILES] = SIGNS("torch/utils/data/"),
     .signs[COMPILER_FILES] = SIGNS("torch/_dynamo/convert_frame", "triton/compiler/", "triton/runtime/autotuner"),
     .signs[COPYING_KERNELS] = SIGNS("direct_copy_kernel", "CopyFunctor"),
