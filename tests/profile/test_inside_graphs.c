@@ -60,6 +60,18 @@ TEST(replays_of_one_graph_between_bare_waits_are_steps_and_those_of_as_many_grap
 TEST(the_tracers_work_on_a_replay_is_not_taken_off_the_programs_own) {
     profile_script("", LINE "100( replay:1 wait host:300000 )");
     assert_near(findings()->prediction.eager_ns.centre, LINE_NS + ROUND_TRIP_NS + 300000, 5000);
+    profile_script("", LINE "100( seed=1000 offset=1000 replay:1 host:800000 pageable wait )");
+    assert_near(findings()->prediction.eager_ns.centre, 800000 + 3500 + 4 * 4000, 16000);
+}
+
+TEST(replays_that_something_held_up_do_not_cost_a_graph_its_true_time) {
+    profile_script("", LINE "8( replay:1 wait ) late:90000 replay:1 wait replay:1 wait late:30000 replay:1 wait "
+                            "late:30000 100( replay:1 wait )");
+    assert_true(inside()->is_true);
+    assert_close(inside()->kernels_ns + inside()->gaps_ns, LINE_NS);
+    profile_script("", LINE "9( replay:1 wait ) late:50000 replay:1 wait late:100000 replay:1 wait "
+                            "late:200000 replay:1 wait late:400000 100( replay:1 wait )");
+    assert_false(inside()->is_true);
 }
 
 TEST(a_graph_with_too_few_replays_says_that_it_lacks_its_true_time) {
@@ -130,6 +142,8 @@ TEST(runs_from_the_same_lines_are_ranked_together) {
 TEST(a_host_that_sets_the_pace_is_not_told_to_fuse) {
     profile_script("", LINE "100( replay:1 host:500000 )");
     assert_null(action(TOPIC_FUSE));
+    profile_script("", LINE "100( seed=1000 offset=1000 replay:1 host:800000 pageable wait )");
+    assert_true(!action(TOPIC_FUSE) && action(TOPIC_HOST_CODE));
 }
 
 TEST(under_pdl_fusing_may_give_nothing) {

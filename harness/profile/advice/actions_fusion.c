@@ -27,10 +27,21 @@ static bool can_fuse_loose(const Adviser *adviser, size_t row) {
     return !adviser->step.items[row].in_graph && can_fuse(adviser, row);
 }
 
-/* With no wait, a step that leaves the GPU idle goes at the host's pace, however short its graphs are. */
+/* Whether the host comes to a wait before the step's last kernel has long been over. */
+static bool waits_for_last_kernel(Step step) {
+    double long_ns = long_pause_ns(step);
+    for (size_t i = 1, last = kernel_span(step).last; i <= step.count; i++) {
+        const TypicalRow *row = &step.items[(last + i) % step.count];
+        if ((double)row->pause_ns > long_ns || is_wait(row))
+            return (double)row->pause_ns <= long_ns;
+    }
+    return false;
+}
+
+/* With no such wait, a step that leaves the GPU idle goes at the host's pace, however short its graphs are. */
 static bool graphs_set_pace(const Adviser *adviser) {
     const InsideGraphs *inside = adviser->inside;
-    return sample_value(adviser->results, adviser->case_row, "waits") > 0 ||
+    return waits_for_last_kernel(adviser->step) ||
            WORTHWHILE * (inside->kernels_ns + inside->gaps_ns + outside_graphs(adviser->step).ns) > adviser->step_ns;
 }
 

@@ -124,7 +124,7 @@ static Pause typical_pause(const Adviser *adviser, size_t row, KernelSpan span) 
                    1,
                    ns,
                    ns,
-                   !row || is_wait(&rows[row - 1]) || is_wait(&rows[row]),
+                   is_at_edge(adviser->step, &rows[row], adviser->results->names.items),
                    row < span.first};
 }
 

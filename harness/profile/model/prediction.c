@@ -231,12 +231,17 @@ static double usual_pause_ns(Step step) {
     return fmax(take_median(&pauses), 0);
 }
 
+bool is_at_edge(Step step, const TypicalRow *row, char *const *names) {
+    return row == step.items || is_wait(row - 1) || is_wait(row) || spool_is_upload(names[row->name]);
+}
+
 double long_pause_ns(Step step) {
     return fmax(LONG_PAUSE_NS, LONG_PAUSE_RATIO * usual_pause_ns(step));
 }
 
-/* Host code between launches goes with them. Code that follows a wait, or that runs for long, is the program's work.
- * A thread that loads data may hold up the host anywhere in a step, and a faster step may come to wait for it. */
+/* Host code between launches goes with them. Code that follows a wait, prepares an upload or runs for long is the
+ * program's work. A thread that loads data may hold up the host anywhere in a step, and a faster step may come to wait
+ * for it. */
 static void add_host_code(StepTerms *sums, Step step, char *const *names) {
     double usual_ns = usual_pause_ns(step), long_ns = long_pause_ns(step);
     bool uploads = starts_with_upload(step, names);
@@ -244,7 +249,7 @@ static void add_host_code(StepTerms *sums, Step step, char *const *names) {
     Estimate *stays = &sums->host_ns;
     FOR_EACH (row, step) {
         double pause_ns = (double)row->pause_ns;
-        bool at_edge = row == step.items || is_wait(row - 1) || is_wait(row), is_long = pause_ns > long_ns;
+        bool at_edge = is_at_edge(step, row, names), is_long = pause_ns > long_ns;
         bool certain = pause_ns > CERTAIN_PAUSE_NS,
              likely = certain || (at_edge && is_long && pause_ns > 2 * leading_ns);
         stays->low += certain ? pause_ns : likely ? LEAST_STAYING * pause_ns : 0;

@@ -7,6 +7,8 @@
 
 double node_ns(const Costs *costs, const TypicalRow *operation); /* in a line of graph nodes */
 
+/* Whether the pause before this row is at the step's start, next to a wait, or before an upload. */
+bool is_at_edge(Step step, const TypicalRow *row, char *const *names);
 double long_pause_ns(Step step); /* at its edges, a longer one is more than the way to the next launch */
 
 /* A speed-up below the first is within the model's error. The range must also be short of the second. */
