@@ -9,7 +9,7 @@ from torch.nn import functional
 
 DEVICE = "cuda"
 EAGER = sys.argv[1:] == ["eager"]
-STEPS = 200 if EAGER else 3800
+STEPS = 3800
 VIEWS, ROWS, COLUMNS, SAMPLES, OCTAVES, WIDTH = 120, 64, 128, 64, 8, 128
 RAYS, NEAR, FAR = ROWS * COLUMNS, 2.0, 6.0
 
