@@ -74,6 +74,12 @@ TEST(replays_that_something_held_up_do_not_cost_a_graph_its_true_time) {
     assert_false(inside()->is_true);
 }
 
+TEST(the_shortest_of_a_loops_first_replays_are_not_its_true_time) {
+    profile_script("", "begin first body:2 a=40000 b=40000 end:1 2( replay:1 wait ) "
+                       "3( late:400000 replay:1 wait ) 100( replay:1 wait )");
+    assert_false(inside()->is_true); /* the longer ones may have made more passes */
+}
+
 TEST(a_graph_with_too_few_replays_says_that_it_lacks_its_true_time) {
     const char *text = profile_script("--step s", LINE "7( push:s replay:1 wait pop )");
     assert_false(inside()->is_true);

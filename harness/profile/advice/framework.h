@@ -22,7 +22,7 @@ typedef enum {
     SWITCHED_FILES,  /* whose waits its TOPIC_SWITCH ends */
     YIELDING_FILES,  /* which do not wait while they are captured */
     MACHINERY_FILES, /* whose pauses the user cannot shorten */
-    REPLAYING_FILES, /* which pass a graph its changing values, such as the generator's state, and would any other */
+    REPLAYING_FILES, /* whose changing values, such as the generator's state, no capture freezes */
     LOADER_FILES,
     COMPILER_FILES,
     COPYING_KERNELS,

@@ -137,10 +137,12 @@ static Numbers times_of(const NearReplay *replays, size_t count) {
     return times;
 }
 
-/* NaN if the replays by node do different work. */
-static double steady_work_ns(const Graph *graph) {
-    AUTO_FREE Numbers times = times_of(graph->by_node, NEAREST_BY_NODE);
-    return times.count && quantile(&times, 0.75) <= MOST_SPREAD * quantile(&times, 0.25) ? quantile(&times, 0.5) : NAN;
+/* NaN if they are too few, or differ too much. */
+static double steady_ns(const NearReplay *replays, size_t count, size_t least) {
+    AUTO_FREE Numbers times = times_of(replays, count);
+    return times.count >= least && quantile(&times, 0.75) <= MOST_SPREAD * quantile(&times, 0.25)
+               ? quantile(&times, 0.5)
+               : NAN;
 }
 
 /* Other work on the GPU, and a late event, only lengthen a replay. So the time is the middle of the shortest ones that
@@ -155,6 +157,12 @@ static double undisturbed_ns(const Graph *graph) {
             return quantile(&(Numbers){times.items + first, end - first}, 0.5);
     }
     return NAN;
+}
+
+/* A graph with conditions is timed before any replay by node, and its longer replays may then have done more work. */
+static double true_ns(const Graph *graph) {
+    bool follows_nodes = graph->spoiled[0] != 0;
+    return follows_nodes ? undisturbed_ns(graph) : steady_ns(graph->whole, SPOOL_WHOLE_REPLAYS, LEAST_WHOLE);
 }
 
 static void keep_earlier(uint64_t *kept_ns, uint64_t ns) {
@@ -298,8 +306,8 @@ void graphs_settle(Graphs *graphs, const SpoolReader *spool) {
     sum_up_near_replays(graphs, spool);
     read_best_replays(graphs, spool);
     FOR_EACH (graph, graphs->list) {
-        graph->work_ns = steady_work_ns(graph);
-        graph->whole_ns = graph->work_ns > 0 ? undisturbed_ns(graph) : NAN;
+        graph->work_ns = steady_ns(graph->by_node, NEAREST_BY_NODE, 1);
+        graph->whole_ns = graph->work_ns > 0 ? true_ns(graph) : NAN;
         SORT(graph->traced, compare_records);
         fit_traced(graph);
     }
