@@ -12,7 +12,7 @@ WORKLOADS := $(call buildable,$(call sources_in,bench bench/*))
 KERNELS := $(if $(NVCC),$(filter-out kernels/cold/%,$(sort $(wildcard kernels/*.cu kernels/*/*.cu))))
 COLLECTOR := $(call sources_in,harness/trace/collector) harness/trace/calls.c harness/trace/spool_writer.c
 CPU_ENCODER := $(sort $(wildcard $(addprefix bench/encoder/,cpu_*.c path_*.c extension.c hash.c)))
-SECTOR := $(call sources_in,sector) $(CPU_ENCODER)
+SECTOR := $(call sources_in,sector) bench/parallel.c $(CPU_ENCODER)
 SECTOR_PLAN := $(if $(NVCC),$(filter kernels/encoder/%,$(KERNELS)) $(addprefix bench/encoder/,plan_gpu.c test_records.c known_records.c))
 PLOTS := $(sort $(wildcard plots/*))
 

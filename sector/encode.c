@@ -2,6 +2,7 @@
 #include "codec.h"
 #include "common/clock.h"
 #include "grouping.h"
+#include "parallel.h"
 
 typedef struct {
     const SectorId *id;

@@ -5,6 +5,7 @@
 #include "common/files.h"
 #include "common/interrupt.h"
 #include "common/options.h"
+#include "parallel.h"
 #include "writer.h"
 
 #include <strings.h>

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "crew.h"
 #include "pages.h"
+#include "parallel.h"
 #include "paths.h"
 
 #include <unistd.h>

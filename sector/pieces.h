@@ -1,7 +1,7 @@
 /* The pieces that are to be encoded. Threads in the background read, check and hash them while a GPU gets ready. */
 #pragma once
 
-#include "parallel.h"
+#include "background.h"
 #include "sector.h"
 #include "stages.h"
 

@@ -2,7 +2,7 @@
  * Filling the file's own pages would be slower: their faults hold up the GPU's driver. */
 #pragma once
 
-#include "parallel.h"
+#include "background.h"
 #include "paths.h"
 #include "stages.h"
 

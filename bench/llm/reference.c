@@ -1,42 +1,12 @@
 #include "llm/reference.h"
 
 #include "llm/models.h"
+#include "parallel.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
-enum { MOST_THREADS = 32, LANES = 8, STRETCH = 512, ROWS_A_TASK = 32, MOST_HEAD_SIZE = 128 };
-
-typedef struct {
-    void (*run)(const void *context, int task);
-    const void *context;
-    int count;
-    atomic_int next;
-} Tasks;
-
-static void *take_tasks(void *context) {
-    Tasks *tasks = context;
-    for (int task; (task = tasks->next++) < tasks->count;)
-        tasks->run(tasks->context, task);
-    return NULL;
-}
-
-static void run_on_all_cores(void (*run)(const void *context, int task), const void *context, int count) {
-    Tasks tasks = {run, context, count, 0};
-    cpu_set_t allowed;
-    const int cores = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed);
-    pthread_t threads[MOST_THREADS];
-    int started = 0;
-    while (started < MOST_THREADS && started + 1 < cores && started + 1 < count &&
-           pthread_create(&threads[started], NULL, take_tasks, &tasks) == 0)
-        started++;
-    take_tasks(&tasks);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
-}
+enum { LANES = 8, STRETCH = 512, ROWS_A_TASK = 32, MOST_HEAD_SIZE = 128 };
 
 /* Of a multiple of LANES values. Separate sums let the compiler use vectors. */
 static double dot(const double *a, const double *b, int count) {
@@ -69,11 +39,11 @@ typedef struct {
     double *sums;
 } Product;
 
-static void multiply_rows(const void *context, int task) {
+static void multiply_rows(size_t task, void *context) {
     const Product *product = context;
-    const int rows = product->weights.rows, columns = product->weights.columns;
+    const int rows = product->weights.rows, columns = product->weights.columns, first_row = (int)task * ROWS_A_TASK;
     double weights[STRETCH] = {0};
-    for (int row = task * ROWS_A_TASK; row < rows && row < (task + 1) * ROWS_A_TASK; row++) {
+    for (int row = first_row; row < rows && row < first_row + ROWS_A_TASK; row++) {
         for (int first = 0; first < columns; first += STRETCH) {
             const int count = columns - first < STRETCH ? columns - first : STRETCH;
             generate(product->weights, row, first, count, weights);
@@ -85,7 +55,7 @@ static void multiply_rows(const void *context, int task) {
 
 static void add_product(const Pass *pass, LlmTensorKind kind, const double *inputs, double *sums) {
     Product product = {llm_tensor(pass->model, kind, pass->layer), pass->model->tokens, inputs, sums};
-    run_on_all_cores(multiply_rows, &product, (product.weights.rows + ROWS_A_TASK - 1) / ROWS_A_TASK);
+    parallel_for((size_t)(product.weights.rows + ROWS_A_TASK - 1) / ROWS_A_TASK, multiply_rows, &product);
 }
 
 static void multiply(const Pass *pass, LlmTensorKind kind, const double *inputs, double *outputs) {
@@ -141,10 +111,10 @@ static void read_cache(const Pass *pass, int kv_head, int position, bool is_valu
 }
 
 /* A double holds the exponential of any score that these models make, so no maximum is taken off. */
-static void attend(const void *context, int head) {
+static void attend(size_t task, void *context) {
     const Pass *pass = context;
     const LlmModel *model = pass->model;
-    const int size = model->head_size, kv_head = head / (model->heads / model->kv_heads);
+    const int head = (int)task, size = model->head_size, kv_head = head / (model->heads / model->kv_heads);
     double key[MOST_HEAD_SIZE] = {0}, value[MOST_HEAD_SIZE] = {0}, totals[LLM_MAX_TOKENS] = {0};
     for (int position = 0; position < model->context + model->tokens; position++) {
         read_cache(pass, kv_head, position, false, key);
@@ -172,7 +142,7 @@ static void run_attention(const Pass *pass) {
     rotate(model, model->heads, pass->queries);
     rotate(model, model->kv_heads, pass->keys);
     memset(pass->attended, 0, (size_t)model->tokens * (size_t)model->heads * (size_t)model->head_size * sizeof(double));
-    run_on_all_cores(attend, pass, model->heads);
+    parallel_for((size_t)model->heads, attend, (void *)pass);
     add_product(pass, LLM_OUTPUT_WEIGHTS, pass->attended, pass->stream);
 }
 

@@ -1,6 +1,9 @@
 #include "matmul/chain_problem.h"
 
+#include "parallel.h"
+
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,41 +44,67 @@ static void random_orthogonal(size_t size, unsigned long long *state, double q[]
     }
 }
 
-bool chain_generate(MatmulType type, size_t n, size_t layers, unsigned long long seed, float *matrices) {
-    size_t half = n / 2, rows[MATMUL_MAX_SIDE] = {0}, columns[MATMUL_MAX_SIDE] = {0};
+typedef struct {
+    size_t n;
+    unsigned long long state; /* after the input */
+    float *weights;
+    atomic_bool lacks_memory;
+} Layers;
+
+/* The random numbers give the order of the input's columns, and then each layer's own order and its Q. */
+static void generate_layer(size_t layer, void *context) {
+    Layers *layers = context;
+    size_t n = layers->n, half = n / 2, rows[MATMUL_MAX_SIDE] = {0}, columns[MATMUL_MAX_SIDE] = {0};
     double(*q)[MAX_HALF] = calloc(half, sizeof *q);
-    if (!q)
-        return false;
-    unsigned long long state = seed;
-    memset(matrices, 0, (layers + 1) * n * n * sizeof *matrices);
-    for (size_t i = 0; i < n * n; i++)
-        matrices[i] = (float)random_signed(&state);
+    if (!q) {
+        layers->lacks_memory = true;
+        return;
+    }
+    size_t draws = n + half * half;
+    unsigned long long state = random_skip(layers->state, layer ? n + (layer - 1) * draws : 0);
+    random_order(n, &state, rows);
+    state = random_skip(layers->state, n + layer * draws);
     random_order(n, &state, columns);
-    for (size_t layer = 1; layer <= layers; layer++) {
-        memcpy(rows, columns, sizeof rows);
-        random_order(n, &state, columns);
-        random_orthogonal(half, &state, q);
-        float *weights = matrices + layer * n * n;
-        for (size_t i = 0; i < half; i++) {
-            float *plus = weights + rows[i] * n, *minus = weights + rows[half + i] * n;
-            for (size_t j = 0; j < half; j++) {
-                plus[columns[j]] = minus[columns[half + j]] = (float)q[i][j];
-                plus[columns[half + j]] = minus[columns[j]] = (float)-q[i][j];
-            }
+    random_orthogonal(half, &state, q);
+    float *weights = memset(layers->weights + layer * n * n, 0, n * n * sizeof *weights);
+    for (size_t i = 0; i < half; i++) {
+        float *plus = weights + rows[i] * n, *minus = weights + rows[half + i] * n;
+        for (size_t j = 0; j < half; j++) {
+            plus[columns[j]] = minus[columns[half + j]] = (float)q[i][j];
+            plus[columns[half + j]] = minus[columns[j]] = (float)-q[i][j];
         }
     }
+    free(q);
+}
+
+bool chain_generate(MatmulType type, size_t n, size_t layers, unsigned long long seed, float *matrices) {
+    Layers all = {n, seed, matrices + n * n};
+    for (size_t i = 0; i < n * n; i++)
+        matrices[i] = (float)random_signed(&all.state);
+    parallel_for(layers, generate_layer, &all);
+    if (all.lacks_memory)
+        return false;
     for (size_t i = 0; type == MATMUL_INT8 && i < (layers + 1) * n * n; i++)
         matrices[i] = rintf(matrices[i] * (1 << MATMUL_INT8_SHIFT));
-    free(q);
     return true;
 }
 
-void chain_reference(MatmulType type, size_t n, size_t layers, const float *matrices, double *result) {
-    for (size_t i = 0; i < n * n; i++)
-        result[i] = matrices[i];
-    for (size_t layer = 1; layer <= layers; layer++) {
-        const float *weights = matrices + layer * n * n;
-        for (double *row = result; row < result + n * n; row += n) {
+/* These share each layer's weights while they are in the cache. */
+enum { ROWS_A_TASK = 16 };
+
+typedef struct {
+    MatmulType type;
+    size_t n, layers;
+    const float *matrices;
+    double *result;
+} Reference;
+
+static void follow_rows(size_t task, void *context) {
+    const Reference *reference = context;
+    size_t n = reference->n, first = task * ROWS_A_TASK, end = first + ROWS_A_TASK < n ? first + ROWS_A_TASK : n;
+    for (size_t layer = 1; layer <= reference->layers; layer++) {
+        const float *weights = reference->matrices + layer * n * n;
+        for (double *row = reference->result + first * n; row < reference->result + end * n; row += n) {
             double sums[MATMUL_MAX_SIDE];
             memset(sums, 0, n * sizeof *sums);
             for (size_t k = 0; k < n; k++) {
@@ -84,9 +113,15 @@ void chain_reference(MatmulType type, size_t n, size_t layers, const float *matr
                     sums[j] += factor * weights[k * n + j];
             }
             for (size_t j = 0; j < n; j++)
-                row[j] = activation(type, sums[j]);
+                row[j] = activation(reference->type, sums[j]);
         }
     }
+}
+
+void chain_reference(MatmulType type, size_t n, size_t layers, const float *matrices, double *result) {
+    for (size_t i = 0; i < n * n; i++)
+        result[i] = matrices[i];
+    parallel_for((n + ROWS_A_TASK - 1) / ROWS_A_TASK, follow_rows, &(Reference){type, n, layers, matrices, result});
 }
 
 double chain_error(size_t n, const double *expected, const double *actual) {

@@ -79,8 +79,12 @@ double activation(MatmulType type, double sum) {
     return fmax(sum, 0);
 }
 
+unsigned long long random_skip(unsigned long long state, size_t draws) {
+    return state + draws * 0x9e3779b97f4a7c15;
+}
+
 unsigned long long random_bits(unsigned long long *state) {
-    unsigned long long bits = *state += 0x9e3779b97f4a7c15;
+    unsigned long long bits = *state = random_skip(*state, 1);
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
     return bits ^ (bits >> 31);

@@ -12,3 +12,4 @@ double activation(MatmulType type, double sum);
 
 /* SplitMix64. */
 unsigned long long random_bits(unsigned long long *state);
+unsigned long long random_skip(unsigned long long state, size_t draws); /* the state after so many */
