@@ -201,6 +201,15 @@ TEST(nodes_that_are_updated_in_each_step_are_named_and_cost_the_tracer_what_laun
     assert_between(node_ns, 1200, 2000); /* these costs do not say, and a launch usually has 1.3 us added */
 }
 
+TEST(the_tracer_is_charged_for_ranges_as_it_is_for_calls) {
+    profile_script("", LINE "100( 80( call:cudaEventRecord:1000 host:2000 ) replay:1 wait )");
+    double calls_ns = findings()->step.mean_ns - findings()->prediction.eager_ns.centre;
+    profile_script("", "500( push:compile pop ) " LINE "100( 40( push:thunk host:6000 pop ) replay:1 wait )");
+    assert_figure("mean_ranges", 40);
+    assert_true(calls_ns > 30000);
+    assert_near(findings()->step.mean_ns - findings()->prediction.eager_ns.centre, calls_ns, 0.1 * calls_ns);
+}
+
 TEST(a_replay_is_known_to_be_spoiled_even_if_the_timed_one_was_never_read) {
     profile_script("--step s", LINE "9( push:s replay:1 pop ) " LINE "7( push:s replay:1 wait pop )");
     assert_close(inside()->kernels_ns + inside()->gaps_ns, LINE_NS + 100 * 100);

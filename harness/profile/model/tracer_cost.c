@@ -73,7 +73,8 @@ double tracer_step_ns(const Results *profile, long case_row, double staying_ns) 
     if (is_imported(profile) || !(other_calls >= 0))
         return NAN;
     double replays = outside_graphs(step_of_case(profile, case_row)).graphs; /* whose cost is out of the time already */
-    double tight_ns = launch_ns * (fmax(launches - replays, 0) + OTHER_CALL * other_calls);
+    double range_calls = 2 * fmax(mean_value(profile, case_row, "ranges"), 0);
+    double tight_ns = launch_ns * (fmax(launches - replays, 0) + OTHER_CALL * (other_calls + range_calls));
     double frameworks_ns = fmax(idle_ns - staying_ns, 0),
            replays_ns = fmax(mean_value(profile, case_row, REPLAY_COST_METRIC), 0);
     return fmin(fmin(fmax(tight_ns, FRAMEWORK_OF_IDLE * frameworks_ns), FRAMEWORK_FACTOR * tight_ns) +

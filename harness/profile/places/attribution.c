@@ -115,7 +115,9 @@ static void take_gap(Sweep *sweep, const Gap *gap) {
 }
 
 void attribution_add(Attribution *attribution, const Piece *piece, bool in_step) {
-    if (piece->stretch.start_ns != attribution->end_ns) { /* part of the run was not traced */
+    bool is_joined = piece->stretch.start_ns == attribution->end_ns;
+    int64_t earlier_ranges = attribution->places.begun;
+    if (!is_joined) { /* part of the run was not traced */
         pause_end(&attribution->pauses, ABSENT, NULL, false);
         attribution->is_unbroken = false;
     }
@@ -129,6 +131,10 @@ void attribution_add(Attribution *attribution, const Piece *piece, bool in_step)
         take_gap(&sweep, gap);
     while (sweep.next < piece->count)
         take_call(&sweep);
+    if (in_step && is_joined) {
+        attribution->joined_steps++;
+        attribution->ranges += attribution->places.begun - earlier_ranges;
+    }
 }
 
 /* Gives its figures with those of its children. One that has none is left out. */
@@ -174,6 +180,9 @@ void attribution_store(Attribution *attribution, bool has_step, Strings *notes) 
             add_sample(&attribution->analysis->results, attribution->case_row,
                        phrase(CUDA_CALL_METRIC "%s", names->items[i]),
                        attribution->cuda_ns[i] / (double)attribution->steps, "ns");
+    if (attribution->ranges)
+        add_mean(&attribution->analysis->results, attribution->case_row, "ranges",
+                 (double)attribution->ranges / (double)attribution->joined_steps, "a step");
     if (places->overflowed)
         strings_add(notes, "it has too many kinds of range, or too many at once; some count as the range around them");
     pauses_store(&attribution->pauses, places, attribution->trace, attribution->analysis, attribution->case_row);

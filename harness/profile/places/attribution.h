@@ -15,7 +15,8 @@ typedef struct {
     bool is_unbroken; /* since an operation */
     uint32_t thread;  /* of the last launch or wait */
     int64_t steps;
-    double *cuda_ns; /* in those, for each of the spool's names */
+    double *cuda_ns;              /* in those, for each of the spool's names */
+    int64_t joined_steps, ranges; /* the steps that follow the last piece directly, and what began in them */
 } Attribution;
 
 /* Writes the process's ranges to /ranges too. It must not move afterwards. */

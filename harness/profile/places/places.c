@@ -91,9 +91,11 @@ void places_advance(Places *places, int64_t ns) {
         thread->operators.count = close_ended(thread->operators.items, thread->operators.count, places->now_ns);
     }
     for (const Range *range; (range = range_order_peek(places->order)) && range->start_ns <= places->now_ns;
-         range_order_pop(places->order))
+         range_order_pop(places->order)) {
+        places->begun++;
         if (range->end_ns > places->now_ns)
             open_range(places, range);
+    }
 }
 
 int64_t places_next_change(const Places *places) {

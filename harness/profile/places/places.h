@@ -40,7 +40,7 @@ typedef struct {
     size_t count;
     bool overflowed;             /* some ranges were too many or too deep, and count as the place around them */
     ARRAY(ThreadRanges) threads; /* those with something open */
-    int64_t now_ns;
+    int64_t now_ns, begun;       /* the ranges and operators so far */
 } Places;
 
 /* Where a thread is. Outside any range that is the root, and outside any operator NULL. */
