@@ -67,7 +67,20 @@ static bool is_same_launch(const Adviser *adviser, size_t a, size_t b) {
            adviser->sites[a].origin == adviser->sites[b].origin;
 }
 
-/* A run ends where its first launch comes round again, since the passes of a loop are fused one by one. */
+/* The passes of a loop are fused one by one, so a run ends where all of it comes round again, unless it is one launch
+ * over and over. `next` has one more than the row that follows each in its chain, or 0. */
+static bool ends_run(const Adviser *adviser, RowList run, const size_t *next) {
+    size_t after = next[*LAST(run)];
+    if (!after || is_same_launch(adviser, after - 1, *LAST(run)))
+        return !after;
+    FOR_EACH (row, run) {
+        if (!after || !is_same_launch(adviser, after - 1, *row))
+            return false;
+        after = next[after - 1];
+    }
+    return true;
+}
+
 static void find_runs(Search *search) {
     const Adviser *adviser = search->adviser;
     size_t count = adviser->step.count;
@@ -83,9 +96,7 @@ static void find_runs(Search *search) {
     for (size_t first = 0; first < count; first++) {
         for (size_t at = follows[first] ? 0 : first + 1; at; at = next[at - 1]) {
             PUSH(run, at - 1);
-            size_t after = next[at - 1];
-            if (after &&
-                !(is_same_launch(adviser, after - 1, run.items[0]) && !is_same_launch(adviser, after - 1, at - 1)))
+            if (!ends_run(adviser, run, next))
                 continue;
             if (run.count > 1)
                 add_run(search, run);
