@@ -74,6 +74,12 @@ TEST(replays_that_something_held_up_do_not_cost_a_graph_its_true_time) {
     assert_false(inside()->is_true);
 }
 
+TEST(a_branch_whose_time_varies_beside_the_longest_path_changes_no_steps_time) {
+    profile_script("", "begin main=90000 after:0 side=80000? end:1 100( replay:1 wait )");
+    assert_true(inside()->is_true);
+    assert_close(findings()->step.mean_ns, 90000 + ROUND_TRIP_NS);
+}
+
 TEST(the_shortest_of_a_loops_first_replays_are_not_its_true_time) {
     profile_script("", "begin first body:2 a=40000 b=40000 end:1 2( replay:1 wait ) "
                        "3( late:400000 replay:1 wait ) 100( replay:1 wait )");
@@ -143,6 +149,15 @@ TEST(runs_from_the_same_lines_are_ranked_together) {
         assert_line(text, time_phrase(run->ns), run->last);
     }
     assert_close(action(TOPIC_FUSE)->ns, 1200 * 22);
+}
+
+TEST(a_run_goes_on_past_a_kernel_that_it_uses_twice_and_ends_with_the_pass_of_a_loop) {
+    profile_script("", "begin gemm=9000 add times add add exp times add end:1 60( replay:1 wait )");
+    assert_int_equal(actions()->runs.count, 1);
+    assert_true(actions()->runs.items->kernels == 7 && actions()->runs.items->times == 1);
+    profile_script("", "begin gemm=9000 4( add times add exp ) end:1 60( replay:1 wait )");
+    assert_int_equal(actions()->runs.count, 1);
+    assert_true(actions()->runs.items->kernels == 4 && actions()->runs.items->times == 4);
 }
 
 TEST(a_host_that_sets_the_pace_is_not_told_to_fuse) {
@@ -224,6 +239,7 @@ TEST(a_huge_graph_takes_nothing_from_the_others) {
 
 TEST(a_stored_profile_gives_the_same_findings_again) {
     static const char *const scripts[] = {"stacks " BRANCHES("left", "early right"),
+                                          "stacks begin 9( _Z8add_nodev ) end:1 300( replay:1 wait )",
                                           "begin first body:5 a b end:1 100( upload replay:1 read )"};
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
         profile_script("", scripts[i]);

@@ -10,7 +10,7 @@ typedef struct StandInNode {
     uint64_t id, ns;
     const char *name;
     struct StandInNode *dependencies[MOST_DEPENDENCIES];
-    bool is_programmatic, is_condition, in_body;
+    bool is_programmatic, is_condition, in_body, varies;
 } StandInNode;
 
 typedef struct {

@@ -24,6 +24,9 @@ static bool is_capturing;
 static StandInNode next;
 static Strings names; /* records point into these */
 
+/* To a stack, it is the function by which nvcc would launch a kernel of this name. */
+static void add_node(const char *name, uint64_t ns) __asm__("_Z8add_nodev");
+
 static void add_node(const char *name, uint64_t ns) {
     size_t known = strings_intern(&names, name);
     next.name = names.items[known];
@@ -50,12 +53,15 @@ static void capture(const char *word, const char *operand) {
     } else {
         const char *time = strchr(word, '=');
         AUTO_FREE char *name = text_format("%.*s", (int)strcspn(word, "="), word);
+        next.varies = time && strchr(time, '?');
         add_node(name, time ? strtoull(time + 1, NULL, 10) : 1000);
     }
 }
 
 static uint64_t run_node(const Replay *replay, const StandInNode *node, uint32_t correlation, uint64_t start_ns) {
-    uint64_t end_ns = start_ns + node->ns + (cupti_records_kernels() ? TRACED_NODE_NS : 0);
+    static unsigned short seed[3] = {7, 8, 9};
+    uint64_t ns = node->varies ? 1 + (uint64_t)nrand48(seed) % node->ns : node->ns;
+    uint64_t end_ns = start_ns + ns + (cupti_records_kernels() ? TRACED_NODE_NS : 0);
     CUpti_ActivityKernel9 kernel = {
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = start_ns,  .end = end_ns,          .streamId = replay->stream,
         .correlationId = correlation,          .name = node->name, .graphNodeId = node->id};

@@ -1,6 +1,7 @@
 /* The words of a script that make a graph and replay it:
  *
  *   begin, end:N   captures the kernels between them, each after the one before, and instantiates them as graph N
+ *   NAME=NS?       a kernel that runs for up to so long, at random in each replay
  *   after:A[,B]    the next kernel follows those of the capture instead, counted from 1; or none for 0
  *   early          it follows by a programmatic edge, and starts 400 ns before the other ends
  *   body:N         the rest are the body of a loop, which makes N passes, or from 1 to N at random for N?

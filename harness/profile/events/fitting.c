@@ -3,6 +3,24 @@
 #include "common/memory.h"
 
 #include <math.h>
+#include <sys/param.h>
+
+ORDER_BY(compare_spans, NodeSpan, start_ns)
+
+double newly_covered_ns(uint64_t *until_ns, uint64_t start_ns, uint64_t end_ns) {
+    uint64_t from_ns = MAX(*until_ns, start_ns);
+    *until_ns = MAX(from_ns, end_ns);
+    return (double)(*until_ns - from_ns);
+}
+
+double covered_ns(NodeSpan *spans, size_t count) {
+    double ns = 0;
+    uint64_t until_ns = 0;
+    qsort(spans, count, sizeof *spans, compare_spans);
+    for (const NodeSpan *span = spans; span < spans + count; span++)
+        ns += newly_covered_ns(&until_ns, (uint64_t)span->start_ns, (uint64_t)(span->start_ns + span->duration_ns));
+    return ns;
+}
 
 static int compare_starts(const void *a, const void *b) {
     return ORDER((*(NodeSpan *const *)a)->start_ns, (*(NodeSpan *const *)b)->start_ns);

@@ -225,7 +225,30 @@ static NearReplay *near_replay(Graph *graph, uint32_t correlation) {
     return NULL;
 }
 
+typedef struct {
+    NearReplay *replay;
+    uint64_t start_ns, end_ns;
+} NearNode;
+
+typedef ARRAY(NearNode) NearNodes;
+
+static int compare_near_nodes(const void *a, const void *b) {
+    const NearNode *x = a, *y = b;
+    return x->replay != y->replay ? ORDER(x->replay, y->replay) : ORDER(x->start_ns, y->start_ns);
+}
+
+static void add_near_nodes(NearNodes *nodes) {
+    SORT(*nodes, compare_near_nodes);
+    FOR_EACH (node, *nodes) {
+        NearReplay *replay = node->replay;
+        replay->ns += newly_covered_ns(&replay->end_ns, node->start_ns, node->end_ns);
+        keep_earlier(&replay->start_ns, node->start_ns);
+    }
+    nodes->count = 0;
+}
+
 static void sum_up_near_replays(const Graphs *graphs, const SpoolReader *spool) {
+    AUTO_FREE NearNodes nodes = {0};
     fseek(spool->file, sizeof(SpoolRecord), SEEK_SET);
     for (SpoolRecord record; spool_reader_again(spool, &record);) {
         graphs_tie_body(graphs, &record);
@@ -233,11 +256,15 @@ static void sum_up_near_replays(const Graphs *graphs, const SpoolReader *spool) 
         NearReplay *replay = is_spoiled(graph, record.correlation) ? NULL : near_replay(graph, record.correlation);
         if (!replay)
             continue;
-        replay->ns += is_timed(&record) ? (double)(record.end_ns - record.start_ns) : NAN;
         replay->records++;
-        keep_earlier(&replay->start_ns, record.start_ns);
-        replay->end_ns = MAX(replay->end_ns, record.end_ns);
+        if (is_timed(&record))
+            PUSH(nodes, (NearNode){replay, record.start_ns, record.end_ns});
+        else
+            replay->ns = NAN;
+        if (nodes.count == MOST_LAID_OUT)
+            add_near_nodes(&nodes);
     }
+    add_near_nodes(&nodes);
 }
 
 /* A replay with more records has lost fewer, and of equals the latest is furthest from warm-up. NULL if none is whole.

@@ -41,7 +41,7 @@ typedef struct {
         spoiled[SPOOL_WHOLE_REPLAYS]; /* the last replay by node before each whole one, which overwrote its times */
     uint32_t amid_wholes;             /* the correlation ID of the middle one, or 0 */
     NearReplay whole[SPOOL_WHOLE_REPLAYS],
-        by_node[NEAREST_BY_NODE]; /* with their times; with the sums of their nodes' */
+        by_node[NEAREST_BY_NODE]; /* with their times; with the times that nodes cover */
     double whole_ns, work_ns;     /* the usual ones of those, or NaN */
     const NearReplay *best;
     ARRAY(SpoolRecord) traced; /* that one of the latter, in the order of its nodes, and fitted to the true time */

@@ -71,6 +71,12 @@ uint32_t stacks_past_stub(const Stacks *stacks, uint32_t frame, const char *kern
     return end && text_equal(end + 1, kernel) ? (uint32_t)inner->record.id : frame;
 }
 
+uint32_t stacks_past_nodes_stub(const Stacks *stacks, uint32_t frame, const char *kernel) {
+    uint32_t caller = stacks_past_stub(stacks, frame, kernel);
+    AUTO_FREE char *stored = whole_name(kernel);
+    return caller != frame ? caller : stacks_past_stub(stacks, frame, stored);
+}
+
 void stacks_free(Stacks *stacks) {
     FOR_EACH (frame, stacks->frames)
         free(frame->text);

@@ -33,6 +33,9 @@ bool stacks_read_arguments(const Stacks *stacks, FILE *spool, uint32_t correlati
 
 /* nvcc launches a kernel through a function of the same name. This gives the caller of a frame that is one. */
 uint32_t stacks_past_stub(const Stacks *stacks, uint32_t frame, const char *kernel);
+
+/* A stored profile keeps that frame in a node's stack, and has it by its readable name. */
+uint32_t stacks_past_nodes_stub(const Stacks *stacks, uint32_t frame, const char *kernel);
 void stacks_free(Stacks *stacks);
 
 void stacks_store_frames(const Stacks *stacks, Results *results, int32_t case_row);

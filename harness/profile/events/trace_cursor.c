@@ -5,6 +5,7 @@
 #include "profile/events/trace.h"
 
 #include "common/interrupt.h"
+#include "profile/events/fitting.h"
 #include "store/results.h"
 
 #include <math.h>
@@ -252,16 +253,18 @@ static void mark_replay(const Trace *trace, Event *nodes, size_t count) {
         nodes[i].is_spoiled = true;
         nodes[i].start_ns = nodes[i].end_ns = ABSENT;
     }
+    if (!graph || !(graph->whole_ns > 0))
+        return;
     int64_t start_ns = INT64_MAX, end_ns = 0;
-    double work_ns = 0;
-    for (size_t i = 0; graph && i < count; i++) {
+    AUTO_FREE NodeSpan *spans = allocate(count, sizeof *spans);
+    for (size_t i = 0; i < count; i++) {
         start_ns = MIN(start_ns, nodes[i].start_ns);
         end_ns = MAX(end_ns, nodes[i].end_ns);
-        work_ns += (double)(nodes[i].end_ns - nodes[i].start_ns);
+        spans[i] = (NodeSpan){nodes[i].start_ns, nodes[i].end_ns - nodes[i].start_ns};
     }
-    for (size_t i = 0; graph && start_ns != ABSENT && i < count; i++)
-        nodes[i].tracers_share =
-            (float)fmax(1 - graph->whole_ns * work_ns / graph->work_ns / (double)(end_ns - start_ns), 0);
+    double true_ns = graph->whole_ns * covered_ns(spans, count) / graph->work_ns;
+    for (size_t i = 0; start_ns != ABSENT && i < count; i++)
+        nodes[i].tracers_share = (float)fmax(1 - true_ns / (double)(end_ns - start_ns), 0);
 }
 
 bool cursor_next(TraceCursor *cursor, Events *events) {

@@ -171,7 +171,7 @@ static void locate_nodes(Sightings *sightings, Step step, const Located *calls) 
         const GraphNode *node =
             graphs_node(&sightings->trace->graphs, (uint64_t)row->graph << 32 | (uint64_t)row->node);
         const char *name = sightings->analysis->results.names.items[row->name];
-        uint32_t made = node ? stacks_past_stub(stacks, node->frame, name) : 0;
+        uint32_t made = node ? stacks_past_nodes_stub(stacks, node->frame, name) : 0;
         uint32_t frame = made ? node_stack(&sightings->nodes, stacks, made, calls[row - step.items].frame)
                               : eager[row - step.items].frame;
         if (row->in_graph && frame)
