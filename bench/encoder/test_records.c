@@ -55,6 +55,12 @@ static void check(lt_job *job, void *context) {
     }
 }
 
+static void generate_input(lt_job *job, void *out, const void *context) {
+    (void)job;
+    const KnownRecord *record = context;
+    test_record_generate(record->k, record->lg_record, record->number, out);
+}
+
 static void add_record(lt_job *job, TestRecords *records, long number) {
     int k = records->k, lg_record = records->lg_record;
     RecordInput *input = records->inputs[records->count] = lt_host_input(job, RECORD_INPUT_BYTES(lg_record));
@@ -62,10 +68,11 @@ static void add_record(lt_job *job, TestRecords *records, long number) {
     KnownRecord *expected = &records->expected[records->count++];
     if (!lt_ok(job))
         return;
-    test_record_generate(k, lg_record, number, input);
     const KnownRecord *known = known_record(k, lg_record, number);
     *expected = known ? *known : (KnownRecord){.k = k, .lg_record = lg_record, .number = number};
     char name[64];
+    snprintf(name, sizeof name, "input %d %d %ld", k, lg_record, number);
+    lt_once_per_run(job, name, input, RECORD_INPUT_BYTES(lg_record), generate_input, expected);
     snprintf(name, sizeof name, "record %d %d %ld", k, lg_record, number);
     if (!known)
         lt_once_per_run(job, name, expected, sizeof *expected, encode_reference, input);

@@ -22,10 +22,16 @@ static bool choices_are_greedy(lt_job *job, const LlmModel *model, const LlmResu
     for (int token = 0; token < model->tokens; token++) {
         const float *logits = results->logits + (ptrdiff_t)token * model->vocabulary;
         int best = 0;
-        for (int i = 0; i < model->vocabulary && lt_ok(job); i++) {
-            if (!isfinite(logits[i]))
+        float top = logits[0];
+        for (int i = 0; i < model->vocabulary; i++) {
+            if (!isfinite(logits[i])) {
                 lt_wrong(job, "logit %d of token %d is %g", i, token, logits[i]);
-            best = logits[i] > logits[best] ? i : best;
+                return false;
+            }
+            if (logits[i] > top) {
+                top = logits[i];
+                best = i;
+            }
         }
         if (results->tokens[token + 1] != best)
             lt_wrong(job, "%d was chosen after token %d, whose best logit is %d", results->tokens[token + 1], token,
