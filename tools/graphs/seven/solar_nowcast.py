@@ -57,7 +57,7 @@ def main() -> None:
     def forecast() -> torch.Tensor:
         brightness = images.to(torch.float16, memory_format=torch.channels_last) / 255
         cloud = nn.functional.interpolate(network(brightness).float(), size=SIDE, mode="bilinear")
-        megawatts = (power_in_one_pass if FUSED else power)(cloud, sun, ambient, capacity)
+        megawatts = (power_in_one_pass or power)(cloud, sun, ambient, capacity)
         return nn.functional.avg_pool2d(megawatts, REGION, divisor_override=1)
 
     side = torch.cuda.Stream()
