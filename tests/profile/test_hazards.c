@@ -104,6 +104,21 @@ TEST(shapes_are_counted_for_buckets_unless_they_grow_or_follow_the_data) {
     assert_true(hazard(HAZARD_SHAPE) && action(TOPIC_PIECES) && !action(TOPIC_CAPTURE));
 }
 
+#define FORWARD(size) "size:" #size " gemm size:" #size " act size:" #size " head "
+#define BACKWARD(size) "loss size:" #size " dhead size:" #size " dact size:" #size " dgemm count adam "
+
+TEST(an_evaluation_after_the_steps_is_no_shape_of_theirs_but_a_last_smaller_batch_is) {
+    profile("", "250( " FORWARD(8) BACKWARD(8) ") " FORWARD(1) "read");
+    assert_int_equal(actions()->hazards.count, 0);
+    profile("", "250( " FORWARD(8) BACKWARD(8) ") " FORWARD(3) BACKWARD(3) "read");
+    assert_non_null(hazard(HAZARD_SHAPE));
+    profile("", "250( " FORWARD(8) BACKWARD(8) ") " FORWARD(3) BACKWARD(3) FORWARD(1) "read");
+    assert_non_null(hazard(HAZARD_SHAPE));
+    /* The first step's own work makes the loop seem to start within a step. */
+    profile("", "3( gemm act ) tune gemm act adam 100( 4( gemm act ) adam ) 3( gemm act ) size:3 gemm act adam");
+    assert_non_null(hazard(HAZARD_SHAPE));
+}
+
 TEST(one_graph_is_not_offered_for_kernels_that_depend_on_the_data) {
     const char *text =
         profile("", "400( 20( size:8 tiny=1000 ) error read 1?( size:8 retry size:8 again ) update wait )");
