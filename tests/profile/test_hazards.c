@@ -107,15 +107,16 @@ TEST(shapes_are_counted_for_buckets_unless_they_grow_or_follow_the_data) {
 #define FORWARD(size) "size:" #size " gemm size:" #size " act size:" #size " head "
 #define BACKWARD(size) "loss size:" #size " dhead size:" #size " dact size:" #size " dgemm count adam "
 
-TEST(an_evaluation_after_the_steps_is_no_shape_of_theirs_but_a_last_smaller_batch_is) {
-    profile("", "250( " FORWARD(8) BACKWARD(8) ") " FORWARD(1) "read");
-    assert_int_equal(actions()->hazards.count, 0);
+TEST(a_last_step_in_another_size_is_a_shape_whatever_comes_before_or_after_the_loop) {
     profile("", "250( " FORWARD(8) BACKWARD(8) ") " FORWARD(3) BACKWARD(3) "read");
     assert_non_null(hazard(HAZARD_SHAPE));
     profile("", "250( " FORWARD(8) BACKWARD(8) ") " FORWARD(3) BACKWARD(3) FORWARD(1) "read");
     assert_non_null(hazard(HAZARD_SHAPE));
     /* The first step's own work makes the loop seem to start within a step. */
     profile("", "3( gemm act ) tune gemm act adam 100( 4( gemm act ) adam ) 3( gemm act ) size:3 gemm act adam");
+    assert_non_null(hazard(HAZARD_SHAPE));
+    /* The set-up is like a step's end, so that the last step's end could pass for work after the loop. */
+    profile("", "size:8 force 100( kick drift wrap bin size:8 force ) kick drift wrap bin size:3 force read");
     assert_non_null(hazard(HAZARD_SHAPE));
 }
 

@@ -99,8 +99,6 @@ TEST(a_step_starts_where_the_program_starts_it_whatever_waits_in_its_middle) {
         {"4( 50( upload 4( gemm act ) loss 4( dact dgemm ) adam read ) 9( upload 4( gemm act ) score read ) )", 0, 200,
          99},
         {"60( upload embed 5( gemm gemm gates cell ) 100?( gemm gemm gates cell ) head loss read )", 0, 60, 0},
-        {"init 50( gemm act head loss dhead dact dgemm adam ) size:1 gemm act size:1 head read", 1, 50, 4},
-        {"50( draw gemm act head loss dhead dact dgemm count adam ) given gemm act head read", 0, 50, 5},
     };
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         AUTO(sequence_free) Sequence sequence = sequence_of(programs[i].script, 1);

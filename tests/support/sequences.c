@@ -6,7 +6,6 @@ typedef struct {
     Strings words, names;
     long *visits; /* of each word */
     unsigned short seed[3];
-    uint8_t size; /* of the next launch */
     Sequence sequence;
 } Reader;
 
@@ -16,8 +15,6 @@ static void add(Reader *reader, const char *name, unsigned flags, Token operatio
         PUSH(reader->sequence.tokens,
              operations << TOKEN_OPERATIONS_SHIFT | symbol << TOKEN_NAME_SHIFT | TOKEN_ANY | flags);
     PUSH(reader->sequence.symbols, (Symbol)symbol);
-    PUSH(reader->sequence.sizes, reader->size);
-    reader->size = 0;
 }
 
 static void act(Reader *reader, const char *word) {
@@ -35,8 +32,6 @@ static void act(Reader *reader, const char *word) {
         add(reader, word, 0, 1);
     else if (text_starts(word, "graph:"))
         add(reader, word, TOKEN_GRAPH | TOKEN_HAS_KERNEL, strtoul(strchr(word, ':') + 1, NULL, 10));
-    else if (text_starts(word, "size:"))
-        reader->size = (uint8_t)strtoul(strchr(name, ':') + 1, NULL, 10);
     else if (!strchr(word, ':') && !text_equal(word, "join"))
         add(reader, name, TOKEN_HAS_KERNEL, 1);
 }
@@ -76,6 +71,5 @@ Sequence sequence_of(const char *script, unsigned short seed) {
 
 void sequence_free(Sequence *sequence) {
     free(sequence->symbols.items);
-    free(sequence->sizes.items);
     free(sequence->tokens.items);
 }

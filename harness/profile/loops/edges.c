@@ -2,7 +2,6 @@
 
 #include "profile/loops/passes.h"
 
-#include <search.h>
 #include <sys/param.h>
 
 static const size_t NOWHERE = SIZE_MAX;
@@ -65,44 +64,6 @@ static size_t meeting_before(const Sequence *sequence, Span body, size_t offset,
     return upload;
 }
 
-/* A symbol in one size. */
-typedef struct {
-    uint64_t key;
-} Work;
-
-ORDER_BY(compare_work, Work, key)
-
-static Work work_at(const Sequence *sequence, size_t position) {
-    return (Work){(uint64_t)sequence->symbols.items[position] << 8 | sequence->sizes.items[position]};
-}
-
-static size_t count_known(const Sequence *sequence, void *const *known, Span span) {
-    size_t count = 0;
-    for (size_t i = span.first; i < MIN(span.end, sequence->symbols.count); i++) {
-        Work work = work_at(sequence, i);
-        count += set_find(known, &work, compare_work) != NULL;
-    }
-    return count;
-}
-
-/* A part of the body comes once more than the rest, at the loop's `head` and at its `tail`, so one of those is outside
- * the loop. The tail is, as an evaluation after training, if the head is more like the body in kernels and sizes. A
- * last, smaller batch is such a tail too, but then the head is most of a step, or the rest of one comes before it. */
-static bool tail_is_outside(const Sequence *sequence, Span body, Span head, Span tail) {
-    size_t rest = span_length(body) - span_length(head);
-    if (span_length(head) >= rest)
-        return false;
-    void *known = NULL;
-    for (size_t i = body.first; i < body.end; i++) {
-        Work work = work_at(sequence, i);
-        set_add(&known, &work, sizeof work, compare_work);
-    }
-    bool is_outside = count_known(sequence, &known, head) > count_known(sequence, &known, tail) &&
-                      2 * count_known(sequence, &known, (Span){0, head.first}) < rest;
-    tdestroy(known, free);
-    return is_outside;
-}
-
 /* The edge shows where the program enters the loop and leaves it. What comes before or after may look like a part of
  * the body, and the edge then lies between those two places. Gives its offset in the body, and widens the extent to
  * all whole passes. */
@@ -115,15 +76,11 @@ static size_t edge_in_body(const Sequence *sequence, Marker marker, Span *extent
         *extent = was_whole ? (Span){MIN(extent->first, passes.span.first), passes.span.end} : *extent;
     }
     Span body = marker.body;
-    size_t length = span_length(body), before = lead_in(sequence, body, extent->first), after = lead_out(&after_last);
-    size_t left = after % length, doubt = sequence->has_ends ? (left + before) % length : length;
+    size_t length = span_length(body), left = lead_out(&after_last) % length;
+    size_t doubt = sequence->has_ends ? (left + lead_in(sequence, body, extent->first)) % length : length;
     size_t edge = meeting_before(sequence, body, left, doubt);
     edge = edge == NOWHERE && doubt ? meeting_before(sequence, body, left, length) : edge;
-    if (edge != NOWHERE)
-        return edge;
-    size_t start = extent->first - before, end = after_last.span.first + after;
-    bool goes_on = tail_is_outside(sequence, body, (Span){start, start + doubt}, (Span){end - MIN(doubt, end), end});
-    return goes_on ? (left + length - doubt) % length : left;
+    return edge == NOWHERE ? left : edge;
 }
 
 /* In another pass, the edge is so many of a symbol after the marker before it, or before the marker after it. */

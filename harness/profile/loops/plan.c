@@ -14,13 +14,6 @@ typedef struct {
 
 ORDER_BY(compare_entries, Entry, key)
 
-static uint8_t hash_sizes(const Events *events) {
-    uint64_t sum = 0;
-    FOR_EACH (event, *events)
-        sum += event->size;
-    return (uint8_t)(sum * 0x9e3779b97f4a7c15 >> 56); /* the golden ratio, which parts powers of two */
-}
-
 /* Of all threads, or of the plan's one. Notes the thread that launches most kernels, and gives how often the thread
  * changes. */
 static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
@@ -44,7 +37,6 @@ static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
         if (stack && stack->name)
             PUSH(sequence->stacks, (KnownStack){sequence->symbols.count, stack->name});
         PUSH(sequence->symbols, (Symbol)symbol->value - 1);
-        PUSH(sequence->sizes, hash_sizes(&events));
         handovers += sequence->symbols.count > 1 && call->thread != latest;
         latest = call->thread;
         thread->value += (call->token & TOKEN_HAS_KERNEL) != 0;
@@ -80,7 +72,6 @@ static double make_plan(const Trace *trace, long loop_number, StepPlan *plan, bo
         plan->may_be_layer = step->parent == NO_LOOP && !meetings_in(&sequence, step->marker.body);
     }
     free(sequence.symbols.items);
-    free(sequence.sizes.items);
     free(sequence.tokens.items);
     free(sequence.stacks.items);
     return tree.bits_a_symbol;

@@ -18,7 +18,6 @@ typedef struct {
 
 typedef struct {
     Symbols symbols;
-    ARRAY(uint8_t) sizes;     /* for each position, a hash of its threads or bytes */
     ARRAY(Token) tokens;      /* of each different symbol */
     bool has_ends;            /* it starts and stops where the program chose, and not at some moment */
     size_t graphs;            /* the different ones that it replays, or 0 if that is unknown */
