@@ -38,6 +38,8 @@ TEST(the_tracers_cost_goes_whether_the_host_or_the_gpu_sets_the_pace) {
         double ns;
     } steps[] = {{"replay:1", LINE_NS + 1000}, /* a queue is taken to have such gaps */
                  {"replay:1 host:500000", 503500},
+                 {"replay:1 call:cudaStreamSynchronize:1000", LINE_NS + 1000}, /* which is for other work */
+                 {"replay:1 call:cudaStreamSynchronize:1000 host:500000", 504500},
                  {"replay:1 host:50000 wait", LINE_NS + ROUND_TRIP_NS},
                  {"replay:1 wait host:50000", LINE_NS + ROUND_TRIP_NS + 50000},
                  {"long=900000 replay:1 wait", 7000 + 900000 + LINE_NS + 2000}};
@@ -57,11 +59,22 @@ TEST(replays_of_one_graph_between_bare_waits_are_steps_and_those_of_as_many_grap
     assert_figure("operations", 8);
 }
 
-TEST(the_tracers_work_on_a_replay_is_not_taken_off_the_programs_own) {
-    profile_script("", LINE "100( replay:1 wait host:300000 )");
-    assert_near(findings()->prediction.eager_ns.centre, LINE_NS + ROUND_TRIP_NS + 300000, 5000);
-    profile_script("", LINE "100( seed=1000 offset=1000 replay:1 host:800000 pageable wait )");
-    assert_near(findings()->prediction.eager_ns.centre, 800000 + 3500 + 4 * 4000, 16000);
+TEST(no_more_is_taken_off_the_programs_own_work_than_the_tracer_spent_on_the_replay) {
+    profile_script("", LINE "100( replay:1 wait host:30000000 )");
+    double own_ns = findings()->prediction.eager_ns.centre - LINE_NS - ROUND_TRIP_NS;
+    assert_between(own_ns, 30000000 - figure("mean_replay_cost") - 5000, 30000000);
+}
+
+/* The true times are of the same programs without the tracer. */
+TEST(recorded_steps_whose_pace_the_host_sets_have_their_true_times) {
+    static const struct {
+        const char *file;
+        double ns;
+    } steps[] = {{"parcel-eta.h5", 410300}, {"shower-gan.h5", 1080300}, {"sonar-bearing.h5", 44700}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        recorded(steps[i].file);
+        assert_near(findings()->prediction.eager_ns.centre, steps[i].ns, 0.03 * steps[i].ns);
+    }
 }
 
 TEST(replays_that_something_held_up_do_not_cost_a_graph_its_true_time) {

@@ -5,8 +5,6 @@
 #include "common/json.h"
 #include "render/format.h"
 
-#define TRACES "tests/data/traces/"
-
 /* The findings of the first process, as JSON. Valid until the next call. */
 static json_t *exported(const char *path) {
     static json_t *all;

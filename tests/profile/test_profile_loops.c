@@ -1,9 +1,6 @@
 /* The step that `profile` finds: in recordings of real programs, and in scripts of many other kinds. */
 #include "support/findings.h"
 
-#define TRACES "tests/data/traces/"
-#define recorded(name) expect(0, "rm -f $T/p.h5; $LT profile --details -o $T/p.h5 --from " TRACES name)
-
 TEST(threads_that_take_turns_make_one_step_and_threads_that_mix_do_not) {
     profile("", "60( thread:1 upload 6( gemm norm gelu ) loss thread:2 6( dgelu dnorm dgemm ) thread:1 adam read )");
     assert_counts(40, 40, 1);

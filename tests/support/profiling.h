@@ -13,6 +13,8 @@
 #define PROFILE "rm -f $T/p.h5; $LT profile --details -o $T/p.h5 --costs " COSTS " "
 #define REAL_PROFILE "rm -f $T/p.h5; $BUILD/launchtax profile --details -o $T/p.h5 "
 #define SCRIPTED "$BUILD/tests/scripted-program "
+#define TRACES "tests/data/traces/"
+#define recorded(name) expect(0, "rm -f $T/p.h5; $LT profile --details -o $T/p.h5 --from " TRACES "%s", name)
 #define profile(options, script) (skip_without_collector(), expect(0, PROFILE options " -- " SCRIPTED "'" script "'"))
 
 /* 16 launches and a wait: 100 us traced, 68 untraced, and 32 of them on the GPU. */

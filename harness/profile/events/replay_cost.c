@@ -49,6 +49,12 @@ static int64_t follow_work(ReplayCost *cost, const Event *call, const Event *end
     return untraced_ns(call + 1, span_ns);
 }
 
+/* A wait that is over well before the last work is for earlier work, as with two buffers that take turns. One that
+ * blocked for longer than it was early may only show that the GPU's clock is ahead. */
+static bool awaits_last_work(const ReplayCost *cost, const Event *call) {
+    return call->drains && cost->gpu_free_ns - call->end_ns <= call->end_ns - call->start_ns;
+}
+
 static void follow_wait(ReplayCost *cost, const Event *call) {
     cost->host_lead_ns = MIN(cost->host_lead_ns + beyond(MIN(cost->gpu_free_ns, call->end_ns) - call->start_ns),
                              cost->gpu_lead_ns + beyond(call->start_ns - cost->gpu_free_ns));
@@ -79,9 +85,10 @@ Stretch without_replay_cost(ReplayCost *cost, const Event *events, size_t count,
         replays |= (call->token & TOKEN_GRAPH) != 0;
         int64_t work_ns = follow_work(cost, call, operations_end(call, events + count), &cut_ns);
         busy_ns = MIN(busy_ns + work_ns, MAX_TIME_NS);
-        if (call->drains)
+        bool awaits = awaits_last_work(cost, call);
+        if (awaits)
             follow_wait(cost, call);
-        lead_ns = call->drains ? cost->host_lead_ns : cost->gpu_lead_ns;
+        lead_ns = awaits ? cost->host_lead_ns : cost->gpu_lead_ns;
     }
     int64_t ns = lead_ns - cost->taken_ns;
     cost->taken_ns = lead_ns;

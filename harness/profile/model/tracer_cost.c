@@ -22,8 +22,9 @@ static const double OTHER_CALL = 1.0 / 3, MOST_OF_IDLE = 0.35;
  * pauses, up to so many times as much. */
 static const double FRAMEWORK_OF_IDLE = 0.2, FRAMEWORK_FACTOR = 3;
 
-/* Its work on a replay also slows the framework's code around that, by this share of itself. */
-static const double AROUND_REPLAYS = 0.25;
+/* After its work on a replay all host code runs slower, the program's own too, as with cold caches. That is this share
+ * of the idle time, up to as long as the work took. */
+static const double AFTER_REPLAYS_OF_IDLE = 0.07;
 
 /* The lean collector's range, either way. Most of it is for a host whose speed changes from run to run. */
 static const double LEAN_RANGE = 1.25;
@@ -78,7 +79,7 @@ double tracer_step_ns(const Results *profile, long case_row, double staying_ns) 
     double frameworks_ns = fmax(idle_ns - staying_ns, 0),
            replays_ns = fmax(mean_value(profile, case_row, REPLAY_COST_METRIC), 0);
     return fmin(fmin(fmax(tight_ns, FRAMEWORK_OF_IDLE * frameworks_ns), FRAMEWORK_FACTOR * tight_ns) +
-                    fmin(AROUND_REPLAYS * replays_ns, MOST_OF_IDLE * frameworks_ns),
+                    fmin(AFTER_REPLAYS_OF_IDLE * idle_ns, replays_ns),
                 MOST_OF_IDLE * idle_ns);
 }
 
