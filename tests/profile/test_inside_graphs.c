@@ -49,14 +49,32 @@ TEST(the_tracers_cost_goes_whether_the_host_or_the_gpu_sets_the_pace) {
     }
 }
 
-TEST(replays_of_one_graph_between_bare_waits_are_steps_and_those_of_as_many_graphs_are_layers) {
-    profile_script("", LINE "10( 40( replay:1 ) wait )");
-    assert_figure("operations", 100);
-    profile_script("", LINE "10( 40( fill replay:1 ) wait )");
-    assert_figure("operations", 101);
+TEST(replays_of_one_graph_are_steps_whatever_comes_between_their_runs) {
+    static const struct {
+        const char *script;
+        double operations;
+    } programs[] = {{LINE "10( 40( replay:1 ) wait )", 100},
+                    {LINE "10( 40( fill replay:1 ) wait )", 101},
+                    {LINE "10( upload fill seed 40( replay:1 ) read )", 100},
+                    {LINE "3( replay:1 ) wait 12( seed sum 50( replay:1 ) sum read )", 100},
+                    {LINE "3( replay:1 ) wait 60( a a upload a 10( replay:1 ) fill read )", 100},
+                    {LINE "10( memcpy fill 30( memcpy replay:1 memcpy ) add product divide sum read )", 102},
+                    {LINE "20( upload reset 10( replay:1 ) 30?( replay:1 ) score read upload )", 100},
+                    {LINE "10( reset 25( upload replay:1 read ) rank read upload mutate )", 102},
+                    {"40( upload reset " LINE "20( replay:1 ) sum read )", 100},
+                    {LINE "begin 50( shift scale ) end:2 10( upload 20( replay:1 replay:2 ) sum read )", 200}};
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        profile_script("", programs[i].script);
+        assert_figure("operations", programs[i].operations);
+    }
+}
+
+TEST(replays_of_as_many_graphs_are_layers_and_another_graph_after_a_run_is_part_of_the_step) {
     profile_script("", "begin a b end:1 begin a b end:2 begin a b end:3 begin a b end:4 "
                        "60( replay:1 replay:2 replay:3 replay:4 wait )");
     assert_figure("operations", 8);
+    profile_script("", LINE "begin a b end:2 40( upload 5( replay:1 ) replay:2 read )");
+    assert_figure("operations", 504);
 }
 
 TEST(no_more_is_taken_off_the_programs_own_work_than_the_tracer_spent_on_the_replay) {

@@ -1,11 +1,14 @@
 #include "profile/loops/plan.h"
 
+#include "analysis/statistics.h"
 #include "profile/loops/step.h"
 
 #include <search.h>
 
 /* Threads that take turns hand over a few times in a step: to the backward pass and back, or to a loader and back. */
 enum { MOST_HANDOVERS = 4 };
+
+enum { MOST_DISTANCES = 1000000 };
 
 typedef struct {
     uint64_t key;
@@ -14,12 +17,23 @@ typedef struct {
 
 ORDER_BY(compare_entries, Entry, key)
 
+/* `latest` is a set that has, for each graph, one more than the position of its latest replay. */
+static void note_replay(void **latest, const Graph *graph, size_t position, Numbers *distances) {
+    if (!graph || distances->count == MOST_DISTANCES)
+        return;
+    Entry *entry = set_add(latest, &(Entry){graph->number}, sizeof(Entry), compare_entries);
+    if (entry->value)
+        PUSH(*distances, (double)(position + 1 - entry->value));
+    entry->value = position + 1;
+}
+
 /* Of all threads, or of the plan's one. Notes the thread that launches most kernels, and gives how often the thread
  * changes. */
 static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
     AUTO(cursor_free) TraceCursor cursor = cursor_start(trace);
     AUTO_FREE Events events = {0};
-    void *symbols = NULL, *threads = NULL;
+    void *symbols = NULL, *threads = NULL, *replays = NULL;
+    Numbers distances = {0};
     size_t most_kernels = 0, handovers = 0;
     uint32_t latest = 0;
     for (; sequence->symbols.count < MOST_PLANNED_TOKENS && cursor_next(&cursor, &events); events.count = 0) {
@@ -36,6 +50,8 @@ static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
         const SpoolRecord *stack = stacks_find(&trace->stacks, call->correlation);
         if (stack && stack->name)
             PUSH(sequence->stacks, (KnownStack){sequence->symbols.count, stack->name});
+        note_replay(&replays, graphs_find(&trace->graphs, graph_of(LAST(events)->node)), sequence->symbols.count,
+                    &distances);
         PUSH(sequence->symbols, (Symbol)symbol->value - 1);
         handovers += sequence->symbols.count > 1 && call->thread != latest;
         latest = call->thread;
@@ -45,6 +61,8 @@ static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
     }
     tdestroy(symbols, free);
     tdestroy(threads, free);
+    tdestroy(replays, free);
+    sequence->replay_distance = take_median(&distances);
     sequence->has_ends = sequence->symbols.count < MOST_PLANNED_TOKENS && trace_is_whole(trace) &&
                          !trace->spool.from_ns && !trace->spool.until_ns;
     return handovers;
@@ -54,8 +72,6 @@ static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
 static double make_plan(const Trace *trace, long loop_number, StepPlan *plan, bool *is_mixed) {
     Sequence sequence = {0};
     size_t handovers = gather(trace, plan, &sequence);
-    FOR_EACH (graph, trace->graphs.list)
-        sequence.graphs += graph->is_replayed;
     *is_mixed = handovers > 0;
     AUTO(tree_free) LoopTree tree = tree_find(&sequence);
     FOR_EACH (loop, tree.loops)

@@ -20,7 +20,7 @@ typedef struct {
     Symbols symbols;
     ARRAY(Token) tokens;      /* of each different symbol */
     bool has_ends;            /* it starts and stops where the program chose, and not at some moment */
-    size_t graphs;            /* the different ones that it replays, or 0 if that is unknown */
+    double replay_distance;   /* the median from a replay to the next of the same graph, or NaN */
     ARRAY(KnownStack) stacks; /* of the few positions that have one, in order */
 } Sequence;
 

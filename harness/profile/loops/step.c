@@ -170,11 +170,12 @@ static bool stacks_show_layers(const Sequence *sequence, const Marker *marker) {
     return votes > 1; /* the set-up alone may give one */
 }
 
-/* Layers would each have a graph of their own, since their weights differ. */
+/* What a program captured and replays again and again is its step. Layers would each have a graph of their own, since
+ * their weights differ. */
 static bool replays_again(const Sequence *sequence, const Loop *outer, const Loop *inner) {
     Span pass = inner->marker.body;
-    return flags_in(sequence, pass, (Span){0, span_length(pass)}) & TOKEN_GRAPH && sequence->graphs &&
-           (double)sequence->graphs < MOST * (double)inner->passes / (double)outer->passes;
+    return flags_in(sequence, pass, (Span){0, span_length(pass)}) & TOKEN_GRAPH &&
+           sequence->replay_distance < MOST * (double)span_length(outer->marker.body);
 }
 
 static bool inner_is_step(const Sequence *sequence, const Loop *outer, const Loop *inner) {
@@ -183,18 +184,21 @@ static bool inner_is_step(const Sequence *sequence, const Loop *outer, const Loo
     size_t pass_length = span_length(inner->marker.body);
     double filled = (double)span_length(stretch) / (double)span_length(body);
     bool is_one_stretch = filled >= MOST && span_length(stretch) >= pass_length;
-    if (is_burst(sequence, inner->marker.body) || loop_operations(inner) * (double)inner->passes <
-                                                      MOST * (is_one_stretch ? filled : 1) * (double)outer->operations)
+    if (loop_operations(inner) * (double)inner->passes <
+        MOST * (is_one_stretch ? filled : 1) * (double)outer->operations)
         return false;
-    if (!span_length(around) && loop_is_regular(outer) && !loop_is_regular(inner))
+    unsigned flags = flags_in(sequence, body, around),
+             ending = flags_after_kernels(sequence, body, (Span){stretch.first, around.end});
+    if (!(flags & TOKEN_GRAPH) && replays_again(sequence, outer, inner))
+        return true;
+    if (is_burst(sequence, inner->marker.body) ||
+        (!span_length(around) && loop_is_regular(outer) && !loop_is_regular(inner)))
         return false;
     if (is_one_stretch && loop_is_regular(outer) && ends_in_short_run(sequence, body, around, pass_length))
         return true;
-    unsigned flags = flags_in(sequence, body, around),
-             ending = flags_after_kernels(sequence, body, (Span){stretch.first, around.end});
     if (!meetings_in(sequence, inner->marker.body))
         return is_one_stretch && !(flags & TOKEN_UPLOADS) &&
-               (ending & TOKEN_DOWNLOADS || (!(flags & TOKEN_HAS_KERNEL) && replays_again(sequence, outer, inner)) ||
+               (ending & TOKEN_DOWNLOADS ||
                 (loop_is_regular(outer) ? reads_and_resets(sequence, body, around) : !span_length(around)));
     return !is_one_stretch || ending & TOKEN_MEETS_HOST || !(flags & TOKEN_MEETS_HOST) ||
            passes_end_at_host(sequence, body, stretch, pass_length);
