@@ -69,6 +69,17 @@ TEST(replays_of_one_graph_are_steps_whatever_comes_between_their_runs) {
     }
 }
 
+TEST(work_between_runs_of_replays_that_is_like_a_steps_own_makes_no_step_and_hides_none) {
+    static const char *const runs[] = {"wait z fill 10( upload a replay:1 ) b a upload wait read",
+                                       "z memcpy 10( upload a replay:1 b read ) x a wait read",
+                                       "10( memcpy replay:1 read ) y memcpy read",
+                                       "a y y fill fill 10( a replay:1 b ) memcpy read x read"};
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        profile_script("", phrase(LINE "40( %s )", runs[i]));
+        assert_near(figure("steps"), 400, 1);
+    }
+}
+
 TEST(replays_of_as_many_graphs_are_layers_and_another_graph_after_a_run_is_part_of_the_step) {
     profile_script("", "begin a b end:1 begin a b end:2 begin a b end:3 begin a b end:4 "
                        "60( replay:1 replay:2 replay:3 replay:4 wait )");

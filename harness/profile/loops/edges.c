@@ -145,8 +145,49 @@ Marker marker_without_strays(const Sequence *sequence, Marker marker) {
     return marker;
 }
 
+static size_t replays_in(const Sequence *sequence, Span span) {
+    size_t replays = 0;
+    for (size_t i = span.first; i < span.end; i++)
+        replays += (token_at(sequence, i) & TOKEN_GRAPH) != 0;
+    return replays;
+}
+
+/* A marker that reaches from one pass into the next misses the first of each run, which a lone replay does not. */
+static Marker marker_at_replay(const Sequence *sequence, Marker marker) {
+    if (replays_in(sequence, marker.body) != 1)
+        return marker;
+    size_t at = marker.body.first;
+    while (!(token_at(sequence, at) & TOKEN_GRAPH))
+        at++;
+    Marker replay = {.length = 1, .extent = marker.extent};
+    for (Span pass = {0}; pass.end++ < sequence->symbols.count;) {
+        if (sequence->symbols.items[pass.end - 1] != sequence->symbols.items[at])
+            continue;
+        if (replay.count++ && span_length(pass) == span_length(marker.body) && replay.body.end < marker.body.end)
+            replay.body = pass;
+        pass.first = pass.end;
+    }
+    return replay.body.end && replay.count > marker.count + 1 ? replay : marker;
+}
+
+/* A replay is one symbol and most of its step's work, so other work easily has the rest of that step's symbols. Such a
+ * scrap goes to the step before. A step that falls back to eager launches still has the work, and stays. */
+static void join_scraps(const Sequence *sequence, Span body, uint8_t *edges) {
+    if (!replays_in(sequence, body))
+        return;
+    size_t usual = operations_in(sequence, body), found = 0;
+    for (Span step = {0}; step.end <= sequence->symbols.count; step.end++) {
+        if (!is_edge(edges, step.end))
+            continue;
+        if (found++ > 1 && !replays_in(sequence, step) && 2 * operations_in(sequence, step) < usual)
+            edges[step.first / 8] &= (uint8_t) ~(1 << step.first % 8);
+        step.first = step.end;
+    }
+}
+
 /* Each marker lies in a step if the pass that holds the larger part of that step is of the loop. */
 uint8_t *edges_find(const Sequence *sequence, Marker marker) {
+    marker = marker_at_replay(sequence, marker);
     Span extent = marker.body;
     size_t count = sequence->symbols.count, edge = marker.body.first + edge_in_body(sequence, marker, &extent);
     Way forward = way_over(sequence, (Span){marker.body.first, edge}, edge - 1);
@@ -167,5 +208,6 @@ uint8_t *edges_find(const Sequence *sequence, Marker marker) {
         last_end = go_forward(sequence, passes.span, forward);
     }
     mark(edges, last_end);
+    join_scraps(sequence, marker.body, edges);
     return edges;
 }
