@@ -291,6 +291,16 @@ TEST(a_stored_profile_gives_the_same_findings_again) {
     }
 }
 
+TEST(the_timeline_leaves_out_the_queue_of_a_host_that_is_steps_ahead) {
+    const char *chart = "rm -rf $T/page; $LT report $T/p.h5 -o $T/page >/dev/null && cat $T/page/step-0.gp";
+    profile_script("", "begin 50( scale=9000 shift=9000 ) end:1 200( replay:1 )");
+    const char *script = expect(0, "%s", chart);
+    assert_contains(script, "queue");
+    assert_contains(script, "100 operations in 1.1"); /* ms, for a call of 0.2 and work of 0.93 */
+    profile_script("", "begin 50( scale=9000 shift=9000 ) end:1 200( replay:1 wait )");
+    assert_null(strstr(expect(0, "%s", chart), "queue"));
+}
+
 TEST(compare_names_where_the_added_nodes_were_made) {
     profile_script("", "stacks " LINE "100( replay:1 wait )");
     expect(0, "mv $T/p.h5 $T/base.h5");

@@ -19,7 +19,7 @@ typedef struct {
     ARRAY(CallRow) calls;
     ARRAY(RangeRow) ranges;
     size_t all_launches;
-    int64_t from_ns, until_ns;
+    int64_t from_ns, until_ns, queued_ns;
     Bands bands;
 } ChartedStep;
 
@@ -58,6 +58,22 @@ static void take_range(const void *row, void *context) {
     if (range->case_row == step->case_row && range->end_ns > step->from_ns && range->start_ns < step->until_ns &&
         step->ranges.count < MOST_CALLS)
         PUSH(step->ranges, *range);
+}
+
+/* A host that is more than a step ahead would leave the chart nearly empty, so the work is moved up to its calls. */
+static void cut_out_queue(ChartedStep *step) {
+    int64_t started_ns = INT64_MAX, called_ns = 0;
+    FOR_EACH (launch, step->launches)
+        started_ns = MIN(started_ns, launch->start_ns);
+    FOR_EACH (call, step->calls)
+        called_ns = MAX(called_ns, call->end_ns);
+    if (!step->launches.count || started_ns - called_ns <= step->total_ns)
+        return;
+    step->queued_ns = started_ns - called_ns;
+    FOR_EACH (launch, step->launches) {
+        launch->start_ns -= step->queued_ns;
+        launch->end_ns -= step->queued_ns;
+    }
 }
 
 /* A step begins where the one before it ended, so the host's code ahead of its first call is part of it. */
@@ -214,6 +230,7 @@ static bool read_step(ChartedStep *step, const char *path, Error *error) {
         !results_scan(path, results, TABLE_LAUNCHES, take_launch, step, error) ||
         !results_scan(path, results, TABLE_CALLS, take_call, step, error) || !step->calls.count)
         return false;
+    cut_out_queue(step);
     find_edges(step);
     return step->until_ns > step->from_ns && results_scan(path, results, TABLE_RANGES, take_range, step, error);
 }
@@ -229,13 +246,16 @@ void show_step(Page *page, const char *path, const Results *results, long case_r
         add_operations(&step);
         add_origins(&step, sites);
         double ns = (double)(step.until_ns - step.from_ns);
+        const char *queue = step.queued_ns ? phrase(", leaving out the %s that they spent in the GPU's queue",
+                                                    time_text((double)step.queued_ns))
+                                           : "";
         draw_timeline(
             page,
             &(Chart){.name = phrase("step-%ld", case_row),
                      .heading = "One step, on the host and on the GPU",
                      .detail =
-                         phrase("%s%zu operations in %s", step.all_launches > step.launches.count ? "the first " : "",
-                                step.launches.count, time_text(ns)),
+                         phrase("%s%zu operations in %s%s", step.all_launches > step.launches.count ? "the first " : "",
+                                step.launches.count, time_text(ns), queue),
                      .x_axis = "microseconds, under the tracer",
                      .caption = phrase("The step of median length, with a GPU row for each of up to %d streams. The "
                                        "tracer lengthens the calls, and so the gaps. What is too short to be seen "
