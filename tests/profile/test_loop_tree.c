@@ -111,6 +111,39 @@ TEST(a_step_starts_where_the_program_starts_it_whatever_waits_in_its_middle) {
     }
 }
 
+#define TRAINING(before, after) \
+    before " 50( at:1 draw at:2:7 gemm at:2:8 act at:3 loss dact dgemm at:4 count adam ) " after
+
+TEST(stacks_tell_which_of_two_alike_ends_is_outside_the_loop) {
+    static const struct {
+        const char *script;
+        size_t before, after;
+    } programs[] = {
+        {TRAINING("at:9 init", "at:9 draw gemm act read"), 1, 4},
+        {TRAINING("at:9 count adam", "at:9 read"), 2, 1},
+        {TRAINING("at:9 adam", "at:9 draw gemm read"), 1, 3},
+        /* A wait lies in the step's middle, and the step is a function. */
+        {"50( at:5:1 draw gemm act at:5:2 loss read at:5:3 dact dgemm adam ) at:9 draw gemm save", 0, 3},
+        /* The first statement has several lines, an inner loop follows, and the last is the step function's caller. */
+        {"50( at:8:2 draw at:8:1 scale 3( at:8:3 gemm at:8:4 act ) at:8:6 dact dgemm at:8 sum ) at:9 draw scale gemm",
+         0, 3},
+        /* The first pass compiles, so it has other kernels and stacks under the same line. */
+        {"at:1:7 tune trial at:2 loss adam 50( at:1:5 gemm act head norm at:2 loss adam ) at:9 read", 4, 1},
+        /* These stacks have no lines, or begin only after the loop has. The steps then reach as far as they can. */
+        {"at:0:0 force 50( at:0:0' kick drift wrap bin at:0:0 force ) read", 1, 1},
+        {"force kick drift at:2 wrap bin force 49( at:1 kick drift at:2 wrap bin force ) at:9 read", 1, 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        AUTO(sequence_free) Sequence sequence = sequence_of(programs[i].script, 1);
+        AUTO(tree_free) LoopTree tree = tree_find(&sequence);
+        size_t steps = 0;
+        Span extent = steps_extent(&sequence, &tree.loops.items[0], &steps);
+        assert_int_equal(extent.first, programs[i].before);
+        assert_int_equal(steps, 50);
+        assert_int_equal(sequence.symbols.count - extent.end, programs[i].after);
+    }
+}
+
 TEST(a_program_ends_between_steps) {
     static const struct {
         const char *script;
@@ -129,7 +162,7 @@ TEST(a_program_ends_between_steps) {
 TEST(a_stack_from_the_set_up_does_not_make_layers_of_the_steps) {
     AUTO(sequence_free) Sequence sequence = sequence_of("a b c d x 600( a b c d every:50( read ) )", 1);
     AUTO(tree_free) LoopTree tree = tree_find(&sequence);
-    AUTO_FREE KnownStack *stacks = sequence.stacks.items = allocate(9, sizeof *stacks);
+    KnownStack *stacks = sequence.stacks.items = allocate(9, sizeof *stacks);
     for (size_t position = 0; position < 9; position++)
         stacks[sequence.stacks.count++] = (KnownStack){position, (uint32_t)position + 1};
     assert_int_equal(step_choose(&sequence, &tree), 1);

@@ -167,3 +167,9 @@ TEST(a_step_whose_two_halves_are_alike_is_not_halved) {
     profile("", "300( 2( roll roll sub div mul ) add scale 2( roll roll sub div mul ) neg add scale )");
     assert_figure("steps", 300);
 }
+
+TEST(a_recorded_step_starts_at_its_first_line_although_an_evaluation_follows) {
+    recorded("cable-sag.h5");
+    assert_int_equal(figure("steps"), 250);
+    assert_contains(expect(0, "$LT export $T/p.h5 --format csv --table typical | sed -n 2p"), "distribution");
+}

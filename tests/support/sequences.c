@@ -6,6 +6,8 @@ typedef struct {
     Strings words, names;
     long *visits; /* of each word */
     unsigned short seed[3];
+    ARRAY(SpooledFrame) frames;
+    uint32_t frame; /* of the launches that follow, or 0 */
     Sequence sequence;
 } Reader;
 
@@ -14,7 +16,27 @@ static void add(Reader *reader, const char *name, unsigned flags, Token operatio
     if (symbol == reader->sequence.tokens.count)
         PUSH(reader->sequence.tokens,
              operations << TOKEN_OPERATIONS_SHIFT | symbol << TOKEN_NAME_SHIFT | TOKEN_ANY | flags);
+    if (reader->frame)
+        PUSH(reader->sequence.stacks, (KnownStack){reader->sequence.symbols.count, reader->frame});
     PUSH(reader->sequence.symbols, (Symbol)symbol);
+}
+
+static uint32_t frame_of(Reader *reader, const char *stack) {
+    static char *const functions[] = {"main", "other"};
+    uint32_t caller = 0;
+    for (char *rest = (char *)stack; *rest;) {
+        uint32_t line = (uint32_t)strtoul(rest + 1, &rest, 10), frame = 0;
+        char *function = functions[*rest == '\''];
+        rest += *rest == '\'';
+        const SpooledFrame *known = reader->frames.items;
+        while (frame < reader->frames.count &&
+               (known[frame].record.id != caller || known[frame].record.place != line || known[frame].text != function))
+            frame++;
+        if (frame == reader->frames.count)
+            PUSH(reader->frames, (SpooledFrame){{.id = caller, .place = line}, function});
+        caller = frame + 1;
+    }
+    return caller;
 }
 
 static void act(Reader *reader, const char *word) {
@@ -32,6 +54,8 @@ static void act(Reader *reader, const char *word) {
         add(reader, word, 0, 1);
     else if (text_starts(word, "graph:"))
         add(reader, word, TOKEN_GRAPH | TOKEN_HAS_KERNEL, strtoul(strchr(word, ':') + 1, NULL, 10));
+    else if (text_starts(word, "at:"))
+        reader->frame = frame_of(reader, strchr(word, ':'));
     else if (!strchr(word, ':') && !text_equal(word, "join"))
         add(reader, name, TOKEN_HAS_KERNEL, 1);
 }
@@ -66,10 +90,13 @@ Sequence sequence_of(const char *script, unsigned short seed) {
     free(reader.visits);
     strings_free(&reader.words);
     strings_free(&reader.names);
+    reader.sequence.frames = reader.frames.items;
     return reader.sequence;
 }
 
 void sequence_free(Sequence *sequence) {
     free(sequence->symbols.items);
     free(sequence->tokens.items);
+    free(sequence->stacks.items);
+    free((void *)sequence->frames);
 }

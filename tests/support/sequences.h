@@ -3,6 +3,8 @@
 
 #include "profile/loops/sequence.h"
 
-/* Takes the words of tests/stand_in/scripted_program.c that launch, copy, wait or repeat, and passes over the rest. */
+/* Takes the words of tests/stand_in/scripted_program.c that launch, copy, wait or repeat, and passes over the rest.
+ * `at:30:12` gives what follows a stack with those lines, from the outermost; a ' after one puts it in another
+ * function. */
 Sequence sequence_of(const char *script, unsigned short seed);
 void sequence_free(Sequence *sequence);

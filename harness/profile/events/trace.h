@@ -87,6 +87,11 @@ static inline bool trace_is_whole(const Trace *trace) {
     return trace->spool.complete && !trace->spool.full;
 }
 
+/* It stops where the program chose, and not at some moment. */
+static inline bool trace_has_end(const Trace *trace) {
+    return trace_is_whole(trace) && !trace->spool.until_ns;
+}
+
 /* `step_name` is a glob over NVTX ranges, or NULL. A spool that is cut short gives what it holds. Always close it. */
 bool trace_open(Trace *trace, const char *path, const char *step_name, Error *error);
 void trace_close(Trace *trace);

@@ -1,5 +1,6 @@
 #include "profile/loops/edges.h"
 
+#include "profile/loops/entry.h"
 #include "profile/loops/passes.h"
 
 #include <sys/param.h>
@@ -65,8 +66,8 @@ static size_t meeting_before(const Sequence *sequence, Span body, size_t offset,
 }
 
 /* The edge shows where the program enters the loop and leaves it. What comes before or after may look like a part of
- * the body, and the edge then lies between those two places. Gives its offset in the body, and widens the extent to
- * all whole passes. */
+ * the body, and the edge then lies between those two places: where it meets the host, or else where the stacks say.
+ * Gives its offset in the body, and widens the extent to all whole passes. */
 static size_t edge_in_body(const Sequence *sequence, Marker marker, Span *extent) {
     AUTO(passes_free) Passes passes = passes_start(sequence, marker, (Span){0, sequence->symbols.count});
     Passes after_last = passes;
@@ -79,7 +80,11 @@ static size_t edge_in_body(const Sequence *sequence, Marker marker, Span *extent
     size_t length = span_length(body), left = lead_out(&after_last) % length;
     size_t doubt = sequence->has_ends ? (left + lead_in(sequence, body, extent->first)) % length : length;
     size_t edge = meeting_before(sequence, body, left, doubt);
-    edge = edge == NOWHERE && doubt ? meeting_before(sequence, body, left, length) : edge;
+    if (edge != NOWHERE || !doubt)
+        return edge == NOWHERE ? left : edge;
+    if (entry_find(sequence, marker, &edge))
+        return edge;
+    edge = meeting_before(sequence, body, left, length);
     return edge == NOWHERE ? left : edge;
 }
 

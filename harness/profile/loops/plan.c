@@ -63,14 +63,13 @@ static size_t gather(const Trace *trace, StepPlan *plan, Sequence *sequence) {
     tdestroy(threads, free);
     tdestroy(replays, free);
     sequence->replay_distance = take_median(&distances);
-    sequence->has_ends = sequence->symbols.count < MOST_PLANNED_TOKENS && trace_is_whole(trace) &&
-                         !trace->spool.from_ns && !trace->spool.until_ns;
+    sequence->has_ends = sequence->symbols.count < MOST_PLANNED_TOKENS && trace_has_end(trace) && !trace->spool.from_ns;
     return handovers;
 }
 
 /* Gives the bits that a symbol takes in the description. Sets `is_mixed` if threads may be in each other's way. */
 static double make_plan(const Trace *trace, long loop_number, StepPlan *plan, bool *is_mixed) {
-    Sequence sequence = {0};
+    Sequence sequence = {.frames = trace->stacks.frames.items};
     size_t handovers = gather(trace, plan, &sequence);
     *is_mixed = handovers > 0;
     AUTO(tree_free) LoopTree tree = tree_find(&sequence);

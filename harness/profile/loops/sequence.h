@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/memory.h"
+#include "profile/events/stacks.h"
 #include "profile/events/tokens.h"
 
 /* What "most" means in this room, where half would not do: of two inner loops that share a pass, as the forward and
@@ -18,10 +19,11 @@ typedef struct {
 
 typedef struct {
     Symbols symbols;
-    ARRAY(Token) tokens;      /* of each different symbol */
-    bool has_ends;            /* it starts and stops where the program chose, and not at some moment */
-    double replay_distance;   /* the median from a replay to the next of the same graph, or NaN */
-    ARRAY(KnownStack) stacks; /* of the few positions that have one, in order */
+    ARRAY(Token) tokens;        /* of each different symbol */
+    bool has_ends;              /* it starts and stops where the program chose, and not at some moment */
+    double replay_distance;     /* the median from a replay to the next of the same graph, or NaN */
+    ARRAY(KnownStack) stacks;   /* of the few positions that have one, in order */
+    const SpooledFrame *frames; /* that those stacks are made of */
 } Sequence;
 
 /* Positions in a sequence, from `first` up to `end`. */
