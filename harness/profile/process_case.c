@@ -173,6 +173,8 @@ static void take_piece(const Piece *piece, void *context) {
     bool has_stacks = sightings_add(&process->sightings, piece, counts);
     if (piece->is_step)
         changes_add(&process->changes, piece, counts);
+    else
+        changes_add_rest(&process->changes, piece);
     Piece corrected = *piece;
     corrected.stretch = without_replay_cost(&process->replay_cost, piece->events, piece->count, piece->stretch);
     fallbacks_add(&process->fallbacks, &corrected, counts);

@@ -76,6 +76,7 @@ typedef enum {
     SIGN_SIZES,           /* `count` shapes, of which `first` and `second` are two sizes of the operation */
     SIGN_GROWS,           /* likewise, and they rise from step to step */
     SIGN_SIZES_FROM_DATA, /* likewise, and they follow a read */
+    SIGN_LAST_SIZES,      /* likewise, but only `count` steps at the end of the run have other sizes */
     SIGN_FORMS,           /* `count` sets of kernels, in a trace that has no sizes */
     SIGN_WALKS,           /* an address moves by `first` bytes a step */
     SIGN_FRESH,           /* it was new in each of `count` steps */

@@ -120,6 +120,32 @@ TEST(a_last_step_in_another_size_is_a_shape_whatever_comes_before_or_after_the_l
     assert_non_null(hazard(HAZARD_SHAPE));
 }
 
+TEST(other_sizes_at_the_end_of_the_run_alone_need_neither_buckets_nor_pieces) {
+    profile("", "250( " FORWARD(8) BACKWARD(8) ") read " FORWARD(3) BACKWARD(3) "read");
+    assert_names(need(TOPIC_LAST_STEP)->evidence, "8", "3");
+    assert_true(action(TOPIC_CAPTURE) && !need(TOPIC_BUCKETS) && !action(TOPIC_PIECES));
+    profile("", "250( " FORWARD(8) BACKWARD(8) ") " FORWARD(1) "read");
+    assert_true(action(TOPIC_CAPTURE) && !need(TOPIC_BUCKETS));
+    profile("", "2( 120( " FORWARD(8) BACKWARD(8) ") " FORWARD(3) BACKWARD(3) ") read");
+    assert_true(need(TOPIC_BUCKETS) && !need(TOPIC_LAST_STEP));
+    profile("", "200( " FORWARD(8) BACKWARD(8) ") 50( " FORWARD(3) BACKWARD(3) ") read");
+    assert_true(need(TOPIC_BUCKETS) && !need(TOPIC_LAST_STEP));
+}
+
+TEST(a_last_batch_that_is_taken_for_no_step_is_still_a_shape) {
+    profile("", "250( " FORWARD(8) BACKWARD(8) "wait ) gemv size:1 act head loss dhead dact dgemv tally adam read");
+    assert_true(figure("steps") == 250 && need(TOPIC_LAST_STEP));
+    profile("", "250( " FORWARD(8) BACKWARD(8) "wait ) gemv size:1 act score read");
+    assert_int_equal(actions()->hazards.count, 0);
+}
+
+TEST(a_last_step_in_another_size_hides_no_other_hazard) {
+    skip_without_collector();
+    expect(0, PROFILE "-- " SCRIPTED "'stacks older:3600 4( 300( 12( size:8 tiny=1000 ) with:p0:0,i7:1 " WHOLE
+                      " wait ) saves:2 ) 12( size:3 tiny=1000 ) with:p0:0,i0:0 " WHOLE " wait'");
+    assert_true(need(TOPIC_LAST_STEP) && hazard(HAZARD_VALUE));
+}
+
 TEST(one_graph_is_not_offered_for_kernels_that_depend_on_the_data) {
     const char *text =
         profile("", "400( 20( size:8 tiny=1000 ) error read 1?( size:8 retry size:8 again ) update wait )");

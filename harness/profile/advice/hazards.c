@@ -10,6 +10,7 @@ static const Topic topics[SIGN_COUNT] = {[SIGN_REAL] = TOPIC_VALUE,
                                          [SIGN_SIZES] = TOPIC_BUCKETS,
                                          [SIGN_GROWS] = TOPIC_GROWING,
                                          [SIGN_SIZES_FROM_DATA] = TOPIC_PIECES,
+                                         [SIGN_LAST_SIZES] = TOPIC_LAST_STEP,
                                          [SIGN_FORMS] = TOPIC_BUCKETS,
                                          [SIGN_WALKS] = TOPIC_ADDRESS,
                                          [SIGN_FRESH] = TOPIC_ADDRESS,
@@ -46,6 +47,10 @@ static const char *evidence_of(const HazardRow *row, HazardSign sign, const char
         return phrase("A shape grows, through %lld sizes: %s.", count, sizes);
     case SIGN_SIZES_FROM_DATA:
         return phrase("The steps have %lld shapes, which follow a read of the data: %s.", count, sizes);
+    case SIGN_LAST_SIZES:
+        return phrase(
+            "Only the end of the run has another shape, as a last batch or an evaluation after the loop does: %s.",
+            sizes);
     case SIGN_FORMS:
         return phrase("The steps have %lld sets of kernels, as changing shapes give; only some launch %s.", count,
                       subject);

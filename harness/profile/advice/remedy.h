@@ -18,6 +18,7 @@ typedef enum {
     TOPIC_VALUE,
     TOPIC_BUCKETS,
     TOPIC_GROWING,
+    TOPIC_LAST_STEP,
     TOPIC_ADDRESS,
     TOPIC_THREADS,
     /* What else a capture may need. */

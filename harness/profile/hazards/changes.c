@@ -3,6 +3,8 @@
 #include "analysis/sites.h"
 #include "analysis/statistics.h"
 
+#include <sys/param.h>
+
 /* Of each sign, so many of the user's lines are stored. */
 enum { MOST_LINES = 8 };
 
@@ -14,15 +16,26 @@ void changes_add(Changes *changes, const Piece *step, bool is_steady) {
     if (step->has_stacks)
         series_add(&changes->series, changes->trace, step, slots, changes->steps);
     changes->steps++;
+    changes->last_count = step->count;
     bool is_whole = true;
     for (const Event *event = step->events; is_steady && event < step->events + step->count; event++) {
         changes->allocates |= event->pools || changes->trace->facts.items[event->name].call == CALL_ALLOCATE;
         is_whole &= event->kind != SPOOL_CALL || event->role != ROLE_LAUNCH || token_operations(event->token);
     }
     if (is_steady && is_whole)
-        variants_add(&changes->variants, changes->trace, step, slots);
+        variants_add(&changes->variants, changes->trace, step, slots, changes->steps - 1);
     if (is_steady)
         threads_add(&changes->threads, step);
+}
+
+/* Ranges leave no doubt about what is a step. */
+void changes_add_rest(Changes *changes, const Piece *piece) {
+    if (!changes->steps || changes->trace->ranges.count)
+        return;
+    Piece start = {piece->events, MIN(piece->count, changes->last_count)};
+    AUTO_FREE Slot *slots = allocate(start.count, sizeof *slots);
+    slots_number(&start, changes->counts, slots);
+    variants_add_rest(&changes->variants, changes->trace, &start, slots);
 }
 
 static bool is_listed(const Results *results, const HazardRow *row) {
@@ -43,7 +56,8 @@ static bool is_listed(const Results *results, const HazardRow *row) {
 /* Where shapes change, so do the lengths and the places that follow from them. Where threads share an
  * allocator, a temporary's memory may go to one that was not followed. */
 static bool is_news(const Changes *changes, const Founds *founds, HazardSign sign) {
-    bool shapes_change = founds->count && hazard_signs[founds->items->sign].kind == HAZARD_SHAPE;
+    bool shapes_change = founds->count && hazard_signs[founds->items->sign].kind == HAZARD_SHAPE &&
+                         founds->items->sign != SIGN_LAST_SIZES;
     if (sign == SIGN_FRESH && LAST(*founds)->sign == SIGN_THREADS)
         return false;
     if (sign == SIGN_WHOLE || sign == SIGN_FRESH || sign == SIGN_ALTERNATES)
@@ -69,7 +83,7 @@ void changes_store(Changes *changes, Results *results, int32_t first_frame) {
     char *const *names = changes->trace->spool.names.items;
     AUTO_FREE Founds founds = {0};
     series_sort(&changes->series);
-    variants_judge(&changes->variants, &changes->series, &founds);
+    variants_judge(&changes->variants, changes->trace, &changes->series, &founds);
     find_values(&changes->series, names, sample_value(results, case_row, "operations"), &founds);
     find_addresses(&changes->series, names, &founds);
     size_t threads = threads_running_step(&changes->threads);

@@ -11,13 +11,15 @@ typedef struct {
     const Trace *trace;
     uint32_t *counts; /* scratch, for each of the spool's names */
     int64_t steps;
-    bool allocates; /* in its steady steps */
+    size_t last_count; /* of the events in the latest step */
+    bool allocates;    /* in its steady steps */
     SeriesSet series;
     Variants variants;
     ThreadMixes threads;
 } Changes;
 
 void changes_add(Changes *changes, const Piece *step, bool is_steady); /* every step, in order */
+void changes_add_rest(Changes *changes, const Piece *piece);           /* and every other piece */
 
 /* Fills /hazards for the last case. Its frames start at this row of /frames, which is ABSENT if it has none. */
 void changes_store(Changes *changes, Results *results, int32_t first_frame);

@@ -88,6 +88,12 @@ bool series_has_half_address(const SeriesSet *set, uint32_t bits) {
     return set_find(&set->halves, &bits, compare_halves);
 }
 
+void series_cut(SeriesSet *set, int64_t last_step) {
+    FOR_EACH (series, set->all)
+        while ((*series)->samples.count && LAST((*series)->samples)->step > last_step)
+            free((*series)->samples.items[--(*series)->samples.count].arguments.values);
+}
+
 static int compare_positions(const void *a, const void *b) {
     const Series *x = *(Series *const *)a, *y = *(Series *const *)b;
     return x->position != y->position ? ORDER(x->position, y->position) : compare_series(x, y);

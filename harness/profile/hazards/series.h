@@ -36,7 +36,8 @@ void series_add(SeriesSet *set, const Trace *trace, const Piece *piece, const Sl
 uint32_t series_frame(const SeriesSet *set, Slot slot); /* or 0 */
 bool series_has_several_lines(const SeriesSet *set, Slot slot);
 bool series_has_half_address(const SeriesSet *set, uint32_t bits);
-void series_sort(SeriesSet *set); /* by position */
+void series_cut(SeriesSet *set, int64_t last_step); /* drops the samples of later steps */
+void series_sort(SeriesSet *set);                   /* by position */
 void series_free(SeriesSet *set);
 
 /* What a number moves by in most steps, if that is not 0 and chance would not give it; or else 0. */

@@ -24,8 +24,7 @@ static bool is_item(const Trace *trace, const Event *event) {
     return event->own && event->kind != SPOOL_CALL && !trace->facts.items[event->name].downloads;
 }
 
-static void keep_items(Variants *variants, Variant *variant, const Trace *trace, const Piece *piece,
-                       const Slot *slots) {
+static void list_items(Variant *variant, const Trace *trace, const Piece *piece, const Slot *slots) {
     Slot read = {0};
     bool has_kernel = false, has_download = false;
     for (size_t i = 0; i < piece->count; i++) {
@@ -41,8 +40,6 @@ static void keep_items(Variants *variants, Variant *variant, const Trace *trace,
     }
     variant->last_read = read;
     SORT(variant->items, compare_fully);
-    variants->items += variant->items.count;
-    PUSH(variants->kept, variant);
 }
 
 /* SplitMix64's finaliser, so that a sum of these tells sets apart. */
@@ -52,7 +49,7 @@ static uint64_t mixed(uint64_t bits) {
     return bits ^ bits >> 31;
 }
 
-void variants_add(Variants *variants, const Trace *trace, const Piece *piece, const Slot *slots) {
+void variants_add(Variants *variants, const Trace *trace, const Piece *piece, const Slot *slots, int64_t number) {
     Variant wanted = {0};
     uint64_t sum = 0;
     for (const Event *event = piece->events; event < piece->events + piece->count; event++) {
@@ -63,19 +60,29 @@ void variants_add(Variants *variants, const Trace *trace, const Piece *piece, co
     variants->falls += variants->steps && sum < variants->last_sum;
     variants->last_sum = sum;
     variants->steps++;
+    variants->rest.items.count = 0;
     if (variants->count == MOST_VARIANTS)
         return;
     Variant *variant = set_add(&variants->known, &wanted, sizeof wanted, compare_hashes);
     int64_t gap = variants->steps - variant->last_step;
     if (!variant->steps++) {
         variants->count++;
-        if (variants->kept.count < MOST_KEPT && variants->items < MOST_ITEMS)
-            keep_items(variants, variant, trace, piece, slots);
+        if (variants->kept.count < MOST_KEPT && variants->items < MOST_ITEMS) {
+            list_items(variant, trace, piece, slots);
+            variants->items += variant->items.count;
+            PUSH(variants->kept, variant);
+        }
     } else if (!variant->least_gap || gap <= variant->least_gap) {
         variant->least_gaps = gap == variant->least_gap ? variant->least_gaps + 1 : 1;
         variant->least_gap = gap;
     }
     variant->last_step = variants->steps;
+    variant->last_number = number;
+}
+
+void variants_add_rest(Variants *variants, const Trace *trace, const Piece *piece, const Slot *slots) {
+    if (!variants->rest.items.count)
+        list_items(&variants->rest, trace, piece, slots);
 }
 
 /* It comes every so many steps, as a log does, which a program can keep apart from its graph. */
@@ -134,7 +141,7 @@ typedef struct {
     Difference shape;
     const Item *branch;
     int64_t resized_steps, odd_steps, branch_steps, other_variants;
-    bool only_forms_change;
+    bool only_forms_change, recurs; /* the second if another size comes twice, or before a usual step */
 } Survey;
 
 static Survey survey_variants(const Variants *variants, const SeriesSet *set, const Variant *usual) {
@@ -145,6 +152,7 @@ static Survey survey_variants(const Variants *variants, const SeriesSet *set, co
         if (difference.resized && !is_other_shape(set, difference))
             difference.resized = NULL;
         survey.resized_steps += difference.resized ? other->steps : 0;
+        survey.recurs |= difference.resized && (other->steps > 1 || other->last_step < usual->last_step);
         survey.other_variants += other != usual && !difference.resized;
         if (difference.resized && earlier(survey.shape.resized, difference.resized) == difference.resized)
             survey.shape = difference;
@@ -156,6 +164,21 @@ static Survey survey_variants(const Variants *variants, const SeriesSet *set, co
         survey.branch_steps = MAX(survey.branch_steps, other->steps);
     }
     return survey;
+}
+
+/* A last batch may change so many kernels that it is taken for no step, but it still has over half of their names. */
+static Difference difference_of_rest(const Variants *variants, const SeriesSet *set, const Variant *usual) {
+    const Item *x = usual->items.items, *y = variants->rest.items.items;
+    size_t shared = 0;
+    for (size_t i = 0, j = 0; i < usual->items.count && j < variants->rest.items.count;) {
+        int order = ORDER(x[i].slot.name, y[j].slot.name);
+        shared += order == 0;
+        i += order <= 0;
+        j += order >= 0;
+    }
+    Difference difference = difference_of(usual, &variants->rest);
+    bool is_step = 2 * shared > usual->items.count && difference.resized && is_other_shape(set, difference);
+    return is_step ? difference : (Difference){0};
 }
 
 /* The bytes of a copy tell its shapes apart exactly, whereas a grid may serve several. */
@@ -180,7 +203,7 @@ static int64_t count_shapes(const Variants *variants, const Survey *survey, bool
 
 /* A library picks its kernels by the shapes, so where mostly those change, other kernels are no further news. In a
  * trace without sizes, that is all that shows of them. */
-void variants_judge(const Variants *variants, const SeriesSet *set, Founds *founds) {
+void variants_judge(const Variants *variants, const Trace *trace, SeriesSet *set, Founds *founds) {
     if (!variants->kept.count)
         return;
     const Variant *usual = variants->kept.items[0];
@@ -189,7 +212,14 @@ void variants_judge(const Variants *variants, const SeriesSet *set, Founds *foun
     Survey survey = survey_variants(variants, set, usual);
     const Item *resized = survey.shape.resized;
     bool branches = survey.branch && survey.odd_steps >= LEAST_ODD_STEPS;
-    if (resized && !(branches && survey.odd_steps > survey.resized_steps)) {
+    Difference last = resized ? survey.shape : difference_of_rest(variants, set, usual);
+    if (last.resized && !survey.recurs && !branches && (double)usual->steps > MOST * (double)variants->steps &&
+        trace_has_end(trace)) {
+        PUSH(*founds, found_at(SIGN_LAST_SIZES, set, last.resized, last.was, MAX(survey.resized_steps, 1)));
+        LAST(*founds)->examples[0] = (double)last.was->size;
+        LAST(*founds)->examples[1] = (double)last.resized->size;
+        series_cut(set, usual->last_number);
+    } else if (resized && !(branches && survey.odd_steps > survey.resized_steps)) {
         bool grows = variants->rises > 1 && (double)variants->falls < (1 - MOST) * (double)variants->rises;
         HazardSign sign = grows ? SIGN_GROWS : resized->read.nth ? SIGN_SIZES_FROM_DATA : SIGN_SIZES;
         PUSH(*founds, found_at(sign, set, resized, survey.shape.was,
@@ -210,5 +240,6 @@ void variants_free(Variants *variants) {
     FOR_EACH (variant, variants->kept)
         free((*variant)->items.items);
     free((void *)variants->kept.items);
+    free(variants->rest.items.items);
     tdestroy(variants->known, free);
 }

@@ -28,6 +28,8 @@ const Framework general_framework = {
         [TOPIC_GROWING] =
             {"general/growing", "Fix the size",
              "Allocate the largest size once, keep the position on the GPU, and mask what is not yet in use."},
+        [TOPIC_LAST_STEP] = {"general/last_step", "Leave the end of the run out of the graph",
+                             "Run that work without the graph, after the last replay."},
         [TOPIC_THREADS] = {"general/threads", "Replay under a lock",
                            "Capture before the threads start. Hold one lock from filling the inputs until the results "
                            "have been read."},
