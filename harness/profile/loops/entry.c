@@ -86,13 +86,14 @@ bool entry_find(const Sequence *sequence, Marker marker, size_t *offset) {
     if (ends.first == ends.last || !sequence->frames[ends.first - 1].record.place)
         return false;
     bool has_ended = false;
-    for (size_t i = 0; i < 2 * length; i++) {
-        uint32_t statement = frames[i % length];
-        if (i >= length && has_ended && statement == ends.first) {
-            *offset = i - length;
-            entries++;
+    for (int lap = 0; lap < 2; lap++) { /* the body goes round, so the first lap only finds how it ends */
+        for (size_t i = 0; i < length; i++) {
+            if (lap && has_ended && frames[i] == ends.first) {
+                *offset = i;
+                entries++;
+            }
+            has_ended = frames[i] == ends.last || (has_ended && frames[i] != ends.first);
         }
-        has_ended = statement == ends.last || (has_ended && statement != ends.first);
     }
     return entries == 1;
 }
